@@ -1,0 +1,69 @@
+#include "core/recording.h"
+
+#include <set>
+
+#include "core/error.h"
+#include "core/space.h"
+#include "core/statistics.h"
+#include "core/text.h"
+#include "core/workload.h"
+
+namespace warpsweep {
+namespace {
+
+void CheckTimes(const v1::RecordedVariant& row, int workloads) {
+  if (row.samples_size() != workloads) {
+    throw BadInput("variant {} has times for {} workloads, but the recording has {}",
+                   Quote(row.variant().name()), row.samples_size(), workloads);
+  }
+  for (const v1::Samples& samples : row.samples()) {
+    if (!AreValidTimes(samples.gpu_seconds())) {
+      throw BadInput("variant {} has a time that is missing, zero, negative or not finite",
+                     Quote(row.variant().name()));
+    }
+  }
+}
+
+}  // namespace
+
+v1::Plan Coverage(const v1::Recording& recording) {
+  if (recording.problem().kernel().empty()) throw BadInput("the recording names no kernel");
+  if (recording.rows().empty()) throw BadInput("the recording has no variants");
+  std::set<std::string> names;
+  for (const Workload& workload : recording.workloads()) names.insert(WorkloadName(workload));
+  if (names.empty() || std::ssize(names) != recording.workloads_size()) {
+    throw BadInput("the recording needs at least one workload, and none twice");
+  }
+  if (!recording.has_base() || recording.base().has_failure()) {
+    throw BadInput("the recording has no working base to compare with");
+  }
+  CheckTimes(recording.base(), recording.workloads_size());
+
+  const Space ranges(recording.space());
+  std::vector<Algorithm> algorithms = ranges.algorithms();
+  for (Algorithm& algorithm : algorithms) algorithm.listed.clear();
+  names = {kBase};
+  for (const v1::RecordedVariant& row : recording.rows()) {
+    const std::string& name = row.variant().name();
+    const auto point = ranges.Find(row.variant());
+    if (!point) throw BadInput("variant {} lies outside the recording's ranges", Quote(name));
+    if (ranges.ToVariant(*point).name() != name) {
+      throw BadInput("variant {} is not named after its parameters", Quote(name));
+    }
+    if (!names.insert(name).second) throw BadInput("variant {} appears twice", Quote(name));
+    if (!row.has_failure()) CheckTimes(row, recording.workloads_size());
+    algorithms[point->algorithm].listed.push_back(point->indexes);
+  }
+  std::erase_if(algorithms, [](const Algorithm& algorithm) { return algorithm.listed.empty(); });
+
+  v1::Plan plan;
+  *plan.mutable_problem() = recording.problem();
+  *plan.mutable_space() = Space(std::move(algorithms)).ToProto();
+  *plan.mutable_workloads() = recording.workloads();
+  for (const double weight : DefaultWeights(ToVector(plan.workloads()))) plan.add_weights(weight);
+  *plan.mutable_base() = recording.base().variant();
+  plan.mutable_base()->set_name(kBase);
+  return plan;
+}
+
+}  // namespace warpsweep

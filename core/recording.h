@@ -1,0 +1,15 @@
+#pragma once
+
+#include "warpsweep/v1/job.pb.h"
+#include "warpsweep/v1/recording.pb.h"
+
+namespace warpsweep {
+
+inline constexpr const char* kRecordingFormat = "warpsweep-recording";
+inline constexpr uint32_t kRecordingVersion = 1;
+
+// Checks a recording, and gives all that it covers: a plan whose space lists its rows. Throws for
+// one that is inconsistent, or holds a time that is zero, negative, NaN or infinite.
+v1::Plan Coverage(const v1::Recording& recording);
+
+}  // namespace warpsweep

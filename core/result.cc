@@ -1,0 +1,116 @@
+#include "core/result.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/text.h"
+
+namespace warpsweep {
+namespace {
+
+constexpr size_t kMaxReasonBytes = 400;
+constexpr size_t kMaxLogBytes = 16384;
+
+v1::Interval ToInterval(const Estimate& estimate) {
+  v1::Interval interval;
+  interval.set_low(estimate.low);
+  interval.set_high(estimate.high);
+  interval.set_confidence(estimate.confidence);
+  return interval;
+}
+
+}  // namespace
+
+v1::Speedup MakeSpeedup(const Workload& workload, Doubles base, Doubles variant) {
+  const Estimate estimate = EstimateSpeedup(base, variant);
+  v1::Speedup speedup;
+  *speedup.mutable_workload() = workload;
+  speedup.set_speedup(estimate.value);
+  *speedup.mutable_interval() = ToInterval(estimate);
+  speedup.set_seconds(Median(variant));
+  speedup.set_base_seconds(Median(base));
+  speedup.set_samples(static_cast<uint32_t>(variant.size()));
+  return speedup;
+}
+
+v1::Speedup MakeBaseSpeedup(const Workload& workload, Doubles base) {
+  v1::Speedup speedup = MakeSpeedup(workload, base, base);
+  *speedup.mutable_interval() = ToInterval({1, 1, 1, 1});
+  return speedup;
+}
+
+Estimate ToEstimate(const v1::Speedup& speedup) {
+  const v1::Interval& interval = speedup.interval();
+  return {speedup.speedup(), interval.low(), interval.high(), interval.confidence()};
+}
+
+v1::Result MakeResult(const v1::Variant& variant, const std::vector<v1::Speedup>& speedups,
+                      Doubles weights) {
+  v1::Result result;
+  result.set_variant(variant.name());
+  result.set_algorithm(variant.algorithm());
+  *result.mutable_params() = variant.params();
+  std::vector<Estimate> estimates;
+  std::vector<double> values;
+  for (const v1::Speedup& speedup : speedups) {
+    *result.add_speedups() = speedup;
+    estimates.push_back(ToEstimate(speedup));
+    values.push_back(speedup.speedup());
+  }
+  const Estimate score = WeightedMean(estimates, weights);
+  result.set_score(score.value);
+  *result.mutable_score_interval() = ToInterval(score);
+  result.set_min(std::ranges::min(values));
+  result.set_max(std::ranges::max(values));
+  result.set_mean(std::reduce(values.begin(), values.end()) / static_cast<double>(values.size()));
+  return result;
+}
+
+v1::Variant VariantOf(const v1::Result& result) {
+  v1::Variant variant;
+  variant.set_name(result.variant());
+  variant.set_algorithm(result.algorithm());
+  *variant.mutable_params() = result.params();
+  return variant;
+}
+
+std::vector<double> Speedups(const v1::Measurement& measurement) {
+  std::vector<double> speedups;
+  speedups.reserve(measurement.samples_size());
+  for (int w = 0; w < measurement.samples_size(); ++w) {
+    speedups.push_back(measurement.base_seconds(w) / Median(measurement.samples(w).gpu_seconds()));
+  }
+  return speedups;
+}
+
+v1::Result ScreenedResult(const v1::Plan& plan, const v1::Measurement& measurement) {
+  std::vector<v1::Speedup> speedups;
+  for (int w = 0; w < plan.workloads_size(); ++w) {
+    // Screening keeps only the base's median, which also leaves the interval with no confidence.
+    const double base = measurement.base_seconds(w);
+    speedups.push_back(
+        MakeSpeedup(plan.workloads(w), {&base, 1}, measurement.samples(w).gpu_seconds()));
+  }
+  v1::Result result = MakeResult(measurement.variant(), speedups, plan.weights());
+  result.set_policy(measurement.policy());
+  return result;
+}
+
+v1::Failure MakeFailure(v1::VariantStatus status, std::string_view reason, std::string_view log) {
+  v1::Failure failure;
+  failure.set_status(status);
+  failure.set_reason(Printable(reason, kMaxReasonBytes));
+  failure.set_log(Printable(log, kMaxLogBytes));
+  return failure;
+}
+
+std::string EnumWord(const google::protobuf::EnumValueDescriptor& value) {
+  // The prefix is the type's name with an underscore after each word.
+  const std::string& type = value.type()->name();
+  const auto words = static_cast<size_t>(std::ranges::count_if(type, absl::ascii_isupper));
+  return Lower(value.name().substr(type.size() + words));
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/statistics.h"
+#include "core/workload.h"
+#include "warpsweep/v1/job.pb.h"
+
+namespace warpsweep {
+
+v1::Speedup MakeSpeedup(const Workload& workload, Doubles base, Doubles variant);
+
+// The base against itself: exactly 1.
+v1::Speedup MakeBaseSpeedup(const Workload& workload, Doubles base);
+
+Estimate ToEstimate(const v1::Speedup& speedup);
+
+// Adds CCCL's summary [score, min, mean, max] to the speedups, which have one weight each.
+v1::Result MakeResult(const v1::Variant& variant, const std::vector<v1::Speedup>& speedups,
+                      Doubles weights);
+
+v1::Variant VariantOf(const v1::Result& result);
+
+// Of a measurement that has not failed: for each workload, and as a whole.
+std::vector<double> Speedups(const v1::Measurement& measurement);
+v1::Result ScreenedResult(const v1::Plan& plan, const v1::Measurement& measurement);
+
+// Keeps the reason and the log printable and of bounded length.
+v1::Failure MakeFailure(v1::VariantStatus status, std::string_view reason,
+                        std::string_view log = {});
+
+// An enum's value as users read it: "wrong_output" for VARIANT_STATUS_WRONG_OUTPUT.
+std::string EnumWord(const google::protobuf::EnumValueDescriptor& value);
+
+template <typename Enum>
+std::string Word(Enum value) {
+  const auto* known = google::protobuf::GetEnumDescriptor<Enum>()->FindValueByNumber(value);
+  return known == nullptr ? "unknown" : EnumWord(*known);
+}
+
+inline bool HasEnded(v1::JobState state) {
+  return state != v1::JOB_STATE_QUEUED && state != v1::JOB_STATE_RUNNING;
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,108 @@
+#include "core/text.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace warpsweep {
+namespace {
+
+size_t EditDistance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (size_t i = 0; i < a.size(); ++i) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 0; j < b.size(); ++j) {
+      const size_t replaced = diagonal + (a[i] == b[j] ? 0 : 1);
+      diagonal = row[j + 1];
+      row[j + 1] = std::min({replaced, row[j] + 1, row[j + 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+// The length of the well-formed UTF-8 sequence that `text` starts with, or 0 (RFC 3629, section 4).
+size_t SequenceLength(std::string_view text) {
+  const auto byte = [&](size_t i) { return static_cast<unsigned char>(text[i]); };
+  const unsigned lead = byte(0);
+  if (lead < 0x80) return 1;
+  if (lead < 0xc2 || lead > 0xf4) return 0;
+  const size_t length = lead < 0xe0 ? 2 : (lead < 0xf0 ? 3 : 4);
+  if (text.size() < length) return 0;
+  for (size_t i = 1; i < length; ++i) {
+    if ((byte(i) & 0xc0) != 0x80) return 0;
+  }
+  const bool overlong = (lead == 0xe0 && byte(1) < 0xa0) || (lead == 0xf0 && byte(1) < 0x90);
+  const bool outside = (lead == 0xed && byte(1) > 0x9f) || (lead == 0xf4 && byte(1) > 0x8f);
+  return overlong || outside ? 0 : length;
+}
+
+std::string Words(std::string_view text) {
+  std::string words = " ";
+  for (const char c : text) {
+    if (absl::ascii_isalnum(c)) {
+      words += absl::ascii_tolower(c);
+    } else if (words.back() != ' ') {
+      words += ' ';
+    }
+  }
+  return words.back() == ' ' ? words : words + ' ';
+}
+
+}  // namespace
+
+std::string Trim(std::string_view text) {
+  std::string trimmed(text);
+  absl::StripAsciiWhitespace(&trimmed);
+  return trimmed;
+}
+
+std::string Lower(std::string_view text) { return absl::AsciiStrToLower(std::string(text)); }
+
+std::vector<std::string> Split(std::string_view text, char separator) {
+  std::vector<std::string> parts = absl::StrSplit(std::string(text), separator);
+  for (std::string& part : parts) absl::StripAsciiWhitespace(&part);
+  return parts;
+}
+
+std::string Join(const std::vector<std::string>& parts, std::string_view separator) {
+  return absl::StrJoin(parts, std::string(separator));
+}
+
+std::string Printable(std::string_view text, size_t limit) {
+  std::string out;
+  while (!text.empty() && out.size() < limit) {
+    const size_t length = SequenceLength(text);
+    const bool control = absl::ascii_iscntrl(text[0]) && text[0] != '\n' && text[0] != '\t';
+    out += length == 0 || control ? "?" : text.substr(0, length);
+    text.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return text.empty() ? out : out + "...";
+}
+
+std::string Quote(std::string_view text) {
+  std::string shown = Printable(text, 80);
+  std::ranges::replace(shown, '\n', ' ');
+  return '"' + shown + '"';
+}
+
+std::string Suggest(std::string_view given, const std::vector<std::string>& choices) {
+  const std::string lowered = Lower(given.substr(0, 80));
+  const auto distance = [&](const std::string& c) { return EditDistance(lowered, Lower(c)); };
+  const auto nearest = std::ranges::min_element(choices, {}, distance);
+  const std::string list = Printable(Join(choices), 400);
+  if (nearest != choices.end() && distance(*nearest) <= std::min<size_t>(2, nearest->size() / 2)) {
+    return "did you mean " + Quote(*nearest) + "? Choose from " + list;
+  }
+  return "choose from " + list;
+}
+
+bool NamesModel(std::string_view query, std::string_view model) {
+  const std::string words = Words(query);
+  return query == model || (words != " " && Words(model).find(words) != std::string::npos);
+}
+
+}  // namespace warpsweep

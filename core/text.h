@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warpsweep {
+
+std::string Trim(std::string_view text);
+std::string Lower(std::string_view text);
+
+// The trimmed parts between separators, empty ones included.
+std::vector<std::string> Split(std::string_view text, char separator);
+std::string Join(const std::vector<std::string>& parts, std::string_view separator = ", ");
+
+// Valid UTF-8 of at most about `limit` bytes, with no control character but newline and tab. Text
+// from compilers, drivers and files passes through it before it enters a message or a terminal.
+std::string Printable(std::string_view text, size_t limit);
+
+// A user's text for an error message: in quotes, printable and short.
+std::string Quote(std::string_view text);
+
+// The way out of a misspelt name: 'did you mean "scan"? Choose from reduce, scan'.
+std::string Suggest(std::string_view given, const std::vector<std::string>& choices);
+
+// Whether `query` is a run of whole words of `model`, in any case: "h100" of "NVIDIA H100 PCIe".
+bool NamesModel(std::string_view query, std::string_view model);
+
+}  // namespace warpsweep

@@ -1,0 +1,67 @@
+#include "core/workload.h"
+
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "core/text.h"
+#include "core/units.h"
+#include "core/value.h"
+
+namespace warpsweep {
+namespace {
+
+constexpr const char* kElements = "elements";
+
+}  // namespace
+
+Workload SizedWorkload(uint64_t elements) {
+  Workload workload;
+  (*workload.mutable_fields())[kElements].set_number_value(static_cast<double>(elements));
+  return workload;
+}
+
+uint64_t Elements(const Workload& workload) {
+  const auto axis = workload.fields().find(kElements);
+  if (axis == workload.fields().end()) return 0;
+  const double number = axis->second.number_value();
+  return number >= 1 && number <= 0x1p53 ? static_cast<uint64_t>(number) : 0;
+}
+
+std::string WorkloadName(const Workload& workload) {
+  const uint64_t elements = Elements(workload);
+  std::set<std::string> others;
+  for (const auto& [axis, value] : workload.fields()) {
+    if (axis != kElements || elements == 0) others.insert(axis + "=" + ToString(FromProto(value)));
+  }
+  std::vector<std::string> parts(others.begin(), others.end());
+  if (elements > 0) parts.insert(parts.begin(), FormatSize(elements));
+  return parts.empty() ? "default" : Join(parts, " ");
+}
+
+std::vector<double> DefaultWeights(const std::vector<Workload>& workloads) {
+  std::set<uint64_t> sizes;
+  for (const Workload& workload : workloads) sizes.insert(Elements(workload));
+  // The smallest size weighs 0.6, and weights approach 0.999 from there.
+  const double first = -std::log(0.4);
+  const double step = (-std::log(0.001) - first) / static_cast<double>(sizes.size());
+  std::vector<double> weights;
+  double sum = 0;
+  for (const Workload& workload : workloads) {
+    const auto rank = std::distance(sizes.begin(), sizes.find(Elements(workload)));
+    sum += weights.emplace_back(1 - std::exp(-(first + static_cast<double>(rank) * step)));
+  }
+  for (double& weight : weights) weight /= sum;
+  return weights;
+}
+
+std::string ProblemName(const v1::Problem& problem) {
+  std::map<std::string, std::string> sorted;
+  for (const auto& [option, value] : problem.options()) sorted[option] = value;
+  std::string name = problem.kernel();
+  for (const auto& [option, value] : sorted)
+    name.append(" ").append(option).append("=").append(value);
+  return name;
+}
+
+}  // namespace warpsweep

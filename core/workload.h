@@ -1,0 +1,39 @@
+#pragma once
+
+#include <google/protobuf/struct.pb.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "warpsweep/v1/types.pb.h"
+
+namespace warpsweep {
+
+// A map of axes, such as {"elements": 65536}.
+using Workload = google::protobuf::Struct;
+
+Workload SizedWorkload(uint64_t elements);
+
+// The size axis; 0 if the workload has none.
+uint64_t Elements(const Workload& workload);
+
+// "2^20", or "2^20 k=8" with other axes. Equal workloads have equal names, so it serves as a key.
+std::string WorkloadName(const Workload& workload);
+
+// CCCL's weights for the score: larger sizes count for more, other axes equally. They sum to 1.
+std::vector<double> DefaultWeights(const std::vector<Workload>& workloads);
+
+// "scan offset=4 op=sum type=i32". Equal problems have equal names, so it serves as a key.
+std::string ProblemName(const v1::Problem& problem);
+
+template <typename T>
+std::vector<T> ToVector(const google::protobuf::RepeatedPtrField<T>& field) {
+  return {field.begin(), field.end()};
+}
+
+inline std::vector<double> ToVector(const google::protobuf::RepeatedField<double>& field) {
+  return {field.begin(), field.end()};
+}
+
+}  // namespace warpsweep

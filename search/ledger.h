@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "core/domain.h"
+
+namespace warpsweep {
+
+// Remembers which variants and kernels a search has taken, so that none is measured twice.
+class Ledger {
+ public:
+  enum class Kernel {
+    kNew,
+    kPending,  // Proposed, with no result yet.
+    kWorks,
+    kBroken,  // Its first result was a failure, so its other run-time values are left alone.
+  };
+
+  bool Taken(const Identity& identity) const { return policies_.contains(identity.policy); }
+
+  Kernel State(const Identity& identity) const;
+
+  // False if it was taken already.
+  bool Take(const Identity& identity);
+
+  // Takes it too.
+  void Record(const Identity& identity, bool worked);
+
+ private:
+  std::unordered_set<uint64_t> policies_;
+  std::unordered_map<uint64_t, Kernel> kernels_;
+};
+
+}  // namespace warpsweep

@@ -1,0 +1,12 @@
+#include "search/strategy.h"
+
+#include "search/walk.h"
+
+namespace warpsweep {
+
+std::unique_ptr<Strategy> MakeStrategy(const Domain& domain, StrategyOptions options) {
+  if (options.kind == v1::STRATEGY_EXHAUSTIVE) return std::make_unique<Walk>(domain, std::nullopt);
+  return std::make_unique<Walk>(domain, options.seed);
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/random.h"
+#include "search/ledger.h"
+#include "search/strategy.h"
+
+namespace warpsweep {
+
+// The exhaustive and random strategies. Both visit every variant once, kernel by kernel, and hold
+// memory only for the kernels that they have reached. A request's variants are spread over its new
+// kernels' run-time values, and then over kernels that are already compiled.
+class Walk : public Strategy {
+ public:
+  // With a seed the order is random; without, it is the ranges' own.
+  Walk(const Domain& domain, std::optional<uint64_t> seed);
+
+  std::vector<Point> Propose(const Request& request) override;
+  void Observe(const Observation& observation) override;
+
+ private:
+  // Runs through 0 to size - 1, in a random order if it has a key.
+  struct Cursor {
+    uint64_t size = 0;
+    std::optional<uint64_t> key;
+    uint64_t position = 0;
+
+    std::optional<uint64_t> Next();
+  };
+
+  struct OpenKernel {
+    Point point;
+    Identity identity;
+    Cursor settings;  // Over its run-time values. A listed point has only its own.
+  };
+
+  Cursor MakeCursor(uint64_t size);
+  std::optional<OpenKernel> OpenNext();
+  // Appends up to `count` of a kernel's variants, and returns how many.
+  size_t Draw(OpenKernel& kernel, size_t count, std::vector<Point>& points);
+  void Revisit(const Request& request, std::vector<Point>& points);
+
+  const Domain& domain_;
+  std::optional<Random> random_;
+  Ledger ledger_;
+  std::vector<Cursor> kernels_;  // For each algorithm.
+  std::vector<OpenKernel> open_;
+};
+
+}  // namespace warpsweep
