@@ -6,7 +6,7 @@ target_compile_options(warpsweep_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
   # GCC 12 warns falsely about string concatenation (GCC bug 105329).
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers>")
 if(WARPSWEEP_WERROR)
   target_compile_options(warpsweep_options INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")

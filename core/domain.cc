@@ -7,7 +7,7 @@
 namespace warpsweep {
 namespace {
 
-constexpr uint64_t kMaxCounted = 100'000;
+constexpr uint64_t kMaxCounted = 200'000;
 
 }  // namespace
 
@@ -23,7 +23,7 @@ std::optional<Identity> Domain::Identify(const Point& point) const {
   return identity;
 }
 
-std::optional<uint64_t> Domain::CountValid() const {
+std::optional<uint64_t> Domain::CountValid(uint64_t enough) const {
   if (!rules_) return space_.size();
   uint64_t valid = 0;
   for (uint32_t a = 0; a < space_.algorithms().size(); ++a) {
@@ -31,7 +31,7 @@ std::optional<uint64_t> Domain::CountValid() const {
     // One point answers for all that share its compile-time values.
     const uint64_t stride = algorithm.listed.empty() ? algorithm.Combinations(true) : 1;
     if (algorithm.size() / stride > kMaxCounted) return std::nullopt;
-    for (uint64_t i = 0; i < algorithm.size(); i += stride) {
+    for (uint64_t i = 0; i < algorithm.size() && valid < enough; i += stride) {
       if (Identify({a, algorithm.At(i)})) valid += stride;
     }
   }

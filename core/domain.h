@@ -30,7 +30,8 @@ class Domain {
   std::optional<Identity> Identify(const Point& point) const;
 
   // The legal points, and the different variants among them. Nothing where counting is slow.
-  std::optional<uint64_t> CountValid() const;
+  // The first stops counting once it has `enough`.
+  std::optional<uint64_t> CountValid(uint64_t enough = UINT64_MAX) const;
   std::optional<uint64_t> CountDistinct() const;
 
  private:

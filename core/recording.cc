@@ -66,4 +66,22 @@ v1::Plan Coverage(const v1::Recording& recording) {
   return plan;
 }
 
+std::vector<v1::Recording> SplitRecording(v1::Recording recording) {
+  constexpr size_t kPartBytes = size_t{1} << 20;
+  google::protobuf::RepeatedPtrField<v1::RecordedVariant> rows;
+  rows.Swap(recording.mutable_rows());
+  std::vector<v1::Recording> parts;
+  parts.push_back(std::move(recording));
+  size_t bytes = 0;
+  for (v1::RecordedVariant& row : rows) {
+    if (bytes > kPartBytes) {
+      parts.emplace_back();
+      bytes = 0;
+    }
+    bytes += row.ByteSizeLong();
+    *parts.back().add_rows() = std::move(row);
+  }
+  return parts;
+}
+
 }  // namespace warpsweep

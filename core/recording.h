@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "warpsweep/v1/job.pb.h"
 #include "warpsweep/v1/recording.pb.h"
 
@@ -11,5 +13,8 @@ inline constexpr uint32_t kRecordingVersion = 1;
 // Checks a recording, and gives all that it covers: a plan whose space lists its rows. Throws for
 // one that is inconsistent, or holds a time that is zero, negative, NaN or infinite.
 v1::Plan Coverage(const v1::Recording& recording);
+
+// Parts that are small enough to send, and that merge into the whole.
+std::vector<v1::Recording> SplitRecording(v1::Recording recording);
 
 }  // namespace warpsweep

@@ -59,13 +59,25 @@ v1::Result MakeResult(const v1::Variant& variant, const std::vector<v1::Speedup>
     estimates.push_back(ToEstimate(speedup));
     values.push_back(speedup.speedup());
   }
-  const Estimate score = WeightedMean(estimates, weights);
+  if (speedups.empty()) values = {1};
+  const Estimate score = speedups.empty() ? Estimate{1, 1, 1, 1} : WeightedMean(estimates, weights);
   result.set_score(score.value);
   *result.mutable_score_interval() = ToInterval(score);
   result.set_min(std::ranges::min(values));
   result.set_max(std::ranges::max(values));
   result.set_mean(std::reduce(values.begin(), values.end()) / static_cast<double>(values.size()));
   return result;
+}
+
+v1::Result WithSpeedups(const v1::Result& result, const std::vector<v1::Speedup>& speedups) {
+  std::vector<Workload> workloads;
+  workloads.reserve(speedups.size());
+  for (const v1::Speedup& speedup : speedups) workloads.push_back(speedup.workload());
+  v1::Result changed = MakeResult(VariantOf(result), speedups, DefaultWeights(workloads));
+  changed.set_policy(result.policy());
+  changed.set_origin(result.origin());
+  changed.set_confirmed(result.confirmed());
+  return changed;
 }
 
 v1::Variant VariantOf(const v1::Result& result) {
@@ -95,6 +107,7 @@ v1::Result ScreenedResult(const v1::Plan& plan, const v1::Measurement& measureme
   }
   v1::Result result = MakeResult(measurement.variant(), speedups, plan.weights());
   result.set_policy(measurement.policy());
+  result.set_disturbance(measurement.disturbance());
   return result;
 }
 
@@ -104,6 +117,10 @@ v1::Failure MakeFailure(v1::VariantStatus status, std::string_view reason, std::
   failure.set_reason(Printable(reason, kMaxReasonBytes));
   failure.set_log(Printable(log, kMaxLogBytes));
   return failure;
+}
+
+v1::Failure InvalidTime() {
+  return MakeFailure(v1::VARIANT_STATUS_INVALID_TIME, "a time was zero, negative or not finite");
 }
 
 std::string EnumWord(const google::protobuf::EnumValueDescriptor& value) {

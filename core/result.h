@@ -17,9 +17,13 @@ v1::Speedup MakeBaseSpeedup(const Workload& workload, Doubles base);
 
 Estimate ToEstimate(const v1::Speedup& speedup);
 
-// Adds CCCL's summary [score, min, mean, max] to the speedups, which have one weight each.
+// Adds CCCL's summary [score, min, mean, max] to the speedups, which have one weight each. Only
+// the base may have none.
 v1::Result MakeResult(const v1::Variant& variant, const std::vector<v1::Speedup>& speedups,
                       Doubles weights);
+
+// The same variant with other speedups, under the default weights.
+v1::Result WithSpeedups(const v1::Result& result, const std::vector<v1::Speedup>& speedups);
 
 v1::Variant VariantOf(const v1::Result& result);
 
@@ -31,6 +35,8 @@ v1::Result ScreenedResult(const v1::Plan& plan, const v1::Measurement& measureme
 v1::Failure MakeFailure(v1::VariantStatus status, std::string_view reason,
                         std::string_view log = {});
 
+v1::Failure InvalidTime();
+
 // An enum's value as users read it: "wrong_output" for VARIANT_STATUS_WRONG_OUTPUT.
 std::string EnumWord(const google::protobuf::EnumValueDescriptor& value);
 
@@ -38,6 +44,10 @@ template <typename Enum>
 std::string Word(Enum value) {
   const auto* known = google::protobuf::GetEnumDescriptor<Enum>()->FindValueByNumber(value);
   return known == nullptr ? "unknown" : EnumWord(*known);
+}
+
+inline bool SameToolchain(const v1::Environment& a, const v1::Environment& b) {
+  return a.toolchain().SerializeAsString() == b.toolchain().SerializeAsString();
 }
 
 inline bool HasEnded(v1::JobState state) {

@@ -1,27 +1,38 @@
 #include "core/screening.h"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
 
 #include "core/result.h"
-#include "core/statistics.h"
 
 namespace warpsweep {
 namespace {
 
-struct Step {
-  int samples;    // Go on to this many samples,
-  double margin;  // unless the variant is this far below the cut-off.
-};
+constexpr int kMaxSamples = 15;        // Reached in steps of 1, 3, 7, 15.
+constexpr double kDeviations = 3;      // The benefit of the doubt.
+constexpr double kPrecise = 0.003;     // A standard error that needs no more samples.
+constexpr double kLeastNoise = 0.004;  // A variant may be noisier than a very quiet base.
+constexpr double kMostDoubt = 0.25;
 
-// Short kernels are noisier and cheaper to sample, so they get more samples and more doubt.
-constexpr double kShortSeconds = 200e-6;
-constexpr std::array<Step, 2> kShortSteps{{{3, 0.10}, {9, 0.03}}};
-constexpr std::array<Step, 2> kLongSteps{{{3, 0.03}, {5, 0.01}}};
+double StandardError(const Baseline& base, int samples) {
+  return (samples == 1 ? 1 : 1.25) * base.noise / std::sqrt(samples);  // That of a median.
+}
 
 }  // namespace
 
-std::vector<int> SamplesWanted(const v1::Screen& screen, const v1::Measurement& measurement) {
+Baseline MakeBaseline(Doubles samples) {
+  std::vector<double> sorted(samples.begin(), samples.end());
+  std::ranges::sort(sorted);
+  const double median = Median(sorted);
+  // The wider side decides, since noise is skewed. A normal's deciles are 1.28 deviations out.
+  const size_t tenth = sorted.size() / 10;
+  const double spread =
+      std::max(median - sorted[tenth], sorted[sorted.size() - 1 - tenth] - median);
+  return {median, std::max(kLeastNoise, spread / 1.28 / median), sorted.back() / median - 1};
+}
+
+std::vector<int> SamplesWanted(const v1::Screen& screen, const std::vector<Baseline>& base,
+                               const v1::Measurement& measurement) {
   const int least = std::max(1, static_cast<int>(screen.min_samples()));
   std::vector<int> wanted;
   for (const v1::Samples& samples : measurement.samples()) {
@@ -30,16 +41,20 @@ std::vector<int> SamplesWanted(const v1::Screen& screen, const v1::Measurement& 
   if (std::ranges::max(wanted) > 0) return wanted;
 
   const std::vector<double> speedups = Speedups(measurement);
-  const double score = WeightedMean(speedups, screen.weights());
+  std::vector<Estimate> hopes;
   for (int w = 0; w < measurement.samples_size(); ++w) {
     const int have = measurement.samples(w).gpu_seconds_size();
-    const auto& steps = measurement.base_seconds(w) < kShortSeconds ? kShortSteps : kLongSteps;
-    const auto step = std::ranges::upper_bound(steps, have, {}, &Step::samples);
-    if (step == steps.end()) continue;
-    const double share = 1 - step->margin;
-    if (speedups[w] >= share * screen.speedup_cutoffs(w) ||
-        score >= share * screen.score_cutoff()) {
-      wanted[w] = step->samples - have;
+    // A lone sample may be an outlier, which no median has filtered.
+    const double doubt =
+        std::max(kDeviations * StandardError(base[w], have), have == 1 ? base[w].worst : 0);
+    hopes.push_back({speedups[w], speedups[w], speedups[w] * (1 + std::min(doubt, kMostDoubt))});
+  }
+  const bool may_score = WeightedMean(hopes, screen.weights()).high >= screen.score_cutoff();
+  for (int w = 0; w < measurement.samples_size(); ++w) {
+    const int have = measurement.samples(w).gpu_seconds_size();
+    if (have >= kMaxSamples || StandardError(base[w], have) <= kPrecise) continue;
+    if (may_score || hopes[w].high >= screen.speedup_cutoffs(w)) {
+      wanted[w] = std::min(have + 1, kMaxSamples - have);
     }
   }
   return wanted;

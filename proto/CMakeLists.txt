@@ -1,11 +1,11 @@
 set(services warpsweep/v1/client_service.proto warpsweep/v1/worker_service.proto)
 warpsweep_protoc(messages ROOT ${CMAKE_CURRENT_SOURCE_DIR}
-  FILES warpsweep/v1/types.proto warpsweep/v1/job.proto warpsweep/v1/recording.proto ${services})
+  FILES warpsweep/v1/diagnosis.proto warpsweep/v1/types.proto
+        warpsweep/v1/job.proto warpsweep/v1/recording.proto ${services})
 warpsweep_protoc(stubs GRPC ROOT ${CMAKE_CURRENT_SOURCE_DIR} FILES ${services})
 
 add_library(warpsweep_messages STATIC ${messages})
 target_include_directories(warpsweep_messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(warpsweep_messages PUBLIC protobuf::libprotobuf)
 
-add_library(warpsweep_stubs STATIC ${stubs})
-target_link_libraries(warpsweep_stubs PUBLIC warpsweep_messages PkgConfig::GRPC)
+warpsweep_library(warpsweep_stubs SOURCES channel.cc ${stubs} USES warpsweep_messages fmt::fmt PkgConfig::GRPC)

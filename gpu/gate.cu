@@ -1,0 +1,36 @@
+#include <cstdint>
+
+#include "gpu/check.h"
+#include "gpu/gate.h"
+
+namespace warpsweep::gpu {
+namespace {
+
+constexpr uint64_t kPatienceNanoseconds = 1'000'000'000;
+
+__device__ uint64_t Nanoseconds() {
+  uint64_t now = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+__global__ void Gate(GateFlags* flags) {
+  const uint64_t start = Nanoseconds();
+  flags->waiting = 1;
+  __threadfence_system();
+  while (flags->open == 0) {
+    if (Nanoseconds() - start > kPatienceNanoseconds) {
+      flags->expired = 1;
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+void EnqueueGate(GateFlags* flags, cudaStream_t stream) {
+  Gate<<<1, 1, 0, stream>>>(flags);
+  Check(cudaGetLastError(), "launching the gate");
+}
+
+}  // namespace warpsweep::gpu

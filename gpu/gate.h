@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+namespace warpsweep::gpu {
+
+// In pinned memory, shared by the host and the gate kernel.
+struct GateFlags {
+  volatile int waiting;  // The kernel has started, so all earlier work is done.
+  volatile int open;     // The host lets it go.
+  volatile int expired;  // It gave up first.
+};
+
+// Enqueues a kernel that holds the stream until the gate opens, or for a second at most.
+void EnqueueGate(GateFlags* flags, cudaStream_t stream);
+
+}  // namespace warpsweep::gpu

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+
+#include "gpu/resources.h"
+
+namespace warpsweep::gpu {
+
+// A buffer that shows up reads of what was never written, and writes just outside what is in use.
+class GuardedBuffer {
+ public:
+  static constexpr size_t kGuardBytes = 16384;
+
+  // Grows it if need be, which loses its contents.
+  void Reserve(size_t bytes);
+
+  std::byte* data() const { return memory_.get() + kGuardBytes; }
+  size_t capacity() const { return capacity_; }
+
+  // Fills the first `bytes`, and a guard zone on either side of them, with `pattern`.
+  void Poison(size_t bytes, uint8_t pattern, cudaStream_t stream);
+
+  // Whether the guard zones of the last Poison still hold its pattern.
+  bool GuardsIntact(cudaStream_t stream) const;
+
+ private:
+  Buffer memory_;
+  size_t capacity_ = 0;
+  size_t poisoned_ = 0;
+  uint8_t pattern_ = 0;
+};
+
+}  // namespace warpsweep::gpu

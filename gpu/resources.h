@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <type_traits>
+
+// Owners of CUDA resources on the current device. All throw CudaError.
+namespace warpsweep::gpu {
+
+template <auto Destroy>
+struct Deleter {
+  void operator()(auto handle) const { Destroy(handle); }
+};
+
+template <typename Handle, auto Destroy>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Deleter<Destroy>>;
+
+using Stream = Owned<cudaStream_t, cudaStreamDestroy>;
+using Event = Owned<cudaEvent_t, cudaEventDestroy>;
+using Buffer = Owned<std::byte*, cudaFree>;
+using PinnedBuffer = Owned<std::byte*, cudaFreeHost>;
+
+Stream MakeStream();
+Event MakeEvent();
+Buffer Allocate(size_t bytes);
+
+// Host memory that kernels can reach at the same address.
+PinnedBuffer AllocatePinned(size_t bytes);
+
+// Both wait for the stream.
+void Upload(void* device, const void* host, size_t bytes, cudaStream_t stream);
+void Download(void* host, const void* device, size_t bytes, cudaStream_t stream);
+
+// A loaded cubin.
+class Library {
+ public:
+  explicit Library(std::string cubin);
+
+  // Loads the kernel's code now, rather than at its first launch.
+  cudaKernel_t Kernel(const std::string& name) const;
+
+  // A variable in device memory.
+  std::span<std::byte> Global(const std::string& name) const;
+
+ private:
+  std::string cubin_;
+  Owned<cudaLibrary_t, cudaLibraryUnload> library_;
+};
+
+}  // namespace warpsweep::gpu

@@ -1,0 +1,46 @@
+#include "gpu/timer.h"
+
+#include <absl/cleanup/cleanup.h>
+
+#include <new>
+
+#include "gpu/check.h"
+#include "gpu/gate.h"
+#include "gpu/identity.h"
+#include "os/clock.h"
+
+namespace warpsweep::gpu {
+
+Timer::Timer(cudaStream_t stream)
+    : stream_(stream),
+      l2_bytes_(Attribute(cudaDevAttrL2CacheSize)),
+      flush_(Allocate(l2_bytes_)),
+      flags_(AllocatePinned(sizeof(GateFlags))),
+      start_(MakeEvent()),
+      stop_(MakeEvent()) {}
+
+Sample Timer::Take(const std::function<void()>& stage, const std::function<void()>& launch) {
+  // A gate expires if this thread is stopped for a second, and the sample is then void.
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    auto* flags = new (flags_.get()) GateFlags{};
+    const absl::Cleanup release = [&] { flags->open = 1; };
+    Check(cudaMemsetAsync(flush_.get(), 0, l2_bytes_, stream_), "flushing L2");
+    stage();
+    EnqueueGate(flags, stream_);
+    Check(cudaEventRecord(start_.get(), stream_), "recording an event");
+    launch();
+    Check(cudaEventRecord(stop_.get(), stream_), "recording an event");
+    while (flags->waiting == 0 && cudaStreamQuery(stream_) == cudaErrorNotReady) {
+    }
+    const double opened = SteadySeconds();
+    flags->open = 1;
+    Check(cudaStreamSynchronize(stream_), "running");
+    const double wall_seconds = SteadySeconds() - opened;
+    float milliseconds = 0;
+    Check(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "reading the events");
+    if (flags->expired == 0) return {milliseconds * 1e-3, wall_seconds};
+  }
+  throw CudaError(cudaErrorTimeout, "launching behind the gate");
+}
+
+}  // namespace warpsweep::gpu

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+
+#include "gpu/resources.h"
+
+namespace warpsweep::gpu {
+
+struct Sample {
+  double gpu_seconds = 0;
+  double wall_seconds = 0;
+};
+
+// The timing sequence. The work must have run once before, since a first launch may wait for the
+// stream, which the gate is holding.
+class Timer {
+ public:
+  explicit Timer(cudaStream_t stream);
+
+  // Flushes L2 and enqueues `stage`, which is not timed. Then, behind a gate, it enqueues an event,
+  // `launch` and an event, so that the GPU never waits for the host between the events.
+  Sample Take(const std::function<void()>& stage, const std::function<void()>& launch);
+
+ private:
+  cudaStream_t stream_;
+  size_t l2_bytes_;
+  Buffer flush_;
+  PinnedBuffer flags_;
+  Event start_;
+  Event stop_;
+};
+
+}  // namespace warpsweep::gpu

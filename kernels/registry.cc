@@ -1,0 +1,37 @@
+#include "kernels/registry.h"
+
+#include <warpsweep_families.h>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace warpsweep {
+
+#define WARPSWEEP_DECLARE(folder) \
+  namespace folder {              \
+  const Family& GetFamily();      \
+  }
+WARPSWEEP_FAMILIES(WARPSWEEP_DECLARE)
+
+const std::vector<const Family*>& Families() {
+#define WARPSWEEP_ENTRY(folder) &folder::GetFamily(),
+  static const std::vector<const Family*> kFamilies{WARPSWEEP_FAMILIES(WARPSWEEP_ENTRY)};
+  return kFamilies;
+}
+
+const Family* FindFamily(const std::string& kernel) {
+  const std::string name = Lower(Trim(kernel));
+  for (const Family* family : Families()) {
+    if (family->info().name == name) return family;
+  }
+  return nullptr;
+}
+
+const Family& GetFamily(const std::string& kernel) {
+  if (const Family* family = FindFamily(kernel)) return *family;
+  std::vector<std::string> names;
+  for (const Family* family : Families()) names.push_back(family->info().name);
+  throw BadInput("unknown kernel {}; {}", Quote(kernel), Suggest(kernel, names));
+}
+
+}  // namespace warpsweep
