@@ -1,0 +1,19 @@
+warpsweep_library(warpsweep_worker
+  SOURCES bench.cc confirmer.cc executor.cc lease_loop.cc screener.cc
+  USES warpsweep_os warpsweep_stubs spdlog::spdlog)
+
+warpsweep_library(warpsweep_replay
+  SOURCES replay/replay_device.cc
+  USES warpsweep_worker)
+
+if(WARPSWEEP_CUDA)
+  warpsweep_protoc(link_messages ROOT ${PROJECT_SOURCE_DIR} FILES worker/gpu/link.proto)
+  warpsweep_library(warpsweep_gpu_worker
+    SOURCES gpu/compile_cache.cc gpu/compile_pool.cc gpu/compiler.cc gpu/cubin.cc gpu/diagnosis.cc
+            gpu/gpu_device.cc gpu/nvrtc.cc gpu/runner.cc gpu/runner_client.cc gpu/sandbox.cc
+            gpu/supervisor.cc gpu/toolkit.cc ${link_messages}
+    USES warpsweep_worker warpsweep_harnesses)
+  set_source_files_properties(gpu/toolkit.cc PROPERTIES
+    COMPILE_DEFINITIONS WARPSWEEP_CUDA_ROOT="${WARPSWEEP_CUDA_ROOT}")
+  warpsweep_program(warpsweep-worker SOURCES gpu/main.cc USES warpsweep_gpu_worker CLI11::CLI11)
+endif()

@@ -1,0 +1,94 @@
+#include "worker/confirmer.h"
+
+#include "core/random.h"
+
+namespace warpsweep {
+namespace {
+
+// Rounds that go to the device in one call, between looks at the stop token.
+constexpr uint32_t kRoundsAtOnce = 16;
+
+class Confirmer {
+ public:
+  Confirmer(Bench& bench, const Program& base, uint64_t seed, std::stop_token stop)
+      : bench_(bench), base_(base), random_(seed), stop_(std::move(stop)) {}
+
+  void RunHeat(const v1::Heat& heat, const std::vector<Program>& programs) {
+    std::vector<const Program*> entrants{&base_};
+    for (const uint32_t index : heat.variants()) entrants.push_back(&programs.at(index));
+    for (const Program* program : entrants) {
+      ThrowIfStopped(stop_);
+      if (HasFailed(program)) continue;
+      auto failure = bench_.Check(*program);
+      if (!failure) failure = bench_.Check(*program, &heat.workload());
+      if (failure) Blame(*program, *failure);
+    }
+    v1::HeatReport& out = *report_.add_heats();
+    // A GPU that stayed disturbed through one heat's retakes has spoilt the whole report already.
+    int retakes = report_.disturbance().empty() ? kRetakes : 0;
+    while (true) {
+      std::erase_if(entrants, [&](const Program* program) { return HasFailed(program); });
+      const double start = bench_.device().Now();
+      if (!TakeRounds(heat, entrants, out)) continue;
+      const std::string disturbance = bench_.device().Disturbance(start);
+      if (disturbance.empty()) return;
+      if (retakes-- == 0) return report_.set_disturbance(disturbance);
+    }
+  }
+
+  v1::ConfirmReport& report() { return report_; }
+
+ private:
+  bool HasFailed(const Program* program) const {
+    return report_.failures().contains(program->variant.name());
+  }
+
+  void Blame(const Program& program, const v1::Failure& failure) {
+    if (&program == &base_) ThrowBaseFailed(failure);
+    (*report_.mutable_failures())[program.variant.name()] = failure;
+  }
+
+  // False if an entrant failed. The others then start afresh, on what may be a new runner.
+  bool TakeRounds(const v1::Heat& heat, const std::vector<const Program*>& entrants,
+                  v1::HeatReport& out) {
+    out.Clear();
+    *out.mutable_workload() = heat.workload();
+    std::vector<Shots> round;
+    for (const Program* program : entrants) {
+      v1::Samples* samples = program == &base_
+                                 ? out.mutable_base()
+                                 : &(*out.mutable_variants())[program->variant.name()];
+      round.push_back({program, &heat.workload(), 1, samples});
+    }
+    for (uint32_t done = 0; done < heat.rounds();) {
+      ThrowIfStopped(stop_);
+      std::vector<Shots> shots;
+      for (uint32_t i = 0; i < kRoundsAtOnce && done < heat.rounds(); ++i, ++done) {
+        random_.Shuffle(round);  // So that nothing gains from its place, or from what it follows.
+        shots.insert(shots.end(), round.begin(), round.end());
+      }
+      if (const auto mishap = bench_.Time(shots)) {
+        Blame(*shots[mishap->index].program, mishap->failure);
+        return false;
+      }
+    }
+    return true;
+  }
+
+  Bench& bench_;
+  const Program& base_;
+  Random random_;
+  std::stop_token stop_;
+  v1::ConfirmReport report_;
+};
+
+}  // namespace
+
+v1::ConfirmReport RunConfirm(Bench& bench, const v1::Lease& lease, const Program& base,
+                             const std::vector<Program>& programs, const std::stop_token& stop) {
+  Confirmer confirmer(bench, base, lease.seed(), stop);
+  for (const v1::Heat& heat : lease.confirm().heats()) confirmer.RunHeat(heat, programs);
+  return std::move(confirmer.report());
+}
+
+}  // namespace warpsweep

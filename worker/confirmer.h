@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "worker/bench.h"
+
+namespace warpsweep {
+
+// Does a confirm lease. `programs` has its variants, in order.
+v1::ConfirmReport RunConfirm(Bench& bench, const v1::Lease& lease, const Program& base,
+                             const std::vector<Program>& programs, const std::stop_token& stop);
+
+}  // namespace warpsweep

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "core/workload.h"
+#include "warpsweep/v1/worker_service.pb.h"
+
+namespace warpsweep {
+
+// A variant, ready to run.
+struct Program {
+  v1::Variant variant;
+  std::optional<v1::Failure> failure;  // It could not be built.
+  std::string policy;
+  std::string kernel;  // The same for variants that differ only in run-time parameters.
+  std::string
+      behaviour;  // The same for the same machine code, launches and settings. May be empty.
+  double compile_seconds = 0;
+  std::string handle;  // The device's own.
+};
+
+// Samples to take of one program, into `samples`.
+struct Shots {
+  const Program* program;
+  const Workload* workload;
+  int count;
+  v1::Samples* samples;
+};
+
+// A failure, and the index of the Shots at which it happened.
+struct Mishap {
+  size_t index;
+  v1::Failure failure;
+};
+
+// A GPU with its compilers, or a recording of one. What is a variant's fault is returned, and
+// leaves the device usable; anything else is thrown.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual v1::RegisterRequest Describe() const = 0;
+
+  // Thread-safe. For a confirm lease, each variant is compiled exactly as a user would get it.
+  // Throws soon after `stop`.
+  virtual std::vector<Program> Build(const v1::Lease& lease,
+                                     const std::vector<v1::Variant>& variants,
+                                     const std::stop_token& stop) = 0;
+
+  // The rest is called by one thread at a time, and Prepare comes first for each lease.
+  virtual std::optional<v1::Unfit> Prepare(const v1::Lease& lease,
+                                           const std::vector<Workload>& workloads) = 0;
+
+  // Checks the output on a workload or, without one, on the family's small inputs.
+  virtual std::optional<v1::Failure> Check(const Program& program, const Workload* workload) = 0;
+
+  // Takes the shots in order, and stops at the first failure.
+  virtual std::optional<Mishap> Time(const std::vector<Shots>& shots) = 0;
+
+  // In seconds. A recording's clock stands still.
+  virtual double Now() const = 0;
+
+  // What disturbed the GPU at `since` or later. Empty if nothing did.
+  virtual std::string Disturbance(double since) const = 0;
+};
+
+}  // namespace warpsweep

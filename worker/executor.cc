@@ -1,0 +1,53 @@
+#include "worker/executor.h"
+
+#include "core/space.h"
+#include "core/text.h"
+#include "worker/confirmer.h"
+
+namespace warpsweep {
+
+v1::ReportRequest Executor::Execute(const v1::Lease& lease, const std::stop_token& stop) {
+  v1::ReportRequest report;
+  report.set_lease_id(lease.id());
+  try {
+    Run(lease, stop, report);
+  } catch (const std::exception& error) {
+    report.set_error(Printable(error.what(), 4096));
+  }
+  return report;
+}
+
+void Executor::Run(const v1::Lease& lease, const std::stop_token& stop, v1::ReportRequest& report) {
+  std::vector<v1::Variant> variants =
+      ToVector(lease.has_screen() ? lease.screen().variants() : lease.confirm().variants());
+  variants.emplace_back().set_name(kBase);
+  std::vector<Workload> workloads = ToVector(lease.screen().workloads());
+  for (const v1::Heat& heat : lease.confirm().heats()) workloads.push_back(heat.workload());
+
+  std::vector<Program> programs = device_.Build(lease, variants, stop);
+  v1::Usage& usage = *report.mutable_usage();
+  for (const Program& program : programs) {
+    if (program.compile_seconds == 0) continue;
+    usage.set_kernels_compiled(usage.kernels_compiled() + 1);
+    usage.set_compile_seconds(usage.compile_seconds() + program.compile_seconds);
+  }
+  const Program base = std::move(programs.back());
+  programs.pop_back();
+
+  const absl::MutexLock lock(&gpu_);
+  ThrowIfStopped(stop);
+  const double start = device_.Now();
+  // The problem is part of the name, since another coordinator may use the same numbers.
+  const std::string search = std::to_string(lease.search_id()) + ProblemName(lease.problem());
+  if (!memory_ || memory_->search != search) memory_ = std::make_unique<Memory>(device_, search);
+  if (auto unfit = device_.Prepare(lease, workloads)) {
+    *report.mutable_unfit() = std::move(*unfit);
+  } else if (lease.has_screen()) {
+    *report.mutable_screen() = memory_->screener.Run(lease.screen(), base, programs, stop);
+  } else {
+    *report.mutable_confirm() = RunConfirm(memory_->bench, lease, base, programs, stop);
+  }
+  usage.set_gpu_held_seconds(device_.Now() - start);
+}
+
+}  // namespace warpsweep

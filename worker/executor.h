@@ -1,0 +1,38 @@
+#pragma once
+
+#include <absl/synchronization/mutex.h>
+
+#include <memory>
+#include <stop_token>
+
+#include "worker/screener.h"
+
+namespace warpsweep {
+
+// Does leases on a device. Many threads may call it at once: they compile side by side, and take
+// turns on the GPU.
+class Executor {
+ public:
+  explicit Executor(Device& device) : device_(device) {}
+
+  // Never throws: what goes wrong is in the report, whose worker_id is left to the caller.
+  v1::ReportRequest Execute(const v1::Lease& lease, const std::stop_token& stop);
+
+ private:
+  // What is remembered from one lease of a search to the next.
+  struct Memory {
+    Memory(Device& device, std::string name) : search(std::move(name)), bench(device) {}
+
+    std::string search;
+    Bench bench;
+    Screener screener{bench};
+  };
+
+  void Run(const v1::Lease& lease, const std::stop_token& stop, v1::ReportRequest& report);
+
+  Device& device_;
+  absl::Mutex gpu_;
+  std::unique_ptr<Memory> memory_ ABSL_GUARDED_BY(gpu_);
+};
+
+}  // namespace warpsweep

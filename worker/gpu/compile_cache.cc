@@ -1,0 +1,47 @@
+#include "worker/gpu/compile_cache.h"
+
+#include "core/error.h"
+#include "core/hash.h"
+#include "os/paths.h"
+
+namespace warpsweep {
+
+namespace fs = std::filesystem;
+
+CompileCache::CompileCache(const fs::path& folder) : folder_(fs::absolute(folder)) {
+  std::error_code error;
+  fs::create_directories(folder_, error);
+  if (error) {
+    throw BadInput("cannot create the compile cache {}: {}; choose another with --cache",
+                   folder.string(), error.message());
+  }
+}
+
+std::optional<link::Kernel> CompileCache::Find(const std::string& key) const {
+  // An entry is its own SHA-256, and then the message.
+  constexpr size_t kDigest = 64;
+  const std::string entry = ReadBytes(folder_ / (key + ".kernel")).value_or("");
+  link::Kernel kernel;
+  if (entry.size() < kDigest || !entry.starts_with(Sha256(entry.substr(kDigest))) ||
+      !kernel.ParseFromString(entry.substr(kDigest))) {
+    return std::nullopt;
+  }
+  const fs::path cubin = folder_ / fs::path(kernel.cubin_path()).filename();
+  if (Sha256(ReadBytes(cubin).value_or("")) != cubin.stem()) return std::nullopt;
+  kernel.set_cubin_path(cubin);
+  return kernel;
+}
+
+std::string CompileCache::AddCubin(const std::string& cubin) const {
+  fs::create_directories(folder_);  // Users may clear the cache at any time.
+  const fs::path path = folder_ / (Sha256(cubin) + ".cubin");
+  ReplaceFile(path, cubin);
+  return path;
+}
+
+void CompileCache::Add(const std::string& key, const link::Kernel& kernel) const {
+  const std::string message = kernel.SerializeAsString();
+  ReplaceFile(folder_ / (key + ".kernel"), Sha256(message) + message);
+}
+
+}  // namespace warpsweep

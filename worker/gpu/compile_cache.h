@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "worker/gpu/link.pb.h"
+
+namespace warpsweep {
+
+// Compiled kernels on disk, which processes may share. Files are named by content, and one that is
+// missing or damaged is only a miss. Thread-safe.
+class CompileCache {
+ public:
+  explicit CompileCache(const std::filesystem::path& folder);
+
+  std::optional<link::Kernel> Find(const std::string& key) const;
+
+  // Returns the cubin's path, for the kernels in it.
+  std::string AddCubin(const std::string& cubin) const;
+  void Add(const std::string& key, const link::Kernel& kernel) const;
+
+ private:
+  std::filesystem::path folder_;
+};
+
+}  // namespace warpsweep

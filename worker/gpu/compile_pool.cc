@@ -1,0 +1,179 @@
+#include "worker/gpu/compile_pool.h"
+
+#include <absl/cleanup/cleanup.h>
+
+#include "core/hash.h"
+#include "core/result.h"
+#include "core/text.h"
+#include "os/clock.h"
+#include "worker/bench.h"
+#include "worker/gpu/cubin.h"
+#include "worker/gpu/nvrtc.h"
+
+namespace warpsweep {
+namespace {
+
+constexpr absl::Duration kStopCheck = absl::Milliseconds(50);
+
+std::string FirstError(const std::string& log) {
+  const std::vector<std::string> lines = Split(log, '\n');
+  for (const std::string& line : lines) {
+    if (line.find("error") != std::string::npos) return line;
+  }
+  return lines.front();
+}
+
+}  // namespace
+
+CompilePool::CompilePool(Options options)
+    : options_(std::move(options)),
+      toolkit_(FindToolkit()),
+      nvrtc_version_(Nvrtc(toolkit_).Version()),
+      cccl_version_(CcclVersion(toolkit_)),
+      cache_(options_.cache),
+      idle_(options_.compilers) {}
+
+v1::Toolchain CompilePool::Toolchain(int arch) const {
+  v1::Toolchain toolchain;
+  toolchain.set_nvrtc(nvrtc_version_);
+  toolchain.set_cccl(cccl_version_);
+  for (const std::string& flag : CodeFlags(arch)) toolchain.add_flags(flag);
+  return toolchain;
+}
+
+CompilePool::Compiler CompilePool::Start() const {
+  Compiler compiler{std::make_unique<TempFolder>(scratch_.path())};
+  compiler.process = std::make_unique<Process>(
+      Process::Options{.command = {options_.program, "compiler", toolkit_.nvrtc, toolkit_.include,
+                                   toolkit_.cccl, compiler.scratch->path()},
+                       .inherit_environment = false});
+  return compiler;
+}
+
+CompilePool::Compiler CompilePool::Borrow(const std::stop_token& stop) {
+  const absl::MutexLock lock(&mutex_);
+  const char ticket = 0;
+  queue_.push_back(&ticket);
+  while ((idle_.empty() || queue_.front() != &ticket) && !stop.stop_requested()) {
+    changed_.WaitWithTimeout(&mutex_, kStopCheck);
+  }
+  std::erase(queue_, &ticket);
+  changed_.SignalAll();
+  ThrowIfStopped(stop);
+  Compiler compiler = std::move(idle_.back());
+  idle_.pop_back();
+  return compiler;
+}
+
+link::CompileReply CompilePool::Ask(const link::CompileRequest& request, double limit_seconds,
+                                    const std::stop_token& stop, double& seconds) {
+  Compiler compiler = Borrow(stop);
+  bool healthy = false;
+  const absl::Cleanup give_back = [&] {
+    if (!healthy) compiler.process.reset();
+    const absl::MutexLock lock(&mutex_);
+    // Those with a warm header are taken first.
+    idle_.insert(healthy ? idle_.end() : idle_.begin(), std::move(compiler));
+    changed_.SignalAll();
+  };
+  if (!compiler.process || compiler.process->Wait(0)) compiler = Start();
+
+  const double start = SteadySeconds();
+  Link& link = compiler.process->link();
+  link.Send(request);
+  // Stopping kills the compiler. It loses its precompiled header, but frees a core at once.
+  while (!link.Readable(absl::ToDoubleSeconds(kStopCheck)) &&
+         SteadySeconds() - start < limit_seconds) {
+    ThrowIfStopped(stop);
+  }
+  link::CompileReply reply;
+  const Link::Outcome outcome = link.Receive(reply, link.Readable(0) ? limit_seconds : 0);
+  seconds = SteadySeconds() - start;
+  if (outcome == Link::Outcome::kTimedOut) {
+    reply.set_log(fmt::format("the compiler did not finish in {:g} s", limit_seconds));
+  } else if (outcome == Link::Outcome::kClosed) {
+    reply.set_log("the compiler " + compiler.process->End());
+  } else if (!reply.error().empty()) {
+    throw Failed("the compiler does not work: {}", reply.error());
+  } else {
+    healthy = true;
+    sandboxed_ = reply.sandboxed();
+  }
+  return reply;
+}
+
+void CompilePool::CompileTogether(link::CompileRequest request, const std::vector<Job>& jobs,
+                                  const std::stop_token& stop) {
+  request.clear_symbols();
+  for (const Job& job : jobs)
+    request.mutable_symbols()->Add(job.symbols->begin(), job.symbols->end());
+  const auto count = static_cast<double>(jobs.size());
+  double seconds = 0;
+  const link::CompileReply reply = Ask(request, options_.limit_seconds * count, stop, seconds);
+  for (const Job& job : jobs) job.result->seconds += seconds / count;
+
+  if (reply.cubin().empty() && jobs.size() > 1) {
+    for (const Job& job : jobs) CompileTogether(request, {job}, stop);
+  } else if (reply.cubin().empty()) {
+    jobs.front().result->failure =
+        MakeFailure(v1::VARIANT_STATUS_COMPILE_FAILED, FirstError(reply.log()), reply.log());
+  } else {
+    const std::string path = cache_.AddCubin(reply.cubin());
+    int next = 0;
+    for (const Job& job : jobs) {
+      link::Kernel& kernel = job.result->kernel;
+      kernel.set_cubin_path(path);
+      for (size_t i = 0; i < job.symbols->size(); ++i) kernel.add_lowered(reply.lowered(next++));
+      kernel.set_code_sha256(HashMachineCode(reply.cubin(), ToVector(kernel.lowered())));
+      cache_.Add(job.key, kernel);
+    }
+  }
+}
+
+std::vector<CompilePool::Job> CompilePool::Claim(std::vector<Job>& jobs) {
+  const absl::MutexLock lock(&mutex_);
+  std::vector<Job> claimed;
+  std::vector<Job> others;
+  for (Job& job : jobs) {
+    (under_way_.insert(job.key).second ? claimed : others).push_back(std::move(job));
+  }
+  jobs = std::move(others);
+  if (claimed.empty()) changed_.WaitWithTimeout(&mutex_, kStopCheck);
+  return claimed;
+}
+
+std::vector<Compiled> CompilePool::Compile(std::string_view source, int arch,
+                                           const std::vector<Symbols>& units,
+                                           const std::stop_token& stop) {
+  link::CompileRequest request;
+  request.set_source(std::string(source));
+  request.set_arch(arch);
+  const std::string context = Sha256(source) + Toolchain(arch).SerializeAsString();
+  std::vector<Compiled> results(units.size());
+  std::vector<Job> jobs;
+  jobs.reserve(units.size());
+  for (size_t i = 0; i < units.size(); ++i) {
+    jobs.push_back({Sha256(context + Join(units[i], "\n")), &units[i], &results[i]});
+  }
+  const auto cached = [&](const Job& job) {
+    const auto kernel = cache_.Find(job.key);
+    if (kernel) job.result->kernel = *kernel;
+    return kernel.has_value();
+  };
+  for (std::erase_if(jobs, cached); !jobs.empty(); std::erase_if(jobs, cached)) {
+    ThrowIfStopped(stop);
+    const std::vector<Job> claimed = Claim(jobs);
+    const absl::Cleanup release = [&] {
+      const absl::MutexLock lock(&mutex_);
+      for (const Job& job : claimed) under_way_.erase(job.key);
+      if (!claimed.empty()) changed_.SignalAll();
+    };
+    // Another thread may have finished one just before it was claimed.
+    std::vector<Job> missing = claimed;
+    std::erase_if(missing, cached);
+    if (!missing.empty()) CompileTogether(request, missing, stop);
+  }
+  return results;
+}
+
+}  // namespace warpsweep

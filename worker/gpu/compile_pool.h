@@ -1,0 +1,92 @@
+#pragma once
+
+#include <absl/synchronization/mutex.h>
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <set>
+#include <stop_token>
+#include <string_view>
+#include <vector>
+
+#include "os/paths.h"
+#include "os/process.h"
+#include "worker/gpu/compile_cache.h"
+#include "worker/gpu/toolkit.h"
+
+namespace warpsweep {
+
+// The name expressions that make up one variant's kernels.
+using Symbols = std::vector<std::string>;
+
+struct Compiled {
+  link::Kernel kernel;
+  std::optional<v1::Failure> failure;
+  double seconds = 0;  // Its share of a compiler's time; 0 if this call did not compile it.
+};
+
+// Long-lived compiler processes behind a cache, shared by all GPUs of a host. Thread-safe.
+class CompilePool {
+ public:
+  struct Options {
+    std::filesystem::path program;  // warpsweep-worker.
+    std::filesystem::path cache;
+    int compilers = 1;
+    double limit_seconds = 120;  // For one variant.
+  };
+
+  explicit CompilePool(Options options);
+
+  int size() const { return options_.compilers; }
+
+  // Its NVRTC and CCCL versions and flags.
+  v1::Toolchain Toolchain(int arch) const;
+
+  // Whether the last compiler to answer was confined.
+  bool sandboxed() const { return sandboxed_; }
+
+  // One result for each unit. Those not in the cache share one program, which is much quicker than
+  // one each; if that fails they are compiled apart, so that a bad one costs only itself. A unit
+  // that another thread is compiling is waited for. Throws soon after `stop`.
+  std::vector<Compiled> Compile(std::string_view source, int arch,
+                                const std::vector<Symbols>& units,
+                                const std::stop_token& stop = {});
+
+ private:
+  struct Compiler {
+    std::unique_ptr<TempFolder> scratch;
+    std::unique_ptr<Process> process;
+  };
+
+  struct Job {
+    std::string key;
+    const Symbols* symbols;
+    Compiled* result;
+  };
+
+  Compiler Start() const;
+  Compiler Borrow(const std::stop_token& stop);
+  link::CompileReply Ask(const link::CompileRequest& request, double limit_seconds,
+                         const std::stop_token& stop, double& seconds);
+  void CompileTogether(link::CompileRequest request, const std::vector<Job>& jobs,
+                       const std::stop_token& stop);
+  // Of `jobs`, gives those that the caller must now compile, and removes those that are settled.
+  std::vector<Job> Claim(std::vector<Job>& jobs);
+
+  const Options options_;
+  const Toolkit toolkit_;
+  const std::string nvrtc_version_;
+  const std::string cccl_version_;
+  const CompileCache cache_;
+  const TempFolder scratch_;
+  std::atomic<bool> sandboxed_ = false;
+
+  absl::Mutex mutex_;
+  absl::CondVar changed_;
+  std::vector<Compiler> idle_ ABSL_GUARDED_BY(mutex_);     // Without a process until it is needed.
+  std::deque<const void*> queue_ ABSL_GUARDED_BY(mutex_);  // Threads that wait for a compiler.
+  std::set<std::string> under_way_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace warpsweep

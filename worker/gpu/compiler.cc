@@ -1,0 +1,39 @@
+#include "worker/gpu/compiler.h"
+
+#include <sys/resource.h>
+
+#include "os/process.h"
+#include "worker/gpu/nvrtc.h"
+#include "worker/gpu/sandbox.h"
+
+namespace warpsweep {
+
+void ServeCompiles(const Toolkit& toolkit, const std::filesystem::path& scratch) {
+  // Precompiled headers are large, and a killed supervisor cannot remove them.
+  Link parent = Link::ToParent([scratch] {
+    std::error_code ignored;
+    std::filesystem::remove_all(scratch, ignored);
+    std::filesystem::remove(scratch.parent_path(), ignored);
+  });
+  // Compilers fill every core, and the GPU must not wait for one.
+  setpriority(PRIO_PROCESS, 0, 19);
+  std::optional<Nvrtc> nvrtc;
+  bool sandboxed = false;
+  for (link::CompileRequest request; parent.Receive(request) == Link::Outcome::kReceived;) {
+    link::CompileReply reply;
+    try {
+      if (!nvrtc) {
+        nvrtc.emplace(toolkit);
+        sandboxed = ConfineTo({toolkit.cccl, toolkit.include}, scratch);
+      }
+      reply = nvrtc->Compile(request, scratch);
+    } catch (const std::exception& error) {
+      reply.set_error(error.what());
+    }
+    reply.set_sandboxed(sandboxed);
+    parent.Send(reply);
+  }
+  pause();  // The link's watcher cleans up, and ends the process.
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,97 @@
+#include "worker/gpu/diagnosis.h"
+
+#include "core/error.h"
+#include "core/random.h"
+#include "core/units.h"
+#include "kernels/ranges.h"
+#include "kernels/registry.h"
+#include "os/clock.h"
+#include "worker/gpu/gpu_device.h"
+
+namespace warpsweep {
+namespace {
+
+constexpr int kArchWithoutGpu = 90;
+constexpr size_t kVariantsPerFamily = 2;
+
+void Add(v1::Diagnosis& diagnosis, const char* subject, v1::Health health,
+         const std::string& text) {
+  v1::Finding& finding = *diagnosis.add_findings();
+  finding.set_subject(subject);
+  finding.set_health(health);
+  finding.set_detail(text);
+}
+
+std::vector<v1::Variant> SomeVariants(const Family& family, const v1::Problem& problem) {
+  const Domain domain = family.MakeDomain(problem, FamilySpace(family.info(), {}, 0));
+  const Algorithm& algorithm = domain.space().algorithms().front();
+  std::vector<v1::Variant> variants;
+  for (Random random(1); variants.size() < kVariantsPerFamily;) {
+    const Point point{0, algorithm.At(random.Below(algorithm.size()))};
+    if (domain.Identify(point)) variants.push_back(domain.space().ToVariant(point));
+  }
+  return variants;
+}
+
+void TryFamily(const Family& family, CompilePool& pool, int arch, GpuDevice* gpu,
+               v1::Diagnosis& diagnosis) {
+  v1::Lease lease;
+  const v1::Problem& problem = *lease.mutable_problem() = family.Normalize({});
+  const auto programs = BuildPrograms(pool, problem, arch, SomeVariants(family, problem), false);
+  if (gpu != nullptr) gpu->Prepare(lease, {});
+  for (const Program& program : programs) {
+    auto failure = program.failure;
+    if (!failure && gpu != nullptr) failure = gpu->Check(program, nullptr);
+    const std::string outcome =
+        failure ? failure->reason()
+                : fmt::format("compiled for sm_{} in {}{}", arch,
+                              FormatDuration(program.compile_seconds),
+                              gpu != nullptr ? ", and its output is right" : "");
+    Add(diagnosis, "kernel", failure ? v1::HEALTH_FAILED : v1::HEALTH_OK,
+        fmt::format("{} {}: {}", problem.kernel(), program.variant.name(), outcome));
+  }
+}
+
+}  // namespace
+
+v1::Diagnosis Diagnose() {
+  v1::Diagnosis diagnosis;
+  link::RunReply probe;
+  try {
+    probe = ProbeGpus(ProgramPath());
+  } catch (const Error& error) {
+    Add(diagnosis, "gpu", v1::HEALTH_WARNING, error.what());
+  }
+  diagnosis.set_gpus(probe.gpus_size());
+  for (const v1::Gpu& gpu : probe.gpus()) {
+    Add(diagnosis, "gpu", v1::HEALTH_OK,
+        fmt::format("{} ({}, {} GiB, {}, PCI {})", gpu.model(), gpu.arch(),
+                    gpu.memory_bytes() >> 30, gpu.uuid(), gpu.pci_bus_id()));
+  }
+  try {
+    const TempFolder cache;
+    CompilePool pool({.program = ProgramPath(), .cache = cache.path()});
+    const int arch = probe.gpus().empty() ? kArchWithoutGpu : ArchNumber(probe.gpus(0).arch());
+    const v1::Toolchain toolchain = pool.Toolchain(arch);
+    Add(diagnosis, "compiler", v1::HEALTH_OK,
+        fmt::format("NVRTC {}, CCCL {}, {} cores", toolchain.nvrtc(), toolchain.cccl(),
+                    UsableCores()));
+    std::unique_ptr<GpuDevice> gpu;
+    if (!probe.gpus().empty()) {
+      gpu = std::make_unique<GpuDevice>(probe, RunnerClient::Options{ProgramPath()}, pool, 1);
+    }
+    for (const Family* family : Families()) TryFamily(*family, pool, arch, gpu.get(), diagnosis);
+    if (const std::string cause = gpu ? gpu->Disturbance(SteadySeconds()) : ""; !cause.empty()) {
+      Add(diagnosis, "gpu", v1::HEALTH_WARNING,
+          cause + "; no winner is published while that lasts");
+    }
+    Add(diagnosis, "sandbox", pool.sandboxed() ? v1::HEALTH_OK : v1::HEALTH_WARNING,
+        pool.sandboxed() ? "compilers see only the header folders (Landlock)"
+                         : "this Linux kernel has no Landlock, so compilers are not confined");
+  } catch (const std::exception& error) {
+    Add(diagnosis, "compiler", v1::HEALTH_FAILED, error.what());
+  }
+  return diagnosis;
+}
+
+}  // namespace warpsweep

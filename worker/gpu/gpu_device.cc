@@ -1,0 +1,150 @@
+#include "worker/gpu/gpu_device.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <future>
+#include <map>
+
+#include "core/error.h"
+#include "core/result.h"
+#include "core/units.h"
+#include "kernels/harness.h"
+#include "kernels/registry.h"
+#include "os/clock.h"
+
+namespace warpsweep {
+namespace {
+
+std::vector<Compiled> CompileApart(CompilePool& pool, std::string_view source, int arch,
+                                   const std::vector<Symbols>& units, const std::stop_token& stop) {
+  std::vector<std::future<std::vector<Compiled>>> futures;
+  futures.reserve(units.size());
+  for (const Symbols& unit : units) {
+    futures.push_back(
+        std::async(std::launch::async, [&] { return pool.Compile(source, arch, {unit}, stop); }));
+  }
+  std::vector<Compiled> compiled;
+  compiled.reserve(units.size());
+  for (auto& future : futures) compiled.push_back(future.get().front());
+  return compiled;
+}
+
+}  // namespace
+
+std::vector<Program> BuildPrograms(CompilePool& pool, const v1::Problem& problem, int arch,
+                                   const std::vector<v1::Variant>& variants, bool exact,
+                                   const std::stop_token& stop) {
+  const Family& family = GetFamily(problem.kernel());
+  const v1::Problem normal = family.Normalize(problem);
+  std::vector<Program> programs;
+  std::vector<Policy> policies;
+  std::vector<Symbols> units;
+  std::map<std::string, size_t> unit_of;
+  for (const v1::Variant& variant : variants) {
+    Program& program = programs.emplace_back(Program{.variant = variant});
+    const std::optional<Policy> resolved = family.Resolve(normal, variant);
+    Policy& policy = policies.emplace_back(resolved.value_or(Policy{}));
+    if (!resolved) {
+      program.failure = MakeFailure(v1::VARIANT_STATUS_COMPILE_FAILED, "CUB has no such kernel");
+      continue;
+    }
+    if (exact) policy.settings.clear();
+    program.policy = policy.text;
+    program.kernel = exact ? policy.selector : policy.search_selector;
+    if (unit_of.emplace(program.kernel, units.size()).second) {
+      units.push_back(family.Symbols(normal, program.kernel));
+    }
+  }
+
+  const std::string_view source = DeviceSource(family.info().source);
+  std::vector<Compiled> compiled = exact ? CompileApart(pool, source, arch, units, stop)
+                                         : pool.Compile(source, arch, units, stop);
+  for (size_t i = 0; i < programs.size(); ++i) {
+    Program& program = programs[i];
+    if (program.failure) continue;
+    Compiled& unit = compiled[unit_of.at(program.kernel)];
+    program.failure = unit.failure;
+    program.compile_seconds = std::exchange(unit.seconds, 0);
+    if (!unit.kernel.code_sha256().empty()) {
+      program.behaviour = fmt::format("{} {} {}", unit.kernel.code_sha256(), policies[i].shape,
+                                      fmt::join(policies[i].settings, ","));
+    }
+    link::Launchable launchable;
+    *launchable.mutable_kernel() = unit.kernel;
+    launchable.mutable_settings()->Add(policies[i].settings.begin(), policies[i].settings.end());
+    program.handle = launchable.SerializeAsString();
+  }
+  return programs;
+}
+
+GpuDevice::GpuDevice(const link::RunReply& probe, const RunnerClient::Options& runner,
+                     CompilePool& pool, int compilers)
+    : pool_(pool), runner_(runner) {
+  registration_.set_compilers(compilers);
+  v1::Environment& environment = *registration_.mutable_environment();
+  environment.set_origin(v1::ORIGIN_MEASURED);
+  const v1::Gpu& gpu = *environment.mutable_gpu() = probe.gpus(runner.device);
+  v1::Toolchain& toolchain = *environment.mutable_toolchain() =
+      pool.Toolchain(ArchNumber(gpu.arch()));
+  toolchain.set_source_sha256(DeviceSourcesSha256());
+  try {
+    monitor_ = std::make_unique<gpu::Monitor>(gpu.pci_bus_id());
+    toolchain.set_driver(monitor_->driver_version());
+  } catch (const Error& error) {
+    spdlog::warn("throttling and other processes will go unnoticed: {}", error.what());
+    toolchain.set_driver("for CUDA " + probe.driver_cuda_version());
+  }
+}
+
+std::vector<Program> GpuDevice::Build(const v1::Lease& lease,
+                                      const std::vector<v1::Variant>& variants,
+                                      const std::stop_token& stop) {
+  const int arch = ArchNumber(registration_.environment().gpu().arch());
+  return BuildPrograms(pool_, lease.problem(), arch, variants, lease.has_confirm(), stop);
+}
+
+std::optional<v1::Unfit> GpuDevice::Prepare(const v1::Lease& lease,
+                                            const std::vector<Workload>& workloads) {
+  link::Prepare prepare;
+  *prepare.mutable_problem() = lease.problem();
+  prepare.mutable_workloads()->Add(workloads.begin(), workloads.end());
+  return runner_.Prepare(prepare);
+}
+
+std::optional<v1::Failure> GpuDevice::Check(const Program& program, const Workload* workload) {
+  link::RunRequest request;
+  request.add_launchables()->ParseFromString(program.handle);
+  link::Step& step = *request.add_steps();
+  if (workload != nullptr) *step.mutable_workload() = *workload;
+  const link::RunReply reply = runner_.Run(request).front();
+  return reply.has_failure() ? std::optional(reply.failure()) : std::nullopt;
+}
+
+std::optional<Mishap> GpuDevice::Time(const std::vector<Shots>& shots) {
+  link::RunRequest request;
+  std::map<const Program*, int> launchables;
+  for (const Shots& shot : shots) {
+    if (launchables.emplace(shot.program, request.launchables_size()).second) {
+      request.add_launchables()->ParseFromString(shot.program->handle);
+    }
+    link::Step& step = *request.add_steps();
+    step.set_launchable(launchables[shot.program]);
+    *step.mutable_workload() = *shot.workload;
+    step.set_samples(shot.count);
+  }
+  const std::vector<link::RunReply> replies = runner_.Run(request);
+  for (size_t i = 0; i < replies.size(); ++i) {
+    if (replies[i].has_failure()) return Mishap{i, replies[i].failure()};
+    shots[i].samples->MergeFrom(replies[i].samples());
+  }
+  return std::nullopt;
+}
+
+double GpuDevice::Now() const { return SteadySeconds(); }
+
+std::string GpuDevice::Disturbance(double since) const {
+  return monitor_ ? monitor_->Disturbance(since) : "";
+}
+
+}  // namespace warpsweep

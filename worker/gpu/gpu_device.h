@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "gpu/monitor.h"
+#include "worker/device.h"
+#include "worker/gpu/compile_pool.h"
+#include "worker/gpu/runner_client.h"
+
+namespace warpsweep {
+
+// Compiles a family's variants for an architecture. `exact` ones are each a program of their own,
+// with no run-time parameter. It needs no GPU.
+std::vector<Program> BuildPrograms(CompilePool& pool, const v1::Problem& problem, int arch,
+                                   const std::vector<v1::Variant>& variants, bool exact,
+                                   const std::stop_token& stop = {});
+
+// One real GPU. `pool` must outlive it.
+class GpuDevice : public Device {
+ public:
+  // `probe` is from ProbeGpus, and `compilers` this GPU's share of the pool.
+  GpuDevice(const link::RunReply& probe, const RunnerClient::Options& runner, CompilePool& pool,
+            int compilers);
+
+  v1::RegisterRequest Describe() const override { return registration_; }
+  std::vector<Program> Build(const v1::Lease& lease, const std::vector<v1::Variant>& variants,
+                             const std::stop_token& stop) override;
+  std::optional<v1::Unfit> Prepare(const v1::Lease& lease,
+                                   const std::vector<Workload>& workloads) override;
+  std::optional<v1::Failure> Check(const Program& program, const Workload* workload) override;
+  std::optional<Mishap> Time(const std::vector<Shots>& shots) override;
+  double Now() const override;
+  std::string Disturbance(double since) const override;
+
+ private:
+  CompilePool& pool_;
+  RunnerClient runner_;
+  std::unique_ptr<gpu::Monitor> monitor_;  // Null without NVML.
+  v1::RegisterRequest registration_;
+};
+
+}  // namespace warpsweep

@@ -1,0 +1,68 @@
+// warpsweep-worker: all that needs CUDA. It starts itself again as compilers and runners.
+
+#include <spdlog/spdlog.h>
+
+#include <CLI/CLI.hpp>
+
+#include "os/program.h"
+#include "proto/channel.h"
+#include "worker/gpu/compiler.h"
+#include "worker/gpu/diagnosis.h"
+#include "worker/gpu/runner.h"
+#include "worker/gpu/supervisor.h"
+
+namespace warpsweep {
+namespace {
+
+int Main(int argc, char** argv) {
+  SilenceGrpc();
+  CLI::App app("warpsweep's GPU worker. `warpsweep worker` and `warpsweep tune` start it.");
+  std::string server;
+  std::vector<int> devices;
+  std::string cache = CacheFolder();
+  int compilers = UsableCores();
+  bool embedded = false;
+  app.add_option("--server", server, "The coordinator's address");
+  app.add_option("--device", devices, "A GPU's CUDA index; default: all")
+      ->check(CLI::Range(0, 255));
+  app.add_option("--compilers", compilers, "Compiler processes")->check(CLI::Range(1, 1024));
+  app.add_option("--cache", cache, "The compile cache's folder");
+  app.add_flag("--embedded", embedded)->group("");
+
+  // These talk to their parent, and are hidden from users.
+  std::vector<std::string> paths;
+  int device = -1;
+  CLI::App& compiler = *app.add_subcommand("compiler")->group("");
+  compiler.add_option("paths", paths)->expected(4)->required();
+  CLI::App& runner = *app.add_subcommand("runner")->group("");
+  runner.add_option("device", device);
+  const CLI::App& doctor = *app.add_subcommand("doctor")->group("");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
+  } catch (const CLI::ParseError& error) {
+    throw BadInput("{}", error.what());
+  }
+  if (compiler) {
+    ServeCompiles({paths[0], paths[1], paths[2]}, paths[3]);
+  } else if (runner) {
+    ServeRuns(device);
+  } else if (doctor) {
+    Link::ToParent().Send(Diagnose());
+  } else if (server.empty()) {
+    throw BadInput("--server is required");
+  } else {
+    // Its watcher ends this process if `warpsweep tune` is killed.
+    const Link parent = embedded ? Link::ToParent() : Link();
+    if (embedded) spdlog::set_level(spdlog::level::warn);
+    Supervise(server, devices, {.program = ProgramPath(), .cache = cache, .compilers = compilers});
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace warpsweep
+
+int main(int argc, char** argv) { return warpsweep::RunProgram(warpsweep::Main, argc, argv); }

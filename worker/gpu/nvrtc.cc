@@ -1,0 +1,91 @@
+#include "worker/gpu/nvrtc.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <nvrtc.h>
+
+#include "core/hash.h"
+#include "core/text.h"
+
+#define NVRTC(name) WARPSWEEP_SYMBOL(library_, nvrtc##name)
+
+namespace warpsweep {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> CodeFlags(int arch) {
+  return {fmt::format("--gpu-architecture=sm_{}", arch), "--std=c++17", "-DNDEBUG"};
+}
+
+Nvrtc::Nvrtc(Toolkit toolkit) : toolkit_(std::move(toolkit)), library_(toolkit_.nvrtc) {
+  // NVRTC opens this by its bare name, which fails unless it is loaded or on the search path.
+  int major = 0;
+  int minor = 0;
+  NVRTC(Version)(&major, &minor);
+  const SharedLibrary builtins(toolkit_.nvrtc.parent_path() /
+                               fmt::format("libnvrtc-builtins.so.{}.{}", major, minor));
+}
+
+std::string Nvrtc::Version() const {
+  // nvrtcVersion leaves out the build number, which generated PTX states.
+  nvrtcProgram program = nullptr;
+  NVRTC(CreateProgram)(&program, "", "version.cu", 0, nullptr, nullptr);
+  const absl::Cleanup destroy = [&] { NVRTC(DestroyProgram)(&program); };
+  const char* option = "--no-cache";
+  size_t size = 0;
+  NVRTC(CompileProgram)(program, 1, &option);
+  NVRTC(GetPTXSize)(program, &size);
+  std::string ptx(size, '\0');
+  NVRTC(GetPTX)(program, ptx.data());
+  const size_t start = ptx.find(", V");
+  if (start == std::string::npos) throw Failed("{} does not work", toolkit_.nvrtc.string());
+  return ptx.substr(start + 3, ptx.find('\n', start) - start - 3);
+}
+
+link::CompileReply Nvrtc::Compile(const link::CompileRequest& request,
+                                  const fs::path& scratch) const {
+  // A precompiled header serves one source under one set of options.
+  const fs::path headers =
+      scratch / fmt::format("{:x}-{}", Hash64(request.source()), request.arch());
+  fs::create_directories(headers);
+  std::vector<std::string> options = CodeFlags(static_cast<int>(request.arch()));
+  options.insert(options.end(), {"-I" + toolkit_.cccl.string(), "-I" + toolkit_.include.string(),
+                                 "--pch", "--pch-dir=" + headers.string(), "--pch-messages=false",
+                                 "--disable-warnings", "--no-cache"});
+  std::vector<const char*> pointers;
+  pointers.reserve(options.size());
+  for (const std::string& option : options) pointers.push_back(option.c_str());
+
+  const auto check = [&](nvrtcResult result) {
+    if (result != NVRTC_SUCCESS) throw Failed("{}", NVRTC(GetErrorString)(result));
+  };
+  nvrtcProgram program = nullptr;
+  check(NVRTC(CreateProgram)(&program, request.source().c_str(), "device.cu", 0, nullptr, nullptr));
+  const absl::Cleanup destroy = [&] { NVRTC(DestroyProgram)(&program); };
+  for (const std::string& name : request.symbols()) {
+    check(NVRTC(AddNameExpression)(program, name.c_str()));
+  }
+  const nvrtcResult result =
+      NVRTC(CompileProgram)(program, static_cast<int>(pointers.size()), pointers.data());
+
+  link::CompileReply reply;
+  size_t size = 0;
+  if (result != NVRTC_SUCCESS) {
+    check(NVRTC(GetProgramLogSize)(program, &size));
+    std::string log(size, '\0');
+    check(NVRTC(GetProgramLog)(program, log.data()));
+    log.resize(log.find('\0'));
+    reply.set_log(log.empty() ? NVRTC(GetErrorString)(result) : Printable(log, 1 << 20));
+    return reply;
+  }
+  check(NVRTC(GetCUBINSize)(program, &size));
+  reply.mutable_cubin()->resize(size);
+  check(NVRTC(GetCUBIN)(program, reply.mutable_cubin()->data()));
+  for (const std::string& name : request.symbols()) {
+    const char* lowered = nullptr;
+    check(NVRTC(GetLoweredName)(program, name.c_str(), &lowered));
+    reply.add_lowered(lowered);
+  }
+  return reply;
+}
+
+}  // namespace warpsweep

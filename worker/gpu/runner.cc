@@ -1,0 +1,173 @@
+#include "worker/gpu/runner.h"
+
+#include <map>
+
+#include "core/error.h"
+#include "core/result.h"
+#include "core/text.h"
+#include "gpu/check.h"
+#include "gpu/identity.h"
+#include "kernels/harness.h"
+#include "os/paths.h"
+#include "os/process.h"
+#include "worker/gpu/link.pb.h"
+
+namespace warpsweep {
+namespace {
+
+// Left free for kernels' code and local memory.
+constexpr uint64_t kSpareBytes = uint64_t{512} << 20;
+constexpr size_t kMaxModules = 256;
+
+class Runner {
+ public:
+  explicit Runner(int device) {
+    gpu::Check(cudaSetDevice(device), "opening the GPU");
+    stream_ = gpu::MakeStream();
+    timer_ = std::make_unique<gpu::Timer>(stream_.get());
+  }
+
+  link::RunReply Prepare(const link::Prepare& prepare) {
+    if (const std::string name = ProblemName(prepare.problem()); name != problem_) {
+      problem_.clear();
+      modules_.clear();
+      harness_.reset();
+      harness_ = MakeHarness(prepare.problem(), stream_.get());
+      problem_ = name;
+    }
+    size_t free = 0;
+    size_t total = 0;
+    gpu::Check(cudaMemGetInfo(&free, &total), "measuring free memory");
+    const uint64_t room = harness_->BytesHeld() + free - std::min<uint64_t>(free, kSpareBytes);
+    link::RunReply reply;
+    const Workload* largest = nullptr;
+    for (const Workload& workload : prepare.workloads()) {
+      if (harness_->BytesNeeded(workload) > room) {
+        *reply.mutable_unfit()->add_workloads() = workload;
+        reply.mutable_unfit()->set_reason(
+            fmt::format("it does not fit in the {:.1f} GiB of GPU memory "
+                        "that are free",
+                        static_cast<double>(room) / 0x1p30));
+      } else if (largest == nullptr || Elements(workload) > Elements(*largest)) {
+        largest = &workload;
+      }
+    }
+    if (reply.has_unfit() || largest == nullptr) return reply;
+    harness_->Prepare(*largest);  // First, so that buffers grow only once.
+    for (const Workload& workload : prepare.workloads()) harness_->Prepare(workload);
+    return reply;
+  }
+
+  link::RunReply Do(const link::Launchable& launchable, const link::Step& step) {
+    link::RunReply reply;
+    try {
+      Entry& entry = Load(launchable.kernel());
+      Loaded& loaded = *entry.loaded;
+      loaded.Configure(
+          {launchable.settings().data(), static_cast<size_t>(launchable.settings_size())});
+      std::string wrong;
+      if (step.samples() == 0 && step.has_workload()) {
+        wrong = loaded.Check(step.workload());
+      } else if (step.samples() == 0 || !entry.warm) {
+        wrong = loaded.Check();
+        entry.warm = true;
+      }
+      if (!wrong.empty()) {
+        *reply.mutable_failure() = MakeFailure(v1::VARIANT_STATUS_WRONG_OUTPUT, wrong);
+        return reply;
+      }
+      for (uint32_t i = 0; i < step.samples(); ++i) {
+        const gpu::Sample sample = loaded.Time(step.workload(), *timer_);
+        reply.mutable_samples()->add_gpu_seconds(sample.gpu_seconds);
+        reply.mutable_samples()->add_wall_seconds(sample.wall_seconds);
+      }
+    } catch (const gpu::CudaError& error) {
+      if (error.code() == cudaErrorMemoryAllocation) throw;
+      // An error that sticks has come from the running kernel, and has spoilt the context.
+      const bool crashed = cudaDeviceSynchronize() != cudaSuccess;
+      cudaGetLastError();
+      *reply.mutable_failure() = MakeFailure(
+          crashed ? v1::VARIANT_STATUS_CRASHED : v1::VARIANT_STATUS_LAUNCH_FAILED, error.what());
+    }
+    return reply;
+  }
+
+ private:
+  struct Entry {
+    std::unique_ptr<Loaded> loaded;
+    bool warm = false;  // All its kernels have run since they were loaded.
+  };
+
+  struct Module {
+    std::unique_ptr<gpu::Library> library;
+    std::map<std::string, Entry> entries;
+    uint64_t last_use = 0;
+  };
+
+  Entry& Load(const link::Kernel& kernel) {
+    if (modules_.size() >= kMaxModules && !modules_.contains(kernel.cubin_path())) {
+      modules_.erase(
+          std::ranges::min_element(modules_, {}, [](auto& m) { return m.second.last_use; }));
+    }
+    Module& module = modules_[kernel.cubin_path()];
+    module.last_use = ++uses_;
+    if (!module.library) {
+      std::optional<std::string> cubin = ReadBytes(kernel.cubin_path());
+      if (!cubin) throw Failed("{} has left the compile cache", kernel.cubin_path());
+      module.library = std::make_unique<gpu::Library>(std::move(*cubin));
+    }
+    const std::vector<std::string> symbols = ToVector(kernel.lowered());
+    Entry& entry = module.entries[Join(symbols)];
+    if (!entry.loaded) entry.loaded = harness_->Load(*module.library, symbols);
+    return entry;
+  }
+
+  gpu::Stream stream_;
+  std::unique_ptr<gpu::Timer> timer_;
+  std::string problem_;
+  std::unique_ptr<Harness> harness_;
+  std::map<std::string, Module> modules_;  // By path.
+  uint64_t uses_ = 0;
+};
+
+link::RunReply ListGpus() {
+  link::RunReply reply;
+  for (const gpu::Identity& identity : gpu::ListGpus()) {
+    v1::Gpu& gpu = *reply.add_gpus();
+    gpu.set_model(identity.model);
+    gpu.set_arch(fmt::format("sm_{}", identity.arch));
+    gpu.set_uuid(identity.uuid);
+    gpu.set_pci_bus_id(identity.pci_bus_id);
+    gpu.set_memory_bytes(identity.memory_bytes);
+  }
+  reply.set_driver_cuda_version(gpu::DriverCudaVersion());
+  return reply;
+}
+
+}  // namespace
+
+void ServeRuns(int device) {
+  Link parent = Link::ToParent();
+  try {
+    if (device < 0) {
+      parent.Send(ListGpus());
+      return;
+    }
+    Runner runner(device);
+    for (link::RunRequest request; parent.Receive(request) == Link::Outcome::kReceived;) {
+      if (request.has_prepare()) parent.Send(runner.Prepare(request.prepare()));
+      for (const link::Step& step : request.steps()) {
+        const link::RunReply reply =
+            runner.Do(request.launchables(static_cast<int>(step.launchable())), step);
+        parent.Send(reply);
+        if (reply.has_failure()) break;
+      }
+    }
+  } catch (const std::exception& error) {
+    link::RunReply reply;
+    reply.set_error(error.what());
+    parent.Send(reply);
+  }
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,91 @@
+#include "worker/gpu/runner_client.h"
+
+#include <google/protobuf/util/message_differencer.h>
+
+#include "core/error.h"
+#include "core/result.h"
+
+namespace warpsweep {
+namespace {
+
+constexpr double kStartSeconds = 120;
+
+// For a reply in which no variant has a part.
+link::RunReply Expect(Process& runner) {
+  link::RunReply reply;
+  if (runner.link().Receive(reply, kStartSeconds) != Link::Outcome::kReceived) {
+    throw Failed("the GPU's runner gave no answer, and {}", runner.End());
+  }
+  if (!reply.error().empty()) throw Failed("{}", reply.error());
+  return reply;
+}
+
+}  // namespace
+
+link::RunReply ProbeGpus(const std::filesystem::path& program) {
+  Process probe({.command = {program, "runner"}});
+  return Expect(probe);
+}
+
+RunnerClient::RunnerClient(Options options) : options_(std::move(options)) { Start(); }
+
+void RunnerClient::Start() {
+  process_.reset();  // First, so that the GPU never holds two.
+  prepared_ = false;
+  process_ = std::make_unique<Process>(
+      Process::Options{.command = {options_.program, "runner", std::to_string(options_.device)}});
+}
+
+link::RunReply RunnerClient::SendPrepare() {
+  link::RunRequest request;
+  *request.mutable_prepare() = wanted_;
+  prepared_ = false;
+  process_->link().Send(request);
+  try {
+    link::RunReply reply = Expect(*process_);
+    prepared_ = !reply.has_unfit();
+    return reply;
+  } catch (const Error&) {
+    Start();
+    throw;
+  }
+}
+
+std::optional<v1::Unfit> RunnerClient::Prepare(const link::Prepare& prepare) {
+  if (!process_ || process_->Wait(0)) Start();
+  if (prepared_ && google::protobuf::util::MessageDifferencer::Equals(prepare, wanted_)) return {};
+  wanted_ = prepare;
+  const link::RunReply reply = SendPrepare();
+  return reply.has_unfit() ? std::optional(reply.unfit()) : std::nullopt;
+}
+
+std::vector<link::RunReply> RunnerClient::Run(const link::RunRequest& request) {
+  if (!process_ || process_->Wait(0)) Start();
+  if (!prepared_ && SendPrepare().has_unfit()) throw Failed("the GPU has run short of memory");
+  process_->link().Send(request);
+  std::vector<link::RunReply> replies;
+  for (const link::Step& step : request.steps()) {
+    const double launches =
+        static_cast<double>(Elements(step.workload())) / 0x1p28 * std::max(1U, step.samples() / 8);
+    const double limit = options_.limit_seconds * std::max(1.0, launches);
+    link::RunReply& reply = replies.emplace_back();
+    const Link::Outcome outcome = process_->link().Receive(reply, limit);
+    if (outcome == Link::Outcome::kTimedOut) {
+      *reply.mutable_failure() = MakeFailure(v1::VARIANT_STATUS_TIMED_OUT,
+                                             fmt::format("it did not finish in {:g} s", limit));
+    } else if (outcome == Link::Outcome::kClosed) {
+      *reply.mutable_failure() =
+          MakeFailure(v1::VARIANT_STATUS_CRASHED, "the runner " + process_->End());
+    } else if (!reply.error().empty()) {
+      Start();
+      throw Failed("{}", reply.error());
+    }
+    if (reply.has_failure()) {
+      if (reply.failure().status() != v1::VARIANT_STATUS_LAUNCH_FAILED) Start();
+      break;
+    }
+  }
+  return replies;
+}
+
+}  // namespace warpsweep

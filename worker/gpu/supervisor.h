@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "worker/gpu/compile_pool.h"
+
+namespace warpsweep {
+
+// Serves a coordinator with these GPUs, or with all if none is named, until SIGINT or SIGTERM.
+void Supervise(const std::string& server, std::vector<int> devices, CompilePool::Options pool);
+
+}  // namespace warpsweep

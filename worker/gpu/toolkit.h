@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+
+namespace warpsweep {
+
+// Where the files that compiling needs are.
+struct Toolkit {
+  std::filesystem::path nvrtc;    // The library.
+  std::filesystem::path include;  // CUDA's headers.
+  std::filesystem::path cccl;     // CCCL's, which come first.
+};
+
+// Looks in CUDA_HOME, CUDA_PATH, the toolkit that built the program, /usr/local/cuda and beside
+// nvcc on PATH. CCCL is in share/warpsweep beside the program's folder.
+Toolkit FindToolkit();
+
+// Such as "3.5.0".
+std::string CcclVersion(const Toolkit& toolkit);
+
+}  // namespace warpsweep

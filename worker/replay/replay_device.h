@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "warpsweep/v1/recording.pb.h"
+#include "worker/device.h"
+
+namespace warpsweep {
+
+// A device that answers from a recording, and registers as a replay. Each sample is drawn at random
+// from the variant's recorded ones, by the lease's seed.
+std::unique_ptr<Device> MakeReplayDevice(v1::Recording recording);
+
+}  // namespace warpsweep

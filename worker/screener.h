@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/screening.h"
+#include "worker/bench.h"
+
+namespace warpsweep {
+
+// Does the screen leases of one search on one device.
+class Screener {
+ public:
+  explicit Screener(Bench& bench) : bench_(bench) {}
+
+  // `programs` has the lease's variants, in order.
+  v1::ScreenReport Run(const v1::Screen& screen, const Program& base,
+                       const std::vector<Program>& programs, const std::stop_token& stop);
+
+ private:
+  // The base's latest samples on one workload.
+  struct Window {
+    std::vector<double> seconds;
+    double updated = 0;
+  };
+
+  // Adds to the windows and to the report.
+  std::vector<Baseline> TimeBase(const v1::Screen& screen, const Program& base,
+                                 v1::ScreenReport& report);
+  void TimeVariant(const v1::Screen& screen, const Program& program,
+                   const std::vector<Baseline>& base, v1::Measurement& measurement);
+  v1::Measurement Measure(const v1::Screen& screen, const Program& program,
+                          const std::vector<Baseline>& base);
+
+  Bench& bench_;
+  std::map<std::string, Window> windows_;         // By workload.
+  std::map<std::string, v1::Measurement> twins_;  // By Program::behaviour.
+};
+
+}  // namespace warpsweep
