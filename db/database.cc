@@ -1,0 +1,75 @@
+#include "db/database.h"
+
+#include <chrono>
+#include <filesystem>
+
+#include "core/error.h"
+
+namespace warpsweep::db {
+namespace {
+
+constexpr uint64_t kApplicationId = 0x57535750;  // "WSWP"
+
+// 0 for an empty database.
+size_t CheckedVersion(Connection& connection, size_t newest) {
+  const uint64_t application = connection.Run("PRAGMA application_id");
+  const uint64_t version = connection.Run("PRAGMA user_version");
+  const bool empty =
+      application == 0 && version == 0 && connection.Run("SELECT count(*) FROM sqlite_schema") == 0;
+  if (!empty && application != kApplicationId) {
+    throw BadInput("{} is not a warpsweep database; name another file with --db",
+                   connection.path());
+  }
+  if (version > newest) {
+    throw BadInput(
+        "{} is from a newer warpsweep: it has version {}, and this one reads up to {}; "
+        "upgrade warpsweep",
+        connection.path(), version, newest);
+  }
+  return version;
+}
+
+}  // namespace
+
+std::unique_ptr<Connection> Open(const std::string& path, bool create,
+                                 std::span<const EmbeddedFile> migrations) {
+  namespace fs = std::filesystem;
+  // An absolute path is never taken for a URI or for ":memory:".
+  std::error_code error;
+  const fs::path file = fs::absolute(path, error);
+  const bool exists = fs::exists(file, error);
+  // SQLite would take a file of one byte for an empty database, and overwrite it.
+  if (exists && (!fs::is_regular_file(file, error) || fs::file_size(file, error) == 1)) {
+    throw BadInput("{} is not a warpsweep database; name another file with --db", path);
+  }
+  if (create) fs::create_directories(file.parent_path(), error);
+  const bool blank = !create && (!exists || fs::is_empty(file, error));
+  auto connection = std::make_unique<Connection>(blank ? ":memory:" : file.string(), create);
+
+  const bool current = [&] {
+    const Transaction snapshot(*connection, Transaction::Kind::kRead);
+    return CheckedVersion(*connection, migrations.size()) == migrations.size();
+  }();
+  // FULL, so that an acknowledged result outlives a power cut too.
+  connection->RunScript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+  if (create || !current) connection->RunScript("PRAGMA journal_mode = WAL");
+  if (!current) {
+    Transaction transaction(*connection);
+    // Again, since another process may have migrated it meanwhile.
+    for (const EmbeddedFile& step :
+         migrations.subspan(CheckedVersion(*connection, migrations.size()))) {
+      connection->RunScript(std::string(step.text));
+    }
+    connection->RunScript(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
+                                      kApplicationId, migrations.size()));
+    transaction.Commit();
+  }
+  return connection;
+}
+
+int64_t Now() {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
+}
+
+}  // namespace warpsweep::db

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/embedded.h"
+#include "db/sqlite.h"
+
+namespace warpsweep {
+
+// The schema's steps. The number that a database has been through is its version.
+std::span<const EmbeddedFile> Migrations();
+
+namespace db {
+
+// Opens a database in WAL mode and migrates it. A file that is not ours, or is from a newer
+// version, is refused untouched. A missing one is made if `create` is set, and else reads as empty.
+std::unique_ptr<Connection> Open(const std::string& path, bool create,
+                                 std::span<const EmbeddedFile> migrations = Migrations());
+
+// Microseconds since 1970.
+int64_t Now();
+
+}  // namespace db
+}  // namespace warpsweep

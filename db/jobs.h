@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "db/sqlite.h"
+#include "warpsweep/v1/job.pb.h"
+
+// Jobs, searches and the environments that they ran in.
+namespace warpsweep::db {
+
+// A number that no earlier call on this database gave.
+uint64_t NewEpoch(Connection& db);
+
+// Returns its id, which is the same for the same environment.
+uint64_t RegisterEnvironment(Connection& db, const v1::Environment& environment);
+
+// Most recently registered first.
+std::vector<v1::Environment> Environments(Connection& db);
+
+// Sets the job's id and creation time.
+void AddJob(Connection& db, v1::Job& job, const std::string& fingerprint);
+
+// Saves all but its searches. Sets the finishing time of a job that has ended.
+void SaveJob(Connection& db, v1::Job& job);
+
+// With its searches. Throws for an unknown id.
+v1::Job LoadJob(Connection& db, uint64_t id);
+
+// Ids, newest first.
+std::vector<uint64_t> JobsBefore(Connection& db, uint64_t id, size_t limit);
+std::vector<uint64_t> JobsWithFingerprint(Connection& db, const std::string& fingerprint);
+std::vector<uint64_t> UnfinishedJobs(Connection& db);
+
+// 0 if the key is new.
+uint64_t JobWithKey(Connection& db, const std::string& key);
+void AddKey(Connection& db, const std::string& key, uint64_t job);
+
+// Sets the search's id.
+void AddSearch(Connection& db, uint64_t job, v1::Search& search, const v1::Plan& plan);
+void SaveSearch(Connection& db, const v1::Search& search);
+void SavePlan(Connection& db, uint64_t search, const v1::Plan& plan);
+v1::Plan LoadPlan(Connection& db, uint64_t search);
+
+struct Relative {
+  std::string problem;  // Its ProblemName.
+  v1::Search search;
+};
+
+// The latest searches that have results for the plan's kernel, or for the same parameter names.
+std::vector<Relative> RelatedSearches(Connection& db, const v1::Plan& plan);
+
+// The kernels of all searches.
+std::vector<std::string> SearchedKernels(Connection& db);
+
+// The variants that all searches of a problem on a model have tried.
+uint64_t CountEvaluated(Connection& db, const std::string& problem, const std::string& model);
+
+}  // namespace warpsweep::db

@@ -1,0 +1,96 @@
+#include "db/results.h"
+
+#include <algorithm>
+
+#include "core/result.h"
+#include "db/database.h"
+
+namespace warpsweep::db {
+namespace {
+
+std::vector<v1::Measurement> Measurements(Query query) {
+  std::vector<v1::Measurement> measurements;
+  while (query.Step()) measurements.push_back(query.Parse<v1::Measurement>(0));
+  return measurements;
+}
+
+}  // namespace
+
+void AddReport(Connection& db, uint64_t search, uint64_t environment, v1::ReportRequest report,
+               const v1::Plan& plan) {
+  google::protobuf::RepeatedPtrField<v1::Measurement> measurements;
+  if (report.has_screen()) measurements.Swap(report.mutable_screen()->mutable_measurements());
+  db.Run("INSERT INTO reports (lease, search, environment, received, body) VALUES (?, ?, ?, ?, ?)",
+         report.lease_id(), search, environment, Now(), report);
+  for (const v1::Measurement& measurement : measurements) {
+    std::optional<double> score;
+    std::optional<double> peak;
+    if (!measurement.has_failure()) {
+      const std::vector<double> speedups = Speedups(measurement);
+      score = WeightedMean(speedups, plan.weights());
+      peak = std::ranges::max(speedups);
+    }
+    db.Run(
+        "INSERT INTO results (search, variant, lease, score, peak, body) VALUES (?, ?, ?, ?, ?, ?)",
+        search, measurement.variant().name(), report.lease_id(), score, peak, measurement);
+  }
+  for (const auto& [variant, failure] : report.confirm().failures()) {
+    if (auto measurement = FindResult(db, search, variant)) {
+      *measurement->mutable_failure() = failure;
+      db.Run(
+          "UPDATE results SET score = NULL, peak = NULL, body = ? WHERE search = ? AND variant = ?",
+          *measurement, search, variant);
+    }
+  }
+}
+
+bool HasReport(Connection& db, uint64_t lease) {
+  return db.Run("SELECT 1 FROM reports WHERE lease = ?", lease) != 0;
+}
+
+void ForEachReport(Connection& db, uint64_t search,
+                   const std::function<void(const v1::ReportRequest&)>& visit) {
+  Query query = db.Select("SELECT body FROM reports WHERE search = ? ORDER BY lease", search);
+  while (query.Step()) visit(query.Parse<v1::ReportRequest>(0));
+}
+
+void ForEachResult(Connection& db, uint64_t search,
+                   const std::function<void(const v1::Measurement&)>& visit) {
+  // Through the ids, so that SQLite sorts only those and not the bodies.
+  Query query = db.Select(
+      "SELECT body FROM results WHERE id IN (SELECT id FROM results WHERE search = ?) ORDER BY id",
+      search);
+  while (query.Step()) visit(query.Parse<v1::Measurement>(0));
+}
+
+std::optional<v1::Measurement> FindResult(Connection& db, uint64_t search,
+                                          const std::string& variant) {
+  Query row =
+      db.Select("SELECT body FROM results WHERE search = ? AND variant = ?", search, variant);
+  if (!row.Step()) return std::nullopt;
+  return row.Parse<v1::Measurement>(0);
+}
+
+std::vector<v1::Measurement> ListResults(Connection& db, uint64_t search, bool failed,
+                                         uint64_t offset, size_t limit) {
+  return Measurements(
+      db.Select(failed ? "SELECT body FROM results WHERE search = ? AND score IS NULL "
+                         "ORDER BY id LIMIT ? OFFSET ?"
+                       : "SELECT body FROM results WHERE search = ? AND score IS NOT NULL "
+                         "ORDER BY score DESC, id LIMIT ? OFFSET ?",
+                search, limit, offset));
+}
+
+std::vector<v1::Measurement> SampleResults(Connection& db, uint64_t search, uint64_t total,
+                                           size_t limit) {
+  return Measurements(db.Select(
+      "SELECT body FROM results WHERE id IN ("
+      "  SELECT id FROM results WHERE search = ?1 AND id % ?2 = 0"
+      "  UNION SELECT * FROM (SELECT id FROM results WHERE search = ?1 ORDER BY score DESC LIMIT "
+      "?3)"
+      "  UNION SELECT * FROM (SELECT id FROM results WHERE search = ?1 ORDER BY peak DESC LIMIT ?3)"
+      ") ORDER BY id",
+      search, total / limit + 1, limit / 10));
+}
+
+}  // namespace warpsweep::db

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "db/sqlite.h"
+#include "warpsweep/v1/worker_service.pb.h"
+
+// Workers' reports, and the measurements in them.
+namespace warpsweep::db {
+
+// Stores the report, and each measurement of a screen with its score. A variant that
+// a confirm report says has failed becomes a failure in the search's results.
+void AddReport(Connection& db, uint64_t search, uint64_t environment, v1::ReportRequest report,
+               const v1::Plan& plan);
+
+bool HasReport(Connection& db, uint64_t lease);
+
+// In the order of their leases. Screens come without their measurements.
+void ForEachReport(Connection& db, uint64_t search,
+                   const std::function<void(const v1::ReportRequest&)>& visit);
+
+// In the order in which they came.
+void ForEachResult(Connection& db, uint64_t search,
+                   const std::function<void(const v1::Measurement&)>& visit);
+
+std::optional<v1::Measurement> FindResult(Connection& db, uint64_t search,
+                                          const std::string& variant);
+
+// Those that worked, highest score first, or those that failed.
+std::vector<v1::Measurement> ListResults(Connection& db, uint64_t search, bool failed,
+                                         uint64_t offset, size_t limit);
+
+// About `limit` of a search's `total` results: the best by score and by peak, and an even sample of
+// the rest.
+std::vector<v1::Measurement> SampleResults(Connection& db, uint64_t search, uint64_t total,
+                                           size_t limit);
+
+}  // namespace warpsweep::db

@@ -1,0 +1,102 @@
+#include "db/sqlite.h"
+
+#include <google/protobuf/message_lite.h>
+#include <sqlite3.h>
+
+#include "core/error.h"
+
+namespace warpsweep::db {
+
+Query::~Query() {
+  sqlite3_reset(statement_);
+  sqlite3_clear_bindings(statement_);
+}
+
+bool Query::Step() {
+  const int code = sqlite3_step(statement_);
+  if (code != SQLITE_ROW && code != SQLITE_DONE) connection_.Check(code);
+  return code == SQLITE_ROW;
+}
+
+uint64_t Query::Integer(int column) const { return sqlite3_column_int64(statement_, column); }
+
+std::string Query::Text(int column) const {
+  const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+  return data == nullptr ? "" : std::string(data, sqlite3_column_bytes(statement_, column));
+}
+
+void Query::ParseInto(int column, google::protobuf::MessageLite& message) const {
+  if (!message.ParseFromString(Text(column))) {
+    throw Failed("{}: a stored {} is damaged", connection_.path(), message.GetTypeName());
+  }
+}
+
+void Query::BindInteger(int64_t number) {
+  connection_.Check(sqlite3_bind_int64(statement_, ++bound_, number));
+}
+
+void Query::Bind(const std::optional<double>& number) {
+  ++bound_;
+  if (number) connection_.Check(sqlite3_bind_double(statement_, bound_, *number));
+}
+
+void Query::Bind(const std::string& text) {
+  connection_.Check(sqlite3_bind_text64(statement_, ++bound_, text.data(), text.size(),
+                                        SQLITE_TRANSIENT, SQLITE_UTF8));
+}
+
+void Query::Bind(const google::protobuf::MessageLite& message) {
+  const std::string bytes = message.SerializeAsString();
+  connection_.Check(
+      sqlite3_bind_blob64(statement_, ++bound_, bytes.data(), bytes.size(), SQLITE_TRANSIENT));
+}
+
+void Connection::Closer::operator()(sqlite3* handle) const { sqlite3_close(handle); }
+void Connection::Closer::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
+
+Connection::Connection(std::string path, bool create) : path_(std::move(path)) {
+  sqlite3* handle = nullptr;
+  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
+  const int code = sqlite3_open_v2(path_.c_str(), &handle, flags, nullptr);
+  handle_.reset(handle);
+  Check(code);
+  sqlite3_busy_timeout(handle, 10'000);
+}
+
+void Connection::Check(int code) const {
+  if (code == SQLITE_OK) return;
+  if (code == SQLITE_NOTADB) {
+    throw BadInput("{} is not a warpsweep database; name another file with --db", path_);
+  }
+  if (code == SQLITE_CANTOPEN) {
+    throw BadInput("{}: cannot open the database; check the path and its permissions", path_);
+  }
+  throw Failed("{}: {}", path_, sqlite3_errmsg(handle_.get()));
+}
+
+sqlite3_stmt* Connection::Prepare(const char* sql) {
+  auto& kept = statements_[sql];
+  if (!kept) {
+    sqlite3_stmt* statement = nullptr;
+    Check(
+        sqlite3_prepare_v3(handle_.get(), sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, nullptr));
+    kept.reset(statement);
+  }
+  return kept.get();
+}
+
+void Connection::RunScript(const std::string& sql) {
+  Check(sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+Transaction::Transaction(Connection& connection, Kind kind) : connection_(connection) {
+  connection.Run(kind == Kind::kWrite ? "BEGIN IMMEDIATE" : "BEGIN");
+}
+
+Transaction::~Transaction() {
+  sqlite3* handle = connection_.handle_.get();
+  if (sqlite3_get_autocommit(handle) == 0)
+    sqlite3_exec(handle, "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+}  // namespace warpsweep::db

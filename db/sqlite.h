@@ -1,0 +1,127 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace google::protobuf {
+class MessageLite;
+}
+
+// Thin owners of SQLite's handles. Values reach SQL only as bound parameters.
+namespace warpsweep::db {
+
+class Connection;
+
+// A statement under way. It must not outlive its connection, or overlap another with the same SQL.
+class Query {
+ public:
+  Query(const Query&) = delete;
+  Query& operator=(const Query&) = delete;
+  ~Query();
+
+  // Moves to the next row. False at the end.
+  bool Step();
+
+  uint64_t Integer(int column) const;
+  std::string Text(int column) const;
+
+  template <typename Message>
+  Message Parse(int column) const {
+    Message message;
+    ParseInto(column, message);
+    return message;
+  }
+
+ private:
+  friend class Connection;
+
+  template <typename... Args>
+  Query(Connection& connection, sqlite3_stmt* statement, const Args&... args)
+      : connection_(connection), statement_(statement) {
+    (Bind(args), ...);
+  }
+
+  template <typename T>
+    requires std::integral<T> || std::is_enum_v<T>
+  void Bind(T number) {
+    BindInteger(static_cast<int64_t>(number));
+  }
+  void BindInteger(int64_t number);
+  void Bind(const std::optional<double>& number);
+  void Bind(const std::string& text);
+  void Bind(const google::protobuf::MessageLite& message);
+  void ParseInto(int column, google::protobuf::MessageLite& message) const;
+
+  Connection& connection_;
+  sqlite3_stmt* statement_;
+  int bound_ = 0;
+};
+
+// Not thread-safe. Errors are thrown, and name the file.
+class Connection {
+ public:
+  Connection(std::string path, bool create);
+
+  // `sql` must be a literal, since prepared statements are kept by its address.
+  template <typename... Args>
+  Query Select(const char* sql, const Args&... args) {
+    return Query(*this, Prepare(sql), args...);
+  }
+
+  // Returns the first column of the first row, such as that of RETURNING id; 0 without a row.
+  template <typename... Args>
+  uint64_t Run(const char* sql, const Args&... args) {
+    Query query = Select(sql, args...);
+    if (!query.Step()) return 0;
+    const uint64_t first = query.Integer(0);
+    while (query.Step()) {
+    }
+    return first;
+  }
+
+  void RunScript(const std::string& sql);
+
+  const std::string& path() const { return path_; }
+
+ private:
+  friend class Query;
+  friend class Transaction;
+
+  struct Closer {
+    void operator()(sqlite3* handle) const;
+    void operator()(sqlite3_stmt* statement) const;
+  };
+
+  sqlite3_stmt* Prepare(const char* sql);
+  void Check(int code) const;
+
+  std::string path_;
+  std::unique_ptr<sqlite3, Closer> handle_;
+  std::map<const char*, std::unique_ptr<sqlite3_stmt, Closer>> statements_;
+};
+
+// Rolls back unless it is committed.
+class Transaction {
+ public:
+  enum class Kind : uint8_t { kRead, kWrite };
+
+  explicit Transaction(Connection& connection, Kind kind = Kind::kWrite);
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction();
+
+  void Commit() { connection_.Run("COMMIT"); }
+
+ private:
+  Connection& connection_;
+};
+
+}  // namespace warpsweep::db

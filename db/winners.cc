@@ -1,0 +1,122 @@
+#include "db/winners.h"
+
+#include <google/protobuf/util/time_util.h>
+
+#include <algorithm>
+
+#include "core/result.h"
+#include "core/space.h"
+#include "core/text.h"
+#include "db/database.h"
+
+namespace warpsweep::db {
+namespace {
+
+std::string Scope(const std::vector<Workload>& workloads) {
+  std::vector<std::string> names;
+  names.reserve(workloads.size());
+  for (const Workload& workload : workloads) names.push_back(WorkloadName(workload));
+  std::ranges::sort(names);
+  return Join(names, ";");
+}
+
+void AddBand(Connection& db, const WinnerKey& key, const v1::Answer& answer) {
+  db.Run("INSERT INTO bands (problem, model, origin, min_elements, body) VALUES (?, ?, ?, ?, ?)",
+         key.problem, key.model, key.origin, answer.bands(0).min_elements(), answer);
+}
+
+// Adds the part of a band that lies from `low` to `high`, with the speedups measured there.
+void AddPart(Connection& db, const WinnerKey& key, v1::Answer answer, uint64_t low, uint64_t high) {
+  v1::Band& band = *answer.mutable_bands(0);
+  band.set_min_elements(std::max(low, band.min_elements()));
+  band.set_max_elements(std::min(high, band.max_elements()));
+  std::vector<v1::Speedup> speedups = ToVector(band.result().speedups());
+  std::erase_if(speedups, [&](const v1::Speedup& speedup) {
+    return Elements(speedup.workload()) < low || Elements(speedup.workload()) > high;
+  });
+  if (band.min_elements() > band.max_elements()) return;
+  if (speedups.empty() && band.result().variant() != kBase) return;
+  *band.mutable_result() = WithSpeedups(band.result(), speedups);
+  AddBand(db, key, answer);
+}
+
+}  // namespace
+
+WinnerKey KeyOf(const v1::Problem& problem, const v1::Environment& environment) {
+  return {ProblemName(problem), environment.gpu().model(), environment.origin()};
+}
+
+void Publish(Connection& db, uint64_t job, const v1::Problem& problem, const v1::Search& search) {
+  const WinnerKey key = KeyOf(problem, search.environment());
+  v1::Answer source;
+  *source.mutable_environment() = search.environment();
+  source.set_job_id(job);
+  *source.mutable_publish_time() = google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(Now());
+
+  v1::Answer winner = source;
+  *winner.mutable_result() = search.winner();
+  std::vector<Workload> workloads;
+  for (const v1::Speedup& speedup : search.winner().speedups())
+    workloads.push_back(speedup.workload());
+  db.Run("INSERT INTO winners (problem, model, origin, workloads, body) VALUES (?, ?, ?, ?, ?)",
+         key.problem, key.model, key.origin, Scope(workloads), winner);
+
+  if (search.bands().empty()) return;
+  const std::vector<v1::Answer> earlier = Bands(db, key);
+  db.Run("DELETE FROM bands WHERE problem = ? AND model = ? AND origin = ?", key.problem, key.model,
+         key.origin);
+  for (const v1::Answer& answer : earlier) {
+    AddPart(db, key, answer, 0, search.bands(0).min_elements() - 1);
+    AddPart(db, key, answer, search.bands().rbegin()->max_elements() + 1, UINT64_MAX);
+  }
+  for (const v1::Band& band : search.bands()) {
+    v1::Answer answer = source;
+    *answer.add_bands() = band;
+    AddBand(db, key, answer);
+  }
+}
+
+std::vector<WinnerKey> WinnerKeys(Connection& db, const std::string& problem) {
+  std::vector<WinnerKey> keys;
+  Query query = db.Select(
+      "SELECT DISTINCT model, origin FROM winners WHERE problem = ? ORDER BY model, origin",
+      problem);
+  while (query.Step()) {
+    keys.push_back({problem, query.Text(0), static_cast<v1::Origin>(query.Integer(1))});
+  }
+  return keys;
+}
+
+std::optional<v1::Answer> FindWinner(Connection& db, const WinnerKey& key, const v1::Plan& plan) {
+  Query row = db.Select(
+      "SELECT body FROM winners WHERE problem = ? AND model = ? AND origin = ? AND workloads = ? "
+      "ORDER BY id DESC LIMIT 1",
+      key.problem, key.model, key.origin, Scope(ToVector(plan.workloads())));
+  if (!row.Step()) return std::nullopt;
+  return row.Parse<v1::Answer>(0);
+}
+
+v1::Answer WidestWinner(Connection& db, const WinnerKey& key) {
+  Query query = db.Select(
+      "SELECT body FROM winners WHERE id IN (SELECT max(id) FROM winners "
+      "WHERE problem = ? AND model = ? AND origin = ? GROUP BY workloads) ORDER BY id",
+      key.problem, key.model, key.origin);
+  v1::Answer widest;
+  while (query.Step()) {
+    auto answer = query.Parse<v1::Answer>(0);
+    if (answer.result().speedups_size() >= widest.result().speedups_size())
+      widest = std::move(answer);
+  }
+  return widest;
+}
+
+std::vector<v1::Answer> Bands(Connection& db, const WinnerKey& key) {
+  std::vector<v1::Answer> bands;
+  Query query = db.Select(
+      "SELECT body FROM bands WHERE problem = ? AND model = ? AND origin = ? ORDER BY min_elements",
+      key.problem, key.model, key.origin);
+  while (query.Step()) bands.push_back(query.Parse<v1::Answer>(0));
+  return bands;
+}
+
+}  // namespace warpsweep::db

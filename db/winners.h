@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "db/sqlite.h"
+#include "warpsweep/v1/client_service.pb.h"
+
+// What is published: overall winners and size bands.
+namespace warpsweep::db {
+
+// Models are never mixed, and a replayed or imported figure never displaces a measured one.
+struct WinnerKey {
+  std::string problem;  // Its ProblemName.
+  std::string model;
+  v1::Origin origin = v1::ORIGIN_UNSPECIFIED;
+};
+
+WinnerKey KeyOf(const v1::Problem& problem, const v1::Environment& environment);
+
+// Makes a finished search's winner current for exactly its workloads, and its bands for the sizes
+// that they span. Winners for other workloads, and bands at other sizes, stay.
+void Publish(Connection& db, uint64_t job, const v1::Problem& problem, const v1::Search& search);
+
+std::vector<WinnerKey> WinnerKeys(Connection& db, const std::string& problem);
+
+// The current winner for exactly the plan's workloads.
+std::optional<v1::Answer> FindWinner(Connection& db, const WinnerKey& key, const v1::Plan& plan);
+
+// Of the current winners, the one confirmed on most workloads; of those, the newest. The key must
+// be one of WinnerKeys.
+v1::Answer WidestWinner(Connection& db, const WinnerKey& key);
+
+// By size. Each answer holds one band, and where that came from.
+std::vector<v1::Answer> Bands(Connection& db, const WinnerKey& key);
+
+}  // namespace warpsweep::db

@@ -1,0 +1,225 @@
+#include "search/confirmation.h"
+
+#include <algorithm>
+
+#include "core/result.h"
+#include "core/space.h"
+
+namespace warpsweep {
+namespace {
+
+constexpr uint32_t kShortlistRounds = 31;
+constexpr uint32_t kPlacingRounds = 11;
+constexpr uint32_t kFirstProofRounds = 24;  // Each further look doubles the samples.
+constexpr int kMostLooks = 8;
+constexpr uint32_t kFewestRounds = 8;
+constexpr size_t kChallengers = 3;
+constexpr double kSampleOverheadSeconds = 80e-6;  // The flush, the gate and the host's part.
+
+// The job's workloads, repeated at the sizes between theirs.
+std::vector<Workload> Ladder(const Confirmation::Setup& setup) {
+  std::vector<Workload> workloads = ToVector(setup.plan.workloads());
+  std::vector<uint64_t> sizes;
+  sizes.reserve(workloads.size());
+  for (const Workload& workload : workloads) sizes.push_back(Elements(workload));
+  if (!setup.sizes_between || std::ranges::min(sizes) == 0) return workloads;
+  std::map<std::string, Workload> ladder;
+  for (const uint64_t size : SizesBetween(sizes)) {
+    for (Workload workload : workloads) {
+      workload.MergeFrom(SizedWorkload(size));
+      ladder[WorkloadName(workload)] = workload;
+    }
+  }
+  workloads.clear();
+  for (const auto& [name, workload] : ladder) workloads.push_back(workload);
+  return workloads;
+}
+
+}  // namespace
+
+Confirmation::Confirmation(Setup setup)
+    : setup_(std::move(setup)),
+      overall_{.weights = ToVector(setup_.plan.weights()),
+               .incumbent = setup_.incumbent ? setup_.incumbent->variant() : kBase,
+               .floor = 1 - setup_.regression_limit},
+      banding_(Ladder(setup_), setup_.incumbent_bands, overall_.floor) {
+  for (const Workload& workload : Ladder(setup_)) workloads_[WorkloadName(workload)] = workload;
+  for (const Workload& w : setup_.plan.workloads()) overall_.workloads.push_back(WorkloadName(w));
+  for (const v1::Band& band : setup_.incumbent_bands) {
+    const std::string& name = band.result().variant();
+    if (banding_.Incumbents().contains(name)) variants_[name] = band.result();
+  }
+  if (setup_.incumbent) variants_[overall_.incumbent] = *setup_.incumbent;
+  for (const v1::Result& finalist : setup_.finalists) variants_[finalist.variant()] = finalist;
+  variants_.erase(kBase);
+
+  Entries entries;
+  for (const std::string& workload : overall_.workloads) {
+    auto& names = entries[workload];
+    for (const auto& [name, result] : variants_) names.insert(name);
+  }
+  Ask(entries, kShortlistRounds);
+}
+
+void Confirmation::Ask(const Entries& entries, const std::map<std::string, uint32_t>& rounds) {
+  v1::Confirm& confirm = next_.emplace();
+  std::map<std::string, int> indexes;
+  for (const auto& [workload, names] : entries) {
+    v1::Heat& heat = *confirm.add_heats();
+    *heat.mutable_workload() = workloads_.at(workload);
+    heat.set_rounds(rounds.at(workload));
+    for (const std::string& name : names) {
+      if (!variants_.contains(name)) continue;
+      if (indexes.emplace(name, confirm.variants_size()).second) {
+        *confirm.add_variants() = VariantOf(variants_.at(name));
+      }
+      heat.add_variants(indexes[name]);
+    }
+  }
+  if (entries.empty()) next_.reset();
+}
+
+void Confirmation::Ask(const Entries& entries, uint32_t rounds) {
+  std::map<std::string, uint32_t> each;
+  for (const auto& [workload, names] : entries) each[workload] = rounds;
+  Ask(entries, each);
+}
+
+void Confirmation::Take(const v1::ConfirmReport& report) {
+  for (const v1::HeatReport& heat : report.heats()) {
+    (stage_ == Stage::kProof ? proof_ : choosing_).Add(heat);
+  }
+  // A variant that fails anywhere is out everywhere.
+  for (const auto& [name, failure] : report.failures()) {
+    variants_.erase(name);
+    choosing_.Remove(name);
+    proof_.Remove(name);
+  }
+  if (stage_ == Stage::kShortlist) {
+    ChooseChallengers();
+  } else if (stage_ == Stage::kPlacing) {
+    StartProof();
+  } else {
+    ContinueProof();
+  }
+}
+
+void Confirmation::ChooseChallengers() {
+  std::vector<v1::Result> ranked;
+  ranked.reserve(variants_.size());
+  for (const auto& [name, result] : variants_) {
+    ranked.push_back(ResultOf(choosing_, name, overall_.workloads, overall_.weights));
+  }
+  std::ranges::stable_sort(ranked, std::greater{}, &v1::Result::score);
+  // Those whose own figures say that they would pass go before those that only might.
+  for (const double slack : {0.0, kLeastGain}) {
+    for (const v1::Result& result : ranked) {
+      if (overall_.challengers.size() < kChallengers && result.score() > 1 + kLeastGain - slack &&
+          result.min() >= overall_.floor - slack &&
+          std::ranges::count(overall_.challengers, result.variant()) == 0) {
+        overall_.challengers.push_back(result.variant());
+      }
+    }
+  }
+
+  std::set<std::string> candidates = banding_.Incumbents();
+  if (!overall_.challengers.empty()) candidates.insert(overall_.challengers.front());
+  for (int w = 0; w < std::ssize(overall_.workloads) && !ranked.empty(); ++w) {
+    const auto speedup = [w](const v1::Result& result) { return result.speedups(w).speedup(); };
+    const v1::Result& best = *std::ranges::max_element(ranked, {}, speedup);
+    if (speedup(best) > 1 + kLeastGain) candidates.insert(best.variant());
+  }
+  band_candidates_.assign(candidates.begin(), candidates.end());
+
+  Entries entries;
+  for (const auto& [workload, axes] : workloads_) {
+    if (!candidates.empty() && choosing_.Count(kBase, workload) == 0)
+      entries[workload] = candidates;
+  }
+  stage_ = Stage::kPlacing;
+  Ask(entries, kPlacingRounds);
+  if (!next_) StartProof();
+}
+
+void Confirmation::StartProof() {
+  stage_ = Stage::kProof;
+  banding_.Place(choosing_, band_candidates_);
+  Entries entries;
+  banding_.AddEntries(entries);
+  for (const std::string& workload : overall_.workloads) {
+    entries[workload].insert(overall_.challengers.begin(), overall_.challengers.end());
+    entries[workload].insert(overall_.incumbent);
+  }
+  Ask(entries, kFirstProofRounds);
+}
+
+void Confirmation::ContinueProof() {
+  Entries entries;
+  if (++looks_ < kMostLooks) {
+    overall_.AddOpen(proof_, entries);
+    banding_.AddOpen(proof_, entries);
+  }
+  std::map<std::string, uint32_t> rounds;
+  double cost = 0;
+  for (const auto& [workload, names] : entries) {
+    size_t fewest = proof_.Count(kBase, workload);
+    double seconds = proof_.Seconds(kBase, workload) + kSampleOverheadSeconds;
+    for (const std::string& name : names) {
+      fewest = std::min(fewest, proof_.Count(name, workload));
+      seconds += proof_.Seconds(name, workload) + kSampleOverheadSeconds;
+    }
+    rounds[workload] = static_cast<uint32_t>(fewest);
+    cost += seconds * static_cast<double>(fewest);
+  }
+  const double share = std::clamp((setup_.proof_seconds - proof_spent_) / (cost + 1e-9), 0.0, 1.0);
+  proof_spent_ += cost * share;
+  for (auto& [workload, count] : rounds) {
+    count = static_cast<uint32_t>(count * share);
+    if (count < kFewestRounds) entries.erase(workload);
+  }
+  Ask(entries, rounds);
+}
+
+v1::Result Confirmation::ResultOf(const Trial& trial, const std::string& variant,
+                                  const std::vector<std::string>& workloads,
+                                  Doubles weights) const {
+  std::vector<v1::Speedup> speedups;
+  std::vector<double> used;
+  for (size_t w = 0; w < workloads.size(); ++w) {
+    if (trial.Count(variant, workloads[w]) == 0) continue;  // The base, on a rung with no contest.
+    speedups.push_back(trial.Speedup(variant, workloads[w]));
+    used.push_back(weights[w]);
+  }
+  const bool base = variant == kBase;
+  v1::Result result =
+      MakeResult(base ? setup_.plan.base() : VariantOf(variants_.at(variant)), speedups, used);
+  if (!base) result.set_policy(variants_.at(variant).policy());
+  result.set_confirmed(&trial == &proof_);
+  return result;
+}
+
+Confirmation::Verdict Confirmation::Conclude() const {
+  Verdict verdict;
+  verdict.winner = ResultOf(proof_, overall_.Decide(proof_), overall_.workloads, overall_.weights);
+  verdict.kept_incumbent = setup_.incumbent && verdict.winner.variant() == overall_.incumbent;
+  verdict.fastest = ResultOf(proof_, kBase, overall_.workloads, overall_.weights);
+  for (const v1::Result& finalist : setup_.finalists) {
+    const std::string& name = finalist.variant();
+    if (!variants_.contains(name)) continue;
+    const bool proved = std::ranges::count(overall_.challengers, name) > 0;
+    v1::Result result =
+        ResultOf(proved ? proof_ : choosing_, name, overall_.workloads, overall_.weights);
+    if (result.score() > verdict.fastest.score()) verdict.fastest = std::move(result);
+  }
+  for (const Banding::Choice& choice : banding_.Decide(proof_)) {
+    v1::Band& band = verdict.bands.emplace_back();
+    band.set_min_elements(choice.min_elements);
+    band.set_max_elements(choice.max_elements);
+    const v1::Result result = ResultOf(proof_, choice.variant, choice.workloads,
+                                       std::vector<double>(choice.workloads.size(), 1));
+    *band.mutable_result() = WithSpeedups(result, ToVector(result.speedups()));
+  }
+  return verdict;
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "search/bands.h"
+#include "warpsweep/v1/job.pb.h"
+
+namespace warpsweep {
+
+inline constexpr double kDefaultRegressionLimit = 0.02;
+
+// Takes a search's finalists to a proven winner and size bands, through confirm leases that must
+// all run on one GPU. The best of many noisy tries looks better than it is, so samples that choose
+// a variant never count towards its proof:
+//
+//   shortlist  all finalists on the job's workloads, to choose challengers
+//   placing    the best of each size on a ladder of sizes, to choose a variant for each
+//   proof      the chosen and the incumbents afresh, until their intervals decide
+class Confirmation {
+ public:
+  struct Setup {
+    v1::Plan plan;                        // Its space is not needed.
+    std::vector<v1::Result> finalists;    // Only their variants and policies are used, here
+    std::optional<v1::Result> incumbent;  // and here.
+    std::vector<v1::Band> incumbent_bands;
+    bool sizes_between = true;  // False where only the job's own sizes can be run.
+    double regression_limit = kDefaultRegressionLimit;
+    double proof_seconds = std::numeric_limits<double>::infinity();  // Of GPU time, about.
+  };
+
+  struct Verdict {
+    v1::Result fastest;
+    v1::Result winner;
+    std::vector<v1::Band> bands;
+    bool kept_incumbent = false;
+  };
+
+  explicit Confirmation(Setup setup);
+
+  // The lease to do now. Nothing once it has a verdict.
+  const std::optional<v1::Confirm>& next() const { return next_; }
+
+  // The report of next(). Its times must be valid.
+  void Take(const v1::ConfirmReport& report);
+
+  Verdict Conclude() const;
+
+ private:
+  enum class Stage : uint8_t { kShortlist, kPlacing, kProof };
+
+  void Ask(const Entries& entries, const std::map<std::string, uint32_t>& rounds);
+  void Ask(const Entries& entries, uint32_t rounds);
+  void ChooseChallengers();
+  void StartProof();
+  void ContinueProof();
+  v1::Result ResultOf(const Trial& trial, const std::string& variant,
+                      const std::vector<std::string>& workloads, Doubles weights) const;
+
+  Setup setup_;
+  std::map<std::string, v1::Result> variants_;  // All that have not failed, by name.
+  std::map<std::string, Workload> workloads_;   // The job's and the ladder's, by name.
+  Contest overall_;
+  Banding banding_;
+  std::vector<std::string> band_candidates_;
+  Stage stage_ = Stage::kShortlist;
+  Trial choosing_;
+  Trial proof_;
+  double proof_spent_ = 0;
+  int looks_ = 0;
+  std::optional<v1::Confirm> next_;
+};
+
+}  // namespace warpsweep

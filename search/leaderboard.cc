@@ -1,0 +1,59 @@
+#include "search/leaderboard.h"
+
+#include <algorithm>
+
+namespace warpsweep {
+namespace {
+
+constexpr size_t kFinalists = 12;
+constexpr size_t kScoreFinalists = 8;  // Where each of several workloads adds its own.
+constexpr size_t kWorkloadFinalists = 4;
+constexpr size_t kCutoffPlace = 4;
+// Run-time settings of one kernel are much alike, and would otherwise take every place.
+constexpr ptrdiff_t kPlacesPerKernel = 3;
+
+}  // namespace
+
+void Leaderboard::Insert(Ranking& ranking, Entry entry) {
+  const uint64_t kernel = entry.kernel;
+  const auto place = std::ranges::upper_bound(ranking, entry.value, std::greater{}, &Entry::value);
+  ranking.insert(place, std::move(entry));
+  if (std::ranges::count(ranking, kernel, &Entry::kernel) > kPlacesPerKernel) {
+    const auto last = std::ranges::find(ranking.rbegin(), ranking.rend(), kernel, &Entry::kernel);
+    ranking.erase(std::next(last).base());
+  }
+  if (ranking.size() > kFinalists) ranking.pop_back();
+}
+
+void Leaderboard::Add(const Observation& observation, uint64_t kernel) {
+  Insert(by_score_, {observation.score, observation.point, kernel});
+  by_workload_.resize(observation.speedups.size());
+  for (size_t w = 0; w < by_workload_.size(); ++w) {
+    Insert(by_workload_[w], {observation.speedups[w], observation.point, kernel});
+  }
+}
+
+void Leaderboard::SetCutoffs(v1::Screen& screen) const {
+  const auto cutoff = [](const Ranking& ranking) {
+    return ranking.size() < kCutoffPlace ? 0 : ranking[kCutoffPlace - 1].value;
+  };
+  screen.set_score_cutoff(cutoff(by_score_));
+  screen.clear_speedup_cutoffs();
+  for (int w = 0; w < screen.workloads_size(); ++w) {
+    screen.add_speedup_cutoffs(by_workload_.empty() ? 0 : cutoff(by_workload_[w]));
+  }
+}
+
+std::vector<Point> Leaderboard::Finalists() const {
+  std::vector<Point> points;
+  const auto take = [&](const Ranking& ranking, size_t places) {
+    for (size_t i = 0; i < std::min(places, ranking.size()); ++i) {
+      if (std::ranges::count(points, ranking[i].point) == 0) points.push_back(ranking[i].point);
+    }
+  };
+  take(by_score_, by_workload_.size() == 1 ? kFinalists : kScoreFinalists);
+  for (const Ranking& ranking : by_workload_) take(ranking, kWorkloadFinalists);
+  return points;
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+
+#include "server/campaign.h"
+
+namespace warpsweep {
+
+using Workers = std::map<uint64_t, WorkerRecord>;
+
+// A job that has not ended: which workers may serve it, and its searches' campaigns. Not
+// thread-safe.
+class ActiveJob {
+ public:
+  ActiveJob(db::Connection& db, v1::Job job) : db_(db), job_(std::move(job)) {}
+  ActiveJob(const ActiveJob&) = delete;
+  ActiveJob& operator=(const ActiveJob&) = delete;
+  ~ActiveJob() = default;
+
+  const v1::Job& job() const { return job_; }
+
+  // The campaign that a worker serves, which is started if need be. Null if the job has no use for
+  // the worker. `settled` says that absent workers have had time to come back, so that a search
+  // whose GPU model or toolchain is gone may be replaced.
+  Campaign* CampaignFor(const WorkerRecord& worker, const Workers& fleet, bool settled);
+
+  // The one whose leases the worker holds, if any.
+  Campaign* CampaignHeldBy(uint64_t worker) const;
+
+  void Forget(uint64_t worker);
+  void Tick(double seconds);
+
+  // Brings the job's state up to date with its searches and the fleet, and saves what changed.
+  void Review(const Workers& fleet);
+
+  void Cancel();
+
+ private:
+  // Nothing if the worker cannot take the job.
+  std::optional<v1::Plan> PlanFor(const WorkerRecord& worker);
+  void StartSearches(const WorkerRecord& worker, const Workers& fleet, bool settled);
+  void AddSearch(const WorkerRecord& worker, const v1::Plan& plan);
+
+  db::Connection& db_;
+  v1::Job job_;
+  std::map<uint64_t, std::unique_ptr<Campaign>> campaigns_;  // By search.
+  std::set<uint64_t> refused_;                               // Workers that cannot take it.
+  std::string refusal_;                                      // Why the last of them cannot.
+};
+
+}  // namespace warpsweep

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "db/sqlite.h"
+#include "search/confirmation.h"
+#include "search/leaderboard.h"
+#include "server/pacing.h"
+#include "server/worker_record.h"
+
+namespace warpsweep {
+
+// A search under way: it hands out leases, takes their reports, and publishes the winner. All that
+// it must not lose is in the database, from which it is built. Not thread-safe.
+//
+// If a method throws, the campaign no longer matches the database and must be dropped.
+class Campaign {
+ public:
+  // It keeps `search`, one of the job's, up to date. Both must outlive it.
+  Campaign(db::Connection& db, const v1::Job& job, v1::Search& search);
+
+  // Leases for all the worker's free slots, numbered by `next_id`.
+  std::vector<v1::Lease> Offer(const WorkerRecord& worker,
+                               const std::function<uint64_t()>& next_id);
+
+  // Whether Offer is likely to give the worker something, were it free.
+  bool HasWorkFor(uint64_t worker) const;
+
+  // The ids of the leases that a worker holds, and one such lease.
+  std::vector<uint64_t> Held(uint64_t worker) const;
+  const v1::Lease& LeaseOf(uint64_t id) const { return loans_.at(id).lease; }
+
+  // Puts a lease's work back in the queue.
+  void TakeBack(uint64_t lease);
+
+  // The worker has gone. Confirming starts afresh on another GPU, if it had begun on this one.
+  void Forget(uint64_t worker);
+
+  // Of a lease that the worker holds, after CheckReport. It is committed when this returns.
+  void Accept(const WorkerRecord& worker, const v1::ReportRequest& report);
+
+  // Counts `seconds` against the budget, if a worker is busy with the search.
+  void Tick(double seconds);
+
+  // Why a worker gets no more leases, if it has failed at several in a row.
+  std::optional<std::string> Barred(uint64_t worker) const;
+
+  void Fail(const std::string& error);
+
+ private:
+  struct Loan {
+    uint64_t worker;
+    v1::Lease lease;
+    bool timing;  // It is in a timing slot.
+  };
+
+  struct Errors {
+    int in_a_row = 0;
+    std::string last;
+  };
+
+  void Learn(const v1::Measurement& measurement);
+  std::vector<v1::Variant> NextVariants(const WorkerRecord& worker, bool timing);
+  v1::Lease NewLease(uint64_t id);
+  void OfferScreens(const WorkerRecord& worker, const std::function<uint64_t()>& next_id,
+                    std::vector<v1::Lease>& leases);
+  void StartConfirming(const WorkerRecord& worker);
+  void TakeUnfit(uint64_t worker, const v1::Unfit& unfit);
+  void TakeConfirm(const v1::ConfirmReport& report);
+  void EndScreeningIfDue();
+  void Note(const std::string& note);
+  bool AtLimit() const;
+
+  db::Connection& db_;
+  const v1::Job& job_;
+  v1::Search& search_;
+  v1::Plan plan_;
+  const Domain domain_;
+  const Timetable timetable_;
+  const uint64_t seed_;
+  std::unique_ptr<Strategy> strategy_;
+  Leaderboard leaderboard_;
+
+  uint64_t proposed_ = 0;  // Variants evaluated, on loan or queued.
+  bool exhausted_ = false;
+  uint64_t leases_made_ = 0;
+  std::map<uint64_t, Loan> loans_;
+  std::deque<std::vector<v1::Variant>> queued_;  // From leases that were taken back.
+  std::map<uint64_t, Errors> errors_;            // By worker.
+  double unsaved_seconds_ = 0;
+
+  std::unique_ptr<Confirmation> confirmation_;
+  uint64_t confirmer_ = 0;  // The worker that it is bound to.
+};
+
+}  // namespace warpsweep

@@ -1,0 +1,180 @@
+#include <thread>
+
+#include "core/recording.h"
+#include "core/result.h"
+#include "db/jobs.h"
+#include "server/best.h"
+#include "server/describe.h"
+#include "server/recordings.h"
+#include "server/results.h"
+#include "server/rpc.h"
+#include "server/scheduler.h"
+#include "server/services.h"
+#include "warpsweep/v1/client_service.grpc.pb.h"
+
+namespace warpsweep {
+namespace {
+
+using grpc::ServerContext;
+using grpc::Status;
+
+constexpr std::chrono::milliseconds kWatchPeriod{50};
+constexpr size_t kMaxImportBytes = size_t{512} << 20;
+
+class ClientService : public v1::ClientService::Service {
+ public:
+  ClientService(std::unique_ptr<db::Connection> reader, Scheduler* scheduler,
+                std::vector<std::string> reference_gpus)
+      : reader_(std::move(reader)),
+        scheduler_(scheduler),
+        reference_gpus_(std::move(reference_gpus)) {}
+
+  Status SubmitJob(ServerContext*, const v1::SubmitJobRequest* request,
+                   v1::SubmitJobResponse* response) override {
+    return Guarded([&] { *response = Writer().Submit(*request); });
+  }
+
+  Status GetJob(ServerContext*, const v1::GetJobRequest* request,
+                v1::GetJobResponse* response) override {
+    return Guarded([&] { *response->mutable_job() = LoadJob(request->job_id()); });
+  }
+
+  Status ListJobs(ServerContext*, const v1::ListJobsRequest* request,
+                  v1::ListJobsResponse* response) override {
+    return Guarded([&] {
+      const Page page(request->page_size(), request->page_token());
+      std::vector<uint64_t> ids = Read([&](db::Connection& db) {
+        return db::JobsBefore(db, page.token == 0 ? INT64_MAX : page.token, page.size + 1);
+      });
+      if (ids.size() > page.size) {
+        ids.pop_back();
+        response->set_next_page_token(std::to_string(ids.back()));
+      }
+      for (const uint64_t id : ids) *response->add_jobs() = LoadJob(id);
+    });
+  }
+
+  Status WatchJob(ServerContext* context, const v1::WatchJobRequest* request,
+                  grpc::ServerWriter<v1::WatchJobResponse>* writer) override {
+    return Guarded([&] {
+      for (std::string sent; !context->IsCancelled(); std::this_thread::sleep_for(kWatchPeriod)) {
+        v1::WatchJobResponse response;
+        *response.mutable_job() = LoadJob(request->job_id());
+        const std::string text = response.ShortDebugString();  // Its maps are sorted.
+        if (std::exchange(sent, text) != text) writer->Write(response);
+        if (HasEnded(response.job().state())) return;
+      }
+    });
+  }
+
+  Status CancelJob(ServerContext*, const v1::CancelJobRequest* request,
+                   v1::CancelJobResponse* response) override {
+    return Guarded([&] { *response->mutable_job() = Writer().Cancel(request->job_id()); });
+  }
+
+  Status ListResults(ServerContext*, const v1::ListResultsRequest* request,
+                     v1::ListResultsResponse* response) override {
+    return Guarded([&] {
+      *response = Read([&](db::Connection& db) { return warpsweep::ListResults(db, *request); });
+    });
+  }
+
+  Status GetBest(ServerContext*, const v1::GetBestRequest* request,
+                 v1::GetBestResponse* response) override {
+    return Guarded([&] {
+      *response = Read(
+          [&](db::Connection& db) { return warpsweep::GetBest(db, *request, reference_gpus_); });
+    });
+  }
+
+  Status DescribeSpace(ServerContext*, const v1::DescribeSpaceRequest* request,
+                       v1::DescribeSpaceResponse* response) override {
+    return Guarded([&] { *response = warpsweep::DescribeSpace(request->spec()); });
+  }
+
+  Status ListKernels(ServerContext*, const v1::ListKernelsRequest*,
+                     v1::ListKernelsResponse* response) override {
+    return Guarded([&] { *response = warpsweep::ListKernels(); });
+  }
+
+  Status ListWorkers(ServerContext*, const v1::ListWorkersRequest* request,
+                     v1::ListWorkersResponse* response) override {
+    return Guarded([&] {
+      const Page page(request->page_size(), request->page_token());
+      if (scheduler_ == nullptr) return;
+      for (const v1::Worker& worker : scheduler_->ListWorkers()) {
+        if (worker.id() < page.token) continue;
+        if (std::cmp_equal(response->workers_size(), page.size)) {
+          return response->set_next_page_token(std::to_string(worker.id()));
+        }
+        *response->add_workers() = worker;
+      }
+    });
+  }
+
+  Status ExportRecording(ServerContext*, const v1::ExportRecordingRequest* request,
+                         grpc::ServerWriter<v1::ExportRecordingResponse>* writer) override {
+    return Guarded([&] {
+      v1::Recording recording =
+          Read([&](db::Connection& db) { return warpsweep::ExportRecording(db, *request); });
+      for (v1::Recording& part : SplitRecording(std::move(recording))) {
+        v1::ExportRecordingResponse response;
+        *response.mutable_part() = std::move(part);
+        writer->Write(response);
+      }
+    });
+  }
+
+  Status ImportRecording(ServerContext* context,
+                         grpc::ServerReader<v1::ImportRecordingRequest>* reader,
+                         v1::ImportRecordingResponse* response) override {
+    return Guarded([&] {
+      v1::Recording recording;
+      size_t bytes = 0;
+      for (v1::ImportRecordingRequest request; reader->Read(&request);) {
+        bytes += request.ByteSizeLong();
+        if (bytes > kMaxImportBytes) {
+          throw BadInput("the recording is over the limit of {} MiB", kMaxImportBytes >> 20);
+        }
+        recording.MergeFrom(request.part());
+      }
+      if (context->IsCancelled()) throw Failed("the recording did not arrive whole");
+      *response = Writer().Import(recording);
+    });
+  }
+
+ private:
+  Scheduler& Writer() const {
+    if (scheduler_ == nullptr) throw Failed("this coordinator only reads");
+    return *scheduler_;
+  }
+
+  // Runs `read` on one snapshot of the database.
+  template <typename Reader>
+  std::invoke_result_t<Reader, db::Connection&> Read(const Reader& read) {
+    const absl::MutexLock lock(&mutex_);
+    const db::Transaction snapshot(*reader_, db::Transaction::Kind::kRead);
+    return read(*reader_);
+  }
+
+  v1::Job LoadJob(uint64_t id) {
+    v1::Job job = Read([&](db::Connection& db) { return db::LoadJob(db, id); });
+    if (scheduler_ != nullptr) scheduler_->Amend(job);
+    return job;
+  }
+
+  absl::Mutex mutex_;
+  const std::unique_ptr<db::Connection> reader_ ABSL_PT_GUARDED_BY(mutex_);
+  Scheduler* const scheduler_;
+  const std::vector<std::string> reference_gpus_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeClientService(std::unique_ptr<db::Connection> reader,
+                                                 Scheduler* scheduler,
+                                                 std::vector<std::string> reference_gpus) {
+  return std::make_unique<ClientService>(std::move(reader), scheduler, std::move(reference_gpus));
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,55 @@
+#include "server/describe.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "kernels/registry.h"
+#include "server/plan.h"
+
+namespace warpsweep {
+
+v1::DescribeSpaceResponse DescribeSpace(const v1::JobSpec& spec) {
+  const v1::JobSpec normal = NormalizeSpec(spec, nullptr);
+  v1::DescribeSpaceResponse response;
+  *response.mutable_plan() = MakePlan(normal, normal.arch(), nullptr);
+  const Domain domain = MakeDomain(response.plan());
+  response.set_size(domain.space().size());
+  if (const auto valid = domain.CountValid()) response.set_valid(*valid);
+  if (const auto distinct = domain.CountDistinct()) response.set_distinct(*distinct);
+  for (const AlgorithmInfo& algorithm : GetFamily(normal.problem().kernel()).info().algorithms) {
+    const bool any_arch = normal.arch().empty() || normal.arch() == kAllArchs;
+    if (any_arch && normal.params().empty() && algorithm.runs_on != nullptr) {
+      response.add_notes(fmt::format("{} is searched too on {}; add --arch to see it",
+                                     algorithm.name, algorithm.needs));
+    }
+  }
+  return response;
+}
+
+v1::ListKernelsResponse ListKernels() {
+  v1::ListKernelsResponse response;
+  for (const Family* family : Families()) {
+    v1::Kernel& kernel = *response.add_kernels();
+    kernel.set_name(family->info().name);
+    kernel.set_description(family->info().description);
+    for (const OptionInfo& info : family->info().options) {
+      v1::Kernel::Option& option = *kernel.add_options();
+      option.set_name(info.name);
+      option.mutable_values()->Assign(info.values.begin(), info.values.end());
+    }
+    for (const AlgorithmInfo& algorithm : family->info().algorithms) {
+      for (const ParameterInfo& info : algorithm.parameters) {
+        v1::Kernel::Range& range = *kernel.add_parameters();
+        range.set_algorithm(algorithm.name);
+        range.set_name(info.name);
+        range.set_range(info.range);
+        range.set_runtime(info.runtime);
+        range.set_description(info.description);
+      }
+    }
+  }
+  return response;
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,181 @@
+#include "server/recordings.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/recording.h"
+#include "core/result.h"
+#include "core/space.h"
+#include "db/jobs.h"
+#include "db/results.h"
+#include "db/winners.h"
+#include "search/confirmation.h"
+#include "server/results.h"
+
+namespace warpsweep {
+namespace {
+
+constexpr size_t kMaxRecordedSamples = 128;
+
+// Evenly thinned, and rounded to a nanosecond, which is finer than the GPU's timer.
+v1::Samples Compact(Doubles seconds) {
+  v1::Samples samples;
+  const size_t kept = std::min(seconds.size(), kMaxRecordedSamples);
+  for (size_t i = 0; i < kept; ++i) {
+    samples.add_gpu_seconds(std::max(1.0, std::round(seconds[i * seconds.size() / kept] * 1e9)) /
+                            1e9);
+  }
+  return samples;
+}
+
+v1::Result RecordedResult(const v1::Recording& recording, const v1::Plan& plan,
+                          const v1::RecordedVariant& row) {
+  const bool is_base = &row == &recording.base();
+  std::vector<v1::Speedup> speedups;
+  for (int w = 0; w < plan.workloads_size(); ++w) {
+    const auto& base = recording.base().samples(w).gpu_seconds();
+    speedups.push_back(is_base
+                           ? MakeBaseSpeedup(plan.workloads(w), base)
+                           : MakeSpeedup(plan.workloads(w), base, row.samples(w).gpu_seconds()));
+  }
+  v1::Result result = MakeResult(is_base ? plan.base() : row.variant(), speedups, plan.weights());
+  result.set_policy(row.policy());
+  result.set_origin(v1::ORIGIN_IMPORTED);
+  return result;
+}
+
+// Nothing fresh can be timed, so the winner is judged on the recorded samples and is not confirmed.
+void Judge(const v1::Recording& recording, const v1::Plan& plan, v1::Search& search) {
+  *search.mutable_fastest() = *search.mutable_winner() =
+      RecordedResult(recording, plan, recording.base());
+  for (const v1::RecordedVariant& row : recording.rows()) {
+    search.set_evaluated(search.evaluated() + 1);
+    if (row.has_failure()) {
+      search.set_failed(search.failed() + 1);
+      continue;
+    }
+    const v1::Result result = RecordedResult(recording, plan, row);
+    if (result.score() > search.fastest().score()) *search.mutable_fastest() = result;
+    if (result.score() > search.winner().score() &&
+        result.score_interval().low() >= 1 + kLeastGain &&
+        result.min() >= 1 - kDefaultRegressionLimit) {
+      *search.mutable_winner() = result;
+    }
+  }
+  search.set_total(search.evaluated());
+}
+
+v1::ReportRequest AsReport(const v1::Recording& recording, uint64_t lease) {
+  v1::ReportRequest report;
+  report.set_lease_id(lease);
+  *report.mutable_screen()->mutable_base() = recording.base().samples();
+  std::vector<double> base;
+  for (const v1::Samples& samples : recording.base().samples())
+    base.push_back(Median(samples.gpu_seconds()));
+  for (const v1::RecordedVariant& row : recording.rows()) {
+    v1::Measurement& measurement = *report.mutable_screen()->add_measurements();
+    *measurement.mutable_variant() = row.variant();
+    measurement.set_policy(row.policy());
+    if (row.has_failure()) {
+      *measurement.mutable_failure() = row.failure();
+    } else {
+      *measurement.mutable_samples() = row.samples();
+      measurement.mutable_base_seconds()->Assign(base.begin(), base.end());
+    }
+  }
+  return report;
+}
+
+}  // namespace
+
+v1::Recording ExportRecording(db::Connection& db, const v1::ExportRecordingRequest& request) {
+  const v1::Job job = db::LoadJob(db, request.job_id());
+  const v1::Search& search = PickSearch(job, request.gpu());
+  if (search.evaluated() == 0) throw BadInput("job {} has no results yet", job.id());
+  const v1::Plan plan = db::LoadPlan(db, search.id());
+
+  // By variant and workload.
+  std::map<std::pair<std::string, std::string>, std::vector<double>> pooled;
+  const auto pool = [&](const std::string& variant, const Workload& workload,
+                        const v1::Samples& from) {
+    auto& to = pooled[{variant, WorkloadName(workload)}];
+    to.insert(to.end(), from.gpu_seconds().begin(), from.gpu_seconds().end());
+  };
+  db::ForEachReport(db, search.id(), [&](const v1::ReportRequest& report) {
+    for (int w = 0; w < report.screen().base_size(); ++w) {
+      pool(kBase, plan.workloads(w), report.screen().base(w));
+    }
+    if (!report.confirm().disturbance().empty()) return;
+    for (const v1::HeatReport& heat : report.confirm().heats()) {
+      for (const auto& [variant, samples] : heat.variants())
+        pool(variant, heat.workload(), samples);
+    }
+  });
+
+  v1::Recording recording;
+  recording.set_format(kRecordingFormat);
+  recording.set_version(kRecordingVersion);
+  *recording.mutable_problem() = plan.problem();
+  *recording.mutable_environment() = search.environment();
+  *recording.mutable_space() = plan.space();
+  for (v1::Algorithm& algorithm : *recording.mutable_space()->mutable_algorithms())
+    algorithm.clear_listed();
+  *recording.mutable_workloads() = plan.workloads();
+  *recording.mutable_base()->mutable_variant() = plan.base();
+  for (const Workload& workload : plan.workloads()) {
+    *recording.mutable_base()->add_samples() = Compact(pooled[{kBase, WorkloadName(workload)}]);
+  }
+  db::ForEachResult(db, search.id(), [&](const v1::Measurement& measurement) {
+    if (!measurement.disturbance().empty()) return;
+    v1::RecordedVariant& row = *recording.add_rows();
+    *row.mutable_variant() = measurement.variant();
+    row.set_policy(measurement.policy());
+    if (measurement.has_failure()) *row.mutable_failure() = measurement.failure();
+    for (int w = 0; w < plan.workloads_size() && !row.has_failure(); ++w) {
+      const auto exact = pooled.find({row.variant().name(), WorkloadName(plan.workloads(w))});
+      *row.add_samples() = exact != pooled.end() ? Compact(exact->second)
+                                                 : Compact(measurement.samples(w).gpu_seconds());
+    }
+  });
+  return recording;
+}
+
+v1::ImportRecordingResponse ImportRecording(db::Connection& db, const v1::Recording& recording,
+                                            uint64_t lease) {
+  const v1::Plan plan = Coverage(recording);
+  v1::Search search;
+  search.set_phase(v1::SEARCH_PHASE_DONE);
+  v1::Environment& environment = *search.mutable_environment() = recording.environment();
+  environment.set_origin(v1::ORIGIN_IMPORTED);
+  if (environment.gpu().model().empty()) throw BadInput("the recording names no GPU model");
+  if (environment.recording_sha256().empty()) {
+    environment.set_recording_sha256(Sha256(recording.SerializeAsString()));
+  }
+  const std::string fingerprint = "import " + environment.recording_sha256();
+
+  v1::ImportRecordingResponse response;
+  db::Transaction transaction(db);
+  const std::vector<uint64_t> earlier = db::JobsWithFingerprint(db, fingerprint);
+  v1::Job job;
+  if (earlier.empty()) {
+    *job.mutable_spec()->mutable_problem() = plan.problem();
+    job.mutable_spec()->set_strategy(v1::STRATEGY_EXHAUSTIVE);
+    job.mutable_spec()->set_recording_sha256(environment.recording_sha256());
+    job.set_state(v1::JOB_STATE_DONE);
+    Judge(recording, plan, search);
+    db::AddJob(db, job, fingerprint);
+    db::AddSearch(db, job.id(), search, plan);
+    db::AddReport(db, search.id(), db::RegisterEnvironment(db, environment),
+                  AsReport(recording, lease), plan);
+    db::Publish(db, job.id(), plan.problem(), search);
+  }
+  response.set_added(earlier.empty());
+  *response.mutable_job() = db::LoadJob(db, earlier.empty() ? job.id() : earlier.front());
+  transaction.Commit();
+  return response;
+}
+
+}  // namespace warpsweep

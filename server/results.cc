@@ -1,0 +1,87 @@
+#include "server/results.h"
+
+#include <absl/strings/numbers.h>
+
+#include <map>
+
+#include "core/error.h"
+#include "core/result.h"
+#include "core/text.h"
+#include "db/jobs.h"
+#include "db/results.h"
+
+namespace warpsweep {
+
+Page::Page(uint32_t page_size, const std::string& page_token)
+    : size(page_size == 0 ? 50 : std::min(page_size, 1000U)) {
+  if (!page_token.empty() && (!absl::SimpleAtoi(page_token, &token) || token > INT64_MAX)) {
+    throw BadInput("page token {} is not one that a list returned", Quote(page_token));
+  }
+}
+
+const v1::Search& PickSearch(const v1::Job& job, const std::string& gpu) {
+  const v1::Search* picked = nullptr;
+  std::vector<std::string> models;
+  for (const v1::Search& search : job.searches()) {
+    const std::string& model = models.emplace_back(search.environment().gpu().model());
+    if (!gpu.empty() && !NamesModel(gpu, model)) continue;
+    if (picked == nullptr || search.evaluated() >= picked->evaluated()) picked = &search;
+  }
+  if (models.empty()) throw BadInput("job {} has not started, so it has no results", job.id());
+  if (picked == nullptr) {
+    throw BadInput("job {} did not run on {}; {}", job.id(), Quote(gpu), Suggest(gpu, models));
+  }
+  return *picked;
+}
+
+v1::ListResultsResponse ListResults(db::Connection& db, const v1::ListResultsRequest& request) {
+  const Page page(request.page_size(), request.page_token());
+  const v1::Job job = db::LoadJob(db, request.job_id());
+  v1::ListResultsResponse response;
+  if (job.searches().empty()) return response;
+  const v1::Search& search = PickSearch(job, request.gpu());
+  const v1::Plan plan = db::LoadPlan(db, search.id());
+  *response.mutable_environment() = search.environment();
+  auto measurements = db::ListResults(db, search.id(), request.failed(), page.token, page.size + 1);
+  if (measurements.size() > page.size) {
+    measurements.pop_back();
+    response.set_next_page_token(std::to_string(page.token + page.size));
+  }
+  for (const v1::Measurement& measurement : measurements) {
+    if (!request.failed()) {
+      v1::Result& result = *response.add_results() = ScreenedResult(plan, measurement);
+      result.set_origin(search.environment().origin());
+      continue;
+    }
+    v1::FailedVariant& failed = *response.add_failures();
+    failed.set_variant(measurement.variant().name());
+    *failed.mutable_params() = measurement.variant().params();
+    failed.set_policy(measurement.policy());
+    failed.set_status(measurement.failure().status());
+    failed.set_reason(measurement.failure().reason());
+    failed.set_log(measurement.failure().log());
+  }
+  return response;
+}
+
+std::string WhyAllFailed(db::Connection& db, const v1::Search& search) {
+  struct Kind {
+    uint64_t count = 0;
+    std::string example;
+  };
+  std::map<v1::VariantStatus, Kind> kinds;
+  db::ForEachResult(db, search.id(), [&](const v1::Measurement& result) {
+    Kind& kind = kinds[result.failure().status()];
+    if (kind.count++ == 0)
+      kind.example = result.variant().name() + ": " + result.failure().reason();
+  });
+  if (kinds.empty()) return "the space holds no variant that CUB can compile; widen the ranges";
+  std::vector<std::string> parts;
+  parts.reserve(kinds.size());
+  for (const auto& [status, kind] : kinds) {
+    parts.push_back(fmt::format("{} {} (such as {})", kind.count, Word(status), kind.example));
+  }
+  return fmt::format("all {} variants failed: {}", search.evaluated(), Join(parts, "; "));
+}
+
+}  // namespace warpsweep

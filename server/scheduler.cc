@@ -1,0 +1,296 @@
+#include "server/scheduler.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/result.h"
+#include "core/text.h"
+#include "db/jobs.h"
+#include "db/results.h"
+#include "kernels/registry.h"
+#include "os/clock.h"
+#include "proto/channel.h"
+#include "server/plan.h"
+#include "server/recordings.h"
+#include "server/report_check.h"
+#include "server/submit.h"
+
+namespace warpsweep {
+namespace {
+
+constexpr std::chrono::milliseconds kTickPeriod{50};
+constexpr int kEpochShift = 32;
+constexpr uint32_t kMaxCompilers = 1024;
+
+}  // namespace
+
+Scheduler::Scheduler(std::unique_ptr<db::Connection> db, Options options)
+    : options_(options),
+      db_(std::move(db)),
+      last_number_(db::NewEpoch(*db_) << kEpochShift),
+      last_tick_(SteadySeconds()),
+      settled_at_(last_tick_ + (options.adopt_jobs ? options.worker_seconds : 0)) {
+  if (options.adopt_jobs) {
+    const absl::MutexLock lock(&mutex_);
+    for (const uint64_t id : db::UnfinishedJobs(*db_)) Activate(db::LoadJob(*db_, id));
+  }
+  ticker_ = std::jthread([this](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(kTickPeriod)) {
+      const absl::MutexLock lock(&mutex_);
+      Tick();
+      changed_.SignalAll();
+    }
+  });
+}
+
+void Scheduler::Activate(v1::Job job) {
+  broken_.erase(job.id());
+  jobs_.emplace_back(*db_, std::move(job));
+  jobs_.sort([](const ActiveJob& a, const ActiveJob& b) {
+    return std::pair(b.job().spec().priority(), a.job().id()) <
+           std::pair(a.job().spec().priority(), b.job().id());
+  });
+}
+
+void Scheduler::ForEachJob(const std::function<void(ActiveJob&)>& step) {
+  for (auto job = jobs_.begin(); job != jobs_.end();) {
+    const uint64_t id = job->job().id();
+    try {
+      step(*job);
+      if (!HasEnded(job->job().state())) job->Review(workers_);
+    } catch (const std::exception& error) {
+      spdlog::error("job {} stops: {}", id, error.what());
+      broken_[id] = fmt::format("{}; running the same job again resumes it", error.what());
+    }
+    if (HasEnded(job->job().state()) || broken_.contains(id)) {
+      spdlog::info("job {} has ended", id);
+      job = jobs_.erase(job);
+    } else {
+      ++job;
+    }
+  }
+}
+
+void Scheduler::Tick() {
+  const double now = SteadySeconds();
+  const double passed = now - std::exchange(last_tick_, now);
+  std::vector<uint64_t> silent;
+  for (auto& [id, worker] : workers_) {
+    // Workers could not be heard while this process was stopped or busy.
+    if (passed > options_.worker_seconds / 4) worker.last_seen += passed;
+    if (now - worker.last_seen > options_.worker_seconds) silent.push_back(id);
+  }
+  for (const uint64_t id : silent) {
+    spdlog::warn("worker {} has gone silent, and its leases go to others", id);
+    Drop(id);
+  }
+  ForEachJob([&](ActiveJob& job) { job.Tick(std::min(passed, options_.worker_seconds)); });
+}
+
+void Scheduler::Drop(uint64_t worker) {
+  if (workers_.erase(worker) == 0) return;
+  if (options_.adopt_jobs) settled_at_ = SteadySeconds() + options_.worker_seconds;
+  ForEachJob([&](ActiveJob& job) { job.Forget(worker); });
+  changed_.SignalAll();
+}
+
+v1::SubmitJobResponse Scheduler::Submit(v1::SubmitJobRequest request) {
+  const absl::MutexLock lock(&mutex_);
+  // A job needs a recording if it names one, or if its kernel is no family.
+  const v1::JobSpec& spec = request.spec();
+  const v1::Plan* coverage = nullptr;
+  for (const auto& [id, worker] : workers_) {
+    const bool named =
+        spec.recording_sha256().empty()
+            ? FindFamily(spec.problem().kernel()) == nullptr &&
+                  spec.problem().kernel() == worker.info.coverage().problem().kernel()
+            : spec.recording_sha256() == worker.environment().recording_sha256();
+    if (named) coverage = worker.coverage();
+  }
+  if (coverage == nullptr && !spec.recording_sha256().empty()) {
+    throw BadInput(
+        "no worker replays the job's recording; start one with `warpsweep worker --replay`");
+  }
+  *request.mutable_spec() = NormalizeSpec(spec, coverage);
+
+  std::set<uint64_t> active;
+  for (const ActiveJob& job : jobs_) active.insert(job.job().id());
+  auto response = StoreJob(*db_, request, [&](uint64_t id) { return active.contains(id); });
+  const v1::Job& job = response.job();
+  if (!HasEnded(job.state()) && !active.contains(job.id())) {
+    spdlog::info("job {} is queued: {}", job.id(), ProblemName(job.spec().problem()));
+    Activate(job);
+    changed_.SignalAll();
+  }
+  return response;
+}
+
+v1::Job Scheduler::Cancel(uint64_t job) {
+  const absl::MutexLock lock(&mutex_);
+  v1::Job stored = db::LoadJob(*db_, job);
+  if (HasEnded(stored.state())) return stored;
+  const auto active =
+      std::ranges::find(jobs_, job, [](const ActiveJob& j) { return j.job().id(); });
+  if (active == jobs_.end()) {
+    ActiveJob(*db_, stored).Cancel();
+  } else {
+    active->Cancel();
+    jobs_.erase(active);
+  }
+  broken_.erase(job);
+  changed_.SignalAll();
+  return db::LoadJob(*db_, job);
+}
+
+v1::ImportRecordingResponse Scheduler::Import(const v1::Recording& recording) {
+  const absl::MutexLock lock(&mutex_);
+  return ImportRecording(*db_, recording, ++last_number_);
+}
+
+void Scheduler::Amend(v1::Job& job) {
+  if (HasEnded(job.state())) return;
+  const absl::MutexLock lock(&mutex_);
+  if (const auto broken = broken_.find(job.id()); broken != broken_.end()) {
+    job.set_state(v1::JOB_STATE_FAILED);
+    job.set_message(broken->second);
+  }
+}
+
+std::vector<v1::Worker> Scheduler::ListWorkers() {
+  const absl::MutexLock lock(&mutex_);
+  std::vector<v1::Worker> list;
+  for (const auto& [id, record] : workers_) {
+    v1::Worker& worker = list.emplace_back();
+    worker.set_id(id);
+    worker.set_host(record.info.host());
+    *worker.mutable_environment() = record.environment();
+    worker.set_compilers(record.info.compilers());
+    worker.set_leases(static_cast<uint32_t>(Held(id).size()));
+    if (const ActiveJob* job = JobOf(id)) worker.set_job_id(job->job().id());
+  }
+  return list;
+}
+
+v1::RegisterResponse Scheduler::Register(const v1::RegisterRequest& request) {
+  if (request.protocol_version() != kProtocolVersion) {
+    throw BadInput(
+        "the worker speaks protocol {}, and the coordinator {}; use one release for both",
+        request.protocol_version(), kProtocolVersion);
+  }
+  const v1::Origin origin = request.has_coverage() ? v1::ORIGIN_REPLAYED : v1::ORIGIN_MEASURED;
+  if (request.environment().origin() != origin || request.environment().gpu().model().empty() ||
+      request.compilers() > kMaxCompilers) {
+    throw BadInput(
+        "a worker needs a GPU model, at most {} compilers, and the origin replayed with a "
+        "coverage or measured without",
+        kMaxCompilers);
+  }
+  const absl::MutexLock lock(&mutex_);
+  const uint64_t environment = db::RegisterEnvironment(*db_, request.environment());
+  const uint64_t id = ++last_number_;
+  workers_[id] = {id, environment, request, SteadySeconds()};
+  spdlog::info("worker {} has joined with {}", id,
+               Printable(request.environment().gpu().model(), 80));
+  v1::RegisterResponse response;
+  response.set_worker_id(id);
+  return response;
+}
+
+WorkerRecord& Scheduler::FindWorker(uint64_t id) {
+  const auto found = workers_.find(id);
+  if (found == workers_.end()) throw NotFound("worker {} is not registered", id);
+  return found->second;
+}
+
+ActiveJob* Scheduler::JobOf(uint64_t worker) {
+  for (ActiveJob& job : jobs_) {
+    if (job.CampaignHeldBy(worker) != nullptr) return &job;
+  }
+  return nullptr;
+}
+
+std::vector<uint64_t> Scheduler::Held(uint64_t worker) {
+  const ActiveJob* job = JobOf(worker);
+  return job == nullptr ? std::vector<uint64_t>() : job->CampaignHeldBy(worker)->Held(worker);
+}
+
+std::vector<v1::Lease> Scheduler::Offer(const WorkerRecord& worker) {
+  const ActiveJob* current = JobOf(worker.id);
+  const bool settled = SteadySeconds() >= settled_at_;
+  uint64_t& number = last_number_;
+  const Workers& fleet = workers_;
+  std::vector<v1::Lease> leases;
+  bool taken = false;
+  ForEachJob([&](ActiveJob& job) {
+    Campaign* campaign = taken ? nullptr : job.CampaignFor(worker, fleet, settled);
+    if (campaign == nullptr) return;
+    if (current == nullptr || current == &job) {
+      leases = campaign->Offer(worker, [&] { return ++number; });
+      taken = current != nullptr || !leases.empty();
+    } else {
+      // A job that comes first has work, so the worker finishes what it holds and then moves over.
+      taken = campaign->HasWorkFor(worker.id);
+    }
+  });
+  return leases;
+}
+
+v1::PollResponse Scheduler::Poll(const v1::PollRequest& request) {
+  const uint64_t id = request.worker_id();
+  const absl::MutexLock lock(&mutex_);
+  FindWorker(id).last_seen = SteadySeconds();
+  const double deadline = SteadySeconds() + std::min(1.0, options_.worker_seconds / 4);
+  for (const uint64_t lease : Held(id)) {
+    // The answer that carried it was lost.
+    if (std::ranges::count(request.held(), lease) == 0)
+      JobOf(id)->CampaignHeldBy(id)->TakeBack(lease);
+  }
+  std::vector<uint64_t> claimed(request.held().begin(), request.held().end());
+  v1::PollResponse response;
+  while (!stopping_) {
+    for (v1::Lease& lease : Offer(FindWorker(id))) *response.add_leases() = std::move(lease);
+    const std::vector<uint64_t> held = Held(id);
+    std::erase_if(claimed, [&, &db = *db_](uint64_t lease) {
+      if (std::ranges::count(held, lease) > 0) return false;
+      if (!db::HasReport(db, lease)) response.add_revoked(lease);
+      return true;
+    });
+    if (response.ByteSizeLong() > 0 || SteadySeconds() >= deadline) break;
+    changed_.Wait(&mutex_);
+  }
+  return response;
+}
+
+v1::ReportResponse Scheduler::Report(const v1::ReportRequest& request) {
+  const absl::MutexLock lock(&mutex_);
+  Tick();
+  const uint64_t id = request.worker_id();
+  if (std::ranges::count(Held(id), request.lease_id()) > 0) {
+    const WorkerRecord& worker = FindWorker(id);
+    v1::ReportRequest report = request;
+    CheckReport(JobOf(id)->CampaignHeldBy(id)->LeaseOf(request.lease_id()), report);
+    ForEachJob([&](ActiveJob& job) {
+      if (Campaign* campaign = job.CampaignHeldBy(id)) campaign->Accept(worker, report);
+    });
+    changed_.SignalAll();
+  }
+  v1::ReportResponse response;
+  response.set_accepted(db::HasReport(*db_, request.lease_id()));
+  return response;
+}
+
+void Scheduler::Leave(uint64_t worker) {
+  const absl::MutexLock lock(&mutex_);
+  spdlog::info("worker {} has left", worker);
+  Drop(worker);
+}
+
+void Scheduler::Stop() {
+  const absl::MutexLock lock(&mutex_);
+  stopping_ = true;
+  changed_.SignalAll();
+}
+
+}  // namespace warpsweep

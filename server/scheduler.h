@@ -1,0 +1,70 @@
+#pragma once
+
+#include <absl/synchronization/mutex.h>
+
+#include <functional>
+#include <list>
+#include <memory>
+#include <thread>
+
+#include "server/active_job.h"
+#include "warpsweep/v1/client_service.pb.h"
+
+namespace warpsweep {
+
+// Matches jobs with workers. It is the database's only writer. Thread-safe.
+class Scheduler {
+ public:
+  struct Options {
+    bool adopt_jobs = true;      // Run the unfinished jobs that the database has.
+    double worker_seconds = 10;  // A worker that is silent for this long has gone.
+  };
+
+  Scheduler(std::unique_ptr<db::Connection> db, Options options);
+
+  v1::SubmitJobResponse Submit(v1::SubmitJobRequest request);
+  v1::Job Cancel(uint64_t job);
+  v1::ImportRecordingResponse Import(const v1::Recording& recording);
+  std::vector<v1::Worker> ListWorkers();
+
+  // Marks a stored job as failed if it was dropped for an error that could not be stored either,
+  // such as a full disk.
+  void Amend(v1::Job& job);
+
+  v1::RegisterResponse Register(const v1::RegisterRequest& request);
+  v1::PollResponse Poll(const v1::PollRequest& request);
+  v1::ReportResponse Report(const v1::ReportRequest& request);
+  void Leave(uint64_t worker);
+
+  // Makes every Poll return at once, from now on.
+  void Stop();
+
+ private:
+  WorkerRecord& FindWorker(uint64_t id) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Activate(v1::Job job) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Drop(uint64_t worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Runs `step` on each job in order of priority, and retires those that end or break.
+  void ForEachJob(const std::function<void(ActiveJob&)>& step)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Charges the time since the last call, and drops silent workers.
+  void Tick() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // The job whose leases a worker holds. It serves one at a time.
+  ActiveJob* JobOf(uint64_t worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::vector<uint64_t> Held(uint64_t worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::vector<v1::Lease> Offer(const WorkerRecord& worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  const Options options_;
+  absl::Mutex mutex_;
+  absl::CondVar changed_;
+  std::unique_ptr<db::Connection> db_ ABSL_PT_GUARDED_BY(mutex_);
+  uint64_t last_number_ ABSL_GUARDED_BY(mutex_);  // Of workers and leases.
+  double last_tick_ ABSL_GUARDED_BY(mutex_);
+  double settled_at_ ABSL_GUARDED_BY(mutex_);  // By when absent workers would be back.
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  Workers workers_ ABSL_GUARDED_BY(mutex_);
+  std::list<ActiveJob> jobs_ ABSL_GUARDED_BY(mutex_);
+  std::map<uint64_t, std::string> broken_ ABSL_GUARDED_BY(mutex_);  // Errors, by job.
+  std::jthread ticker_;
+};
+
+}  // namespace warpsweep

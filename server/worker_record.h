@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+
+#include "warpsweep/v1/worker_service.pb.h"
+
+namespace warpsweep {
+
+// A registered worker.
+struct WorkerRecord {
+  uint64_t id = 0;
+  uint64_t environment_id = 0;
+  v1::RegisterRequest info;
+  double last_seen = 0;
+
+  const v1::Environment& environment() const { return info.environment(); }
+
+  // Null unless it replays.
+  const v1::Plan* coverage() const { return info.has_coverage() ? &info.coverage() : nullptr; }
+};
+
+}  // namespace warpsweep

@@ -1,0 +1,43 @@
+#include "server/rpc.h"
+#include "server/scheduler.h"
+#include "server/services.h"
+#include "warpsweep/v1/worker_service.grpc.pb.h"
+
+namespace warpsweep {
+namespace {
+
+class WorkerService : public v1::WorkerService::Service {
+ public:
+  explicit WorkerService(Scheduler& scheduler) : scheduler_(scheduler) {}
+
+  grpc::Status Register(grpc::ServerContext*, const v1::RegisterRequest* request,
+                        v1::RegisterResponse* response) override {
+    return Guarded([&] { *response = scheduler_.Register(*request); });
+  }
+
+  grpc::Status Poll(grpc::ServerContext*, const v1::PollRequest* request,
+                    v1::PollResponse* response) override {
+    return Guarded([&] { *response = scheduler_.Poll(*request); });
+  }
+
+  grpc::Status Report(grpc::ServerContext*, const v1::ReportRequest* request,
+                      v1::ReportResponse* response) override {
+    return Guarded([&] { *response = scheduler_.Report(*request); });
+  }
+
+  grpc::Status Leave(grpc::ServerContext*, const v1::LeaveRequest* request,
+                     v1::LeaveResponse*) override {
+    return Guarded([&] { scheduler_.Leave(request->worker_id()); });
+  }
+
+ private:
+  Scheduler& scheduler_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeWorkerService(Scheduler& scheduler) {
+  return std::make_unique<WorkerService>(scheduler);
+}
+
+}  // namespace warpsweep
