@@ -1,0 +1,213 @@
+#include "cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "os/paths.h"
+#include "proto/channel.h"
+
+namespace warpsweep {
+namespace {
+
+// One subcommand being declared.
+class Command {
+ public:
+  Command(CLI::App& app, Arguments& arguments, const char* group, const char* name,
+          int (*run)(const Arguments&), const char* description, const char* example)
+      : a_(arguments), app_(*app.add_subcommand(name, description)) {
+    app_.group(group)->footer(std::string("Example:\n  warpsweep ") + example);
+    app_.callback([&arguments, run] { arguments.command = run; });
+    Flag("--json", a_.json, "Print JSON");
+    CLI::Option* database =
+        app_.add_option("--db", a_.database,
+                        "The database; default: $WARPSWEEP_DB, or warpsweep.db in "
+                        "~/.local/share/warpsweep");
+    database->type_name("FILE");
+    if (run == Serve) return;
+    app_.add_option("--server", a_.server,
+                    "A coordinator, as HOST:PORT; default: $WARPSWEEP_SERVER")
+        ->type_name("ADDRESS")
+        ->excludes(database);
+  }
+
+  Command& Flag(const char* name, bool& to, const char* help) {
+    app_.add_flag(name, to, help);
+    return *this;
+  }
+
+  Command& Option(const char* name, const char* value, std::string& to, const char* help,
+                  bool required = false) {
+    app_.add_option(name, to, help)->type_name(value)->required(required);
+    return *this;
+  }
+
+  Command& Repeated(const char* name, const char* value, std::vector<std::string>& to,
+                    const char* help) {
+    app_.add_option(name, to, help)->type_name(value)->allow_extra_args(false);
+    return *this;
+  }
+
+  Command& Job() { return Option("job", "JOB", a_.job, "The job's number", true); }
+
+  Command& Problem(bool required = true) {
+    Option("kernel", "KERNEL", a_.kernel, "One that `warpsweep kernels` lists", required);
+    Option("--type", "TYPE", a_.type, "The item type: i8, i16, i32 (default), i64, f32 or f64");
+    Option("--offset", "BYTES", a_.offset, "The size of offsets: 4 (default) or 8");
+    return Repeated("--set", "NAME=VALUE", a_.options, "An option of the kernel, such as op=sum");
+  }
+
+  Command& Ranges() {
+    Repeated("--param", "NAME=RANGE", a_.params,
+             "Replaces a parameter's range: ipt=7:24:1, tpb=128,256 or algorithm=lookback");
+    return Repeated("--sizes", "LIST", a_.sizes, "Element counts; default: 2^16,2^20,2^24,2^28");
+  }
+
+  Command& Search() {
+    Ranges();
+    Option("--budget", "TIME", a_.budget, "Time for the job; default: 60s, or none if exhaustive");
+    Option("--max-variants", "N", a_.max_variants, "Try at most this many variants");
+    Option("--strategy", "NAME", a_.strategy, "auto (default), exhaustive or random");
+    Option("--seed", "N", a_.seed, "Seeds the search; default: the job's number");
+    Option("--regression-limit", "PERCENT", a_.regression_limit,
+           "What a winner may lose on any workload; default: 2%");
+    Option("--min-samples", "N", a_.min_samples,
+           "Screen with at least this many samples; default: 1");
+    Flag("--no-warm-start", a_.no_warm_start, "Do not learn from earlier results");
+    return Flag("--fresh", a_.fresh, "Start again, even if this job was interrupted");
+  }
+
+  Command& RecordingNames() {
+    Option("--base", "VARIANT", a_.base, "The recording's base; default: its own or its first row");
+    Option("--gpu", "MODEL", a_.gpu, "The recording's card, if it names none");
+    return Option("--arch", "ARCH", a_.arch, "That card's architecture, such as sm_90");
+  }
+
+  Command& Worker() {
+    Option("--replay", "FILE", a_.recording, "Answer from a recording, with no GPU");
+    RecordingNames();
+    Repeated("--device", "INDEX", a_.devices, "A GPU to use, by CUDA index; default: all");
+    Option("--compilers", "N", a_.compilers, "Compiler processes; default: one for each core");
+    return Option("--cache", "FOLDER", a_.cache, "The compile cache; default: ~/.cache/warpsweep");
+  }
+
+ private:
+  Arguments& a_;
+  CLI::App& app_;
+};
+
+void DeclareJobs(CLI::App& app, Arguments& a) {
+  constexpr const char* kGroup = "Jobs";
+  Command(app, a, kGroup, "tune", Tune, "Find the fastest variant on this machine's GPUs",
+          "tune scan --type i32 --budget 60s")
+      .Problem(false)
+      .Search()
+      .Worker();
+  Command(app, a, kGroup, "submit", Submit, "Give a coordinator a job",
+          "submit reduce --type f32 --arch sm_90 --server localhost:7421")
+      .Problem()
+      .Search()
+      .Option("--arch", "ARCH", a.arch, "Search each GPU model of sm_90, say, or of all")
+      .Option("--priority", "N", a.priority, "Higher goes first; default: 0")
+      .Option("--idempotency-key", "KEY", a.idempotency_key, "Submitting a key again adds no job")
+      .Flag("--watch", a.watch, "Follow the job to its end");
+  Command(app, a, kGroup, "jobs", Jobs, "List jobs, newest first", "jobs --limit 5")
+      .Option("--limit", "N", a.limit, "How many; default: 50");
+  Command(app, a, kGroup, "watch", Watch, "Follow a job, and print its result", "watch 3").Job();
+  Command(app, a, kGroup, "cancel", Cancel, "Stop a job; running it again resumes it", "cancel 3")
+      .Job();
+}
+
+void DeclareResults(CLI::App& app, Arguments& a) {
+  constexpr const char* kGroup = "Results";
+  Command(app, a, kGroup, "best", Best, "Print the published winner",
+          "best scan --type i32 --arch sm_90 --size 2^28")
+      .Problem()
+      .Option("--arch", "ARCH", a.arch, "An architecture, such as sm_90")
+      .Option("--gpu", "MODEL", a.gpu, "A GPU model, such as H100")
+      .Option("--size", "N", a.size, "Answer for this many elements, from the size bands");
+  Command(app, a, kGroup, "top", Top, "List a job's screened variants, best first",
+          "top 3 --failed")
+      .Job()
+      .Option("--limit", "N", a.limit, "How many; default: 20")
+      .Option("--gpu", "MODEL", a.gpu, "Which of the job's GPU models")
+      .Flag("--failed", a.failed, "List the failed variants, with their reasons and logs");
+  Command(app, a, kGroup, "export", Export, "Write a job's measurements to a file",
+          "export --job 3 --format recording -o scan.json.gz")
+      .Option("--job", "JOB", a.job, "The job's number", true)
+      .Option("--format", "FORMAT", a.format, "recording", true)
+      .Option("--gpu", "MODEL", a.gpu, "Which of the job's GPU models")
+      .Option("-o,--output", "FILE", a.output, "Gzip if it ends in .gz; default: standard output");
+  Command(app, a, kGroup, "import", Import, "Store a recording, Kernel Tuner cache or T4 file",
+          "import convolution-A100.json.gz")
+      .Option("file", "FILE", a.recording, "Plain or gzip", true)
+      .Option("--kernel", "NAME", a.kernel, "The name to store another tool's kernel under")
+      .RecordingNames();
+  Command(app, a, kGroup, "space", ShowSpace, "Show a kernel's ranges and count its variants",
+          "space reduce --type f32 --param ipt=8:16:2")
+      .Problem()
+      .Ranges()
+      .Option("--arch", "ARCH", a.arch, "Include the algorithms of this architecture");
+  Command(app, a, kGroup, "kernels", Kernels, "List the built-in kernels", "kernels");
+}
+
+void DeclareService(CLI::App& app, Arguments& a) {
+  constexpr const char* kGroup = "Service";
+  a.listen = fmt::format("127.0.0.1:{}", kDefaultPort);
+  Command(app, a, kGroup, "serve", Serve, "Run a coordinator", "serve --db fleet.db")
+      .Option("--listen", "ADDRESS", a.listen, "HOST:PORT, where 0 is any; default: 127.0.0.1:7421")
+      .Flag("--insecure", a.insecure,
+            "Allow an address beyond loopback; there is no access control")
+      .Option("--worker-timeout", "TIME", a.worker_timeout,
+              "A silent worker loses its leases after this; default: 10s")
+      .Repeated("--reference-gpu", "MODEL", a.reference_gpus,
+                "The model that answers for its architecture; default: the most measured");
+  Command(app, a, kGroup, "worker", Work, "Lend this machine's GPUs to a coordinator",
+          "worker --server localhost:7421")
+      .Worker();
+  Command(app, a, kGroup, "workers", ShowWorkers, "List a coordinator's workers", "workers");
+  Command(app, a, kGroup, "doctor", Doctor, "Check the GPUs, the compiler and the database",
+          "doctor");
+}
+
+}  // namespace
+
+std::optional<Arguments> ParseArguments(int argc, char** argv) {
+  CLI::App app("Finds the fastest configuration of a GPU kernel, and proves it.", "warpsweep");
+  app.set_version_flag("--version", "warpsweep " WARPSWEEP_VERSION);
+  app.require_subcommand(0, 1)->footer("`warpsweep COMMAND --help` lists a command's options.");
+  Arguments arguments;
+  DeclareJobs(app, arguments);
+  DeclareResults(app, arguments);
+  DeclareService(app, arguments);
+
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  const std::string first = argc > 1 ? argv[1] : "";
+  if (!first.starts_with('-') && std::ranges::count(names, first) == 0) {
+    throw BadInput("{}; {}", argc > 1 ? "unknown command " + Quote(first) : "a command is needed",
+                   Suggest(first, names));
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    app.exit(help);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    if (first.starts_with('-')) throw BadInput("the command comes first; see `warpsweep --help`");
+    throw BadInput("{}; see `warpsweep {} --help`", error.what(), first);
+  }
+  if (arguments.command == nullptr) throw BadInput("a command is needed; see `warpsweep --help`");
+
+  if (arguments.database.empty() && arguments.server.empty()) {
+    if (arguments.command != Serve) arguments.server = GetEnv("WARPSWEEP_SERVER");
+    if (arguments.server.empty()) {
+      arguments.database = GetEnv("WARPSWEEP_DB");
+      if (arguments.database.empty()) arguments.database = DataFolder() / "warpsweep.db";
+    }
+  }
+  return arguments;
+}
+
+}  // namespace warpsweep

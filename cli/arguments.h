@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace warpsweep {
+
+// A command line, as text. Commands interpret what they use.
+struct Arguments {
+  int (*command)(const Arguments&) = nullptr;  // Returns the exit code.
+  bool json = false;
+
+  // Where the data is. Exactly one is set.
+  std::string database;
+  std::string server;
+
+  // A problem and a job.
+  std::string kernel;
+  std::string type;
+  std::string offset;
+  std::vector<std::string> options;
+  std::vector<std::string> params;
+  std::vector<std::string> sizes;
+  std::string strategy;
+  std::string budget;
+  std::string max_variants;
+  std::string seed;
+  std::string regression_limit;
+  std::string min_samples;
+  std::string priority;
+  std::string arch;
+  std::string idempotency_key;
+  bool no_warm_start = false;
+  bool fresh = false;
+  bool watch = false;
+
+  // Queries.
+  std::string job;
+  std::string gpu;
+  std::string size;
+  std::string limit;
+  bool failed = false;
+
+  // Files.
+  std::string recording;
+  std::string base;
+  std::string format;
+  std::string output;
+
+  // Workers and coordinators.
+  std::vector<std::string> devices;
+  std::string compilers;
+  std::string cache;
+  std::string listen;
+  std::string worker_timeout;
+  std::vector<std::string> reference_gpus;
+  bool insecure = false;
+};
+
+// Nothing if it has printed the help or the version.
+std::optional<Arguments> ParseArguments(int argc, char** argv);
+
+}  // namespace warpsweep

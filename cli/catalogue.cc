@@ -1,0 +1,68 @@
+#include "cli/commands.h"
+#include "cli/render.h"
+#include "cli/session.h"
+#include "cli/spec.h"
+#include "cli/table.h"
+#include "core/space.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "core/workload.h"
+#include "os/program.h"
+
+namespace warpsweep {
+namespace {
+
+std::string SpaceText(const v1::DescribeSpaceResponse& described) {
+  const v1::Plan& plan = described.plan();
+  const Space space(plan.space());
+  std::string text = ProblemName(plan.problem()) + "\n";
+  for (const Algorithm& algorithm : space.algorithms()) {
+    if (!algorithm.name.empty()) text += algorithm.name + ":\n";
+    std::vector<Row> rows;
+    for (const Parameter& p : algorithm.parameters) {
+      rows.push_back({p.name, FormatRange(p.values), FormatCount(p.values.size()) + " values",
+                      p.runtime ? "run-time" : ""});
+    }
+    text += Table(rows, 2);
+  }
+  std::vector<std::string> names;
+  std::ranges::transform(plan.workloads(), std::back_inserter(names), WorkloadName);
+  text += fmt::format("workloads: {}\n{} variants", Join(names), FormatCount(described.size()));
+  if (described.has_valid()) text += fmt::format(", {} valid", FormatCount(described.valid()));
+  if (described.has_distinct())
+    text += fmt::format(", {} distinct", FormatCount(described.distinct()));
+  return text + "\n" + NotesText(described.notes());
+}
+
+std::string KernelText(const v1::Kernel& kernel) {
+  std::vector<Row> rows;
+  for (const v1::Kernel::Option& option : kernel.options()) {
+    rows.push_back({"--set " + option.name(), option.values(0),
+                    option.values_size() > 1 ? "one of " + Join(ToVector(option.values())) : ""});
+  }
+  for (const v1::Kernel::Range& p : kernel.parameters()) {
+    rows.push_back({"--param " + (p.algorithm().empty() ? "" : p.algorithm() + ".") + p.name(),
+                    p.range(), p.description()});
+  }
+  return fmt::format("{}: {}\n{}", kernel.name(), kernel.description(), Table(rows, 2));
+}
+
+}  // namespace
+
+int ShowSpace(const Arguments& arguments) {
+  v1::DescribeSpaceRequest request;
+  *request.mutable_spec() = MakeSpec(arguments);
+  const auto described = Session(arguments, Coordinator::Role::kRead).Call(request);
+  Print(arguments.json ? JsonText(described) : SpaceText(described));
+  return kExitDone;
+}
+
+int Kernels(const Arguments& arguments) {
+  const auto list = Session(arguments, Coordinator::Role::kRead).Call(v1::ListKernelsRequest());
+  std::vector<std::string> texts;
+  std::ranges::transform(list.kernels(), std::back_inserter(texts), KernelText);
+  Print(arguments.json ? JsonText(list) : Join(texts, "\n"));
+  return kExitDone;
+}
+
+}  // namespace warpsweep

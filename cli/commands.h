@@ -1,0 +1,24 @@
+#pragma once
+
+#include "cli/arguments.h"
+
+// Each returns the exit code. Results go to standard output, and progress to standard error.
+namespace warpsweep {
+
+int Tune(const Arguments& arguments);
+int Submit(const Arguments& arguments);
+int Jobs(const Arguments& arguments);
+int Watch(const Arguments& arguments);
+int Cancel(const Arguments& arguments);
+int Top(const Arguments& arguments);
+int Best(const Arguments& arguments);
+int ShowSpace(const Arguments& arguments);
+int Kernels(const Arguments& arguments);
+int Export(const Arguments& arguments);
+int Import(const Arguments& arguments);
+int Serve(const Arguments& arguments);
+int Work(const Arguments& arguments);
+int ShowWorkers(const Arguments& arguments);
+int Doctor(const Arguments& arguments);
+
+}  // namespace warpsweep

@@ -1,0 +1,76 @@
+#include "cli/follow.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/render.h"
+#include "cli/table.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "os/clock.h"
+#include "os/program.h"
+#include "os/signals.h"
+
+namespace warpsweep {
+namespace {
+
+constexpr size_t kBarWidth = 20;
+constexpr double kLineSeconds = 5;
+
+std::string ProgressText(const v1::Job& job) {
+  const v1::Search search = Summary(job);
+  if (!job.message().empty()) return job.message();
+  const bool confirming = search.phase() != v1::SEARCH_PHASE_SCREENING;
+  double share =
+      search.budget_seconds() > 0 ? search.elapsed_seconds() / search.budget_seconds() : 0;
+  if (search.total() > 0) {
+    share = std::max(
+        share, 0.9 * static_cast<double>(search.evaluated()) / static_cast<double>(search.total()));
+  }
+  const auto filled = static_cast<size_t>(std::min(share, 1.0) * kBarWidth);
+  std::string text =
+      fmt::format("[{:-<{}}] {:.0f} s  {} variants", std::string(filled, '#'), kBarWidth,
+                  search.elapsed_seconds(), FormatCount(search.evaluated()));
+  if (search.failed() > 0) text += fmt::format(", {} failed", FormatCount(search.failed()));
+  if (search.fastest().score() > 0)
+    text += fmt::format("  best score {:.3f}", search.fastest().score());
+  if (confirming) return text + "  confirming";
+  return search.evaluated() == 0 ? text + "  compiling" : text;
+}
+
+}  // namespace
+
+v1::Job Follow(Session& session, uint64_t job, const std::function<bool()>& give_up) {
+  CatchStopSignals();
+  const bool terminal = isatty(STDERR_FILENO) != 0;
+  double shown = SteadySeconds();
+  const auto show = [&](const v1::Job& state) {
+    if (terminal) {
+      winsize window{};
+      ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+      // A line that wraps could not be redrawn.
+      const size_t room = window.ws_col > 4 ? window.ws_col - 4 : 76;
+      fmt::print(stderr, "\r{}\x1b[K", Printable(Split(ProgressText(state), '\n').front(), room));
+    } else if (SteadySeconds() - shown >= kLineSeconds) {
+      shown = SteadySeconds();
+      Say(ProgressText(state));
+    }
+  };
+  v1::Job last =
+      session.Watch(job, show, [&] { return StopRequested() || (give_up && give_up()); });
+  if (terminal) fmt::print(stderr, "\r\x1b[K");
+  return last;
+}
+
+int PrintEnded(const Arguments& arguments, const v1::Job& job) {
+  Print(arguments.json ? JsonText(job) : JobText(job));
+  if (job.state() == v1::JOB_STATE_DONE) return kExitDone;
+  const bool failed = job.state() == v1::JOB_STATE_FAILED;
+  Say(fmt::format("warpsweep: job {} {}: {}", job.id(), failed ? "failed" : "was stopped",
+                  job.message()));
+  return !failed && StopRequested() ? kExitInterrupted : kExitFailed;
+}
+
+}  // namespace warpsweep

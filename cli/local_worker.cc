@@ -1,0 +1,38 @@
+#include "cli/local_worker.h"
+
+#include "cli/spec.h"
+#include "core/error.h"
+#include "os/paths.h"
+
+namespace warpsweep {
+
+std::string GpuWorkerProgram() {
+  const std::filesystem::path program = ProgramPath().parent_path() / "warpsweep-worker";
+  if (!std::filesystem::exists(program)) {
+    throw Failed("no GPU: this warpsweep was built without CUDA; build it with scripts/run");
+  }
+  return program;
+}
+
+void CheckWorkerOptions(const Arguments& a) {
+  if (a.recording.empty() && !(a.base.empty() && a.gpu.empty() && a.arch.empty())) {
+    throw BadInput(
+        "--base, --gpu and --arch describe a recording, so they need --replay; to "
+        "choose among this machine's GPUs, use --device");
+  }
+  if (!a.recording.empty() && !(a.devices.empty() && a.compilers.empty())) {
+    throw BadInput("--replay uses no GPU and no compiler; leave out --device and --compilers");
+  }
+  for (const std::string& device : a.devices) ParseWhole("--device", device, 0, 255);
+  if (!a.compilers.empty()) ParseWhole("--compilers", a.compilers, 1, 1024);
+}
+
+std::vector<std::string> GpuWorkerCommand(const Arguments& arguments, const std::string& address) {
+  std::vector<std::string> command{GpuWorkerProgram(), "--server=" + address};
+  for (const std::string& device : arguments.devices) command.push_back("--device=" + device);
+  if (!arguments.compilers.empty()) command.push_back("--compilers=" + arguments.compilers);
+  if (!arguments.cache.empty()) command.push_back("--cache=" + arguments.cache);
+  return command;
+}
+
+}  // namespace warpsweep

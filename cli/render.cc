@@ -1,0 +1,161 @@
+#include "cli/render.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/table.h"
+#include "core/result.h"
+#include "core/space.h"
+#include "core/units.h"
+#include "formats/json.h"
+
+namespace warpsweep {
+namespace {
+
+std::string IntervalText(const v1::Interval& interval) {
+  if (interval.confidence() == 0 || interval.confidence() == 1) return "";
+  return fmt::format("{:.3f} to {:.3f} ({:.3g}%)", interval.low(), interval.high(),
+                     interval.confidence() * 100);
+}
+
+std::string SearchText(const v1::Search& search) {
+  std::string text =
+      fmt::format("{}\n{} variants, {} failed, in {}\n", SourceText(search.environment()),
+                  FormatCount(search.evaluated()), FormatCount(search.failed()),
+                  FormatDuration(search.elapsed_seconds()));
+  const v1::Result& fastest = search.fastest();
+  if (search.has_winner()) {
+    text += "\n" + ResultText("Winner", search.winner());
+    if (fastest.variant() != search.winner().variant() && fastest.variant() != kBase) {
+      text += fmt::format("\nFastest, but not a proven winner: {} (score {:.3f}, min {:.3f})\n",
+                          fastest.variant(), fastest.score(), fastest.min());
+    }
+  } else if (!fastest.variant().empty()) {
+    text += "\n" + ResultText("Fastest so far, not confirmed", fastest);
+  }
+  return text + BandsText(search.bands()) + NotesText(search.notes());
+}
+
+Json JobJson(const v1::Job& job) {
+  Json json = ToJson(job);
+  const v1::Search summary = Summary(job);
+  const Json fields = ToJson(summary);
+  for (const char* name : {"evaluated", "failed", "total", "elapsed_seconds", "screening_seconds",
+                           "fastest", "winner", "bands", "notes", "environment", "usage"}) {
+    json[name] = fields.at(name);
+  }
+  json["origin"] = job.searches().empty() ? Json() : Json(Word(summary.environment().origin()));
+  return json;
+}
+
+Json AnswerJson(const v1::Answer& answer) {
+  Json json = ToJson(answer.result());
+  json.update(ToJson(answer));
+  json.erase("result");
+  json["gpu"] = answer.environment().gpu().model();
+  json["arch"] = answer.environment().gpu().arch();
+  return json;
+}
+
+}  // namespace
+
+std::string GpuText(const v1::Environment& environment) {
+  const v1::Gpu& gpu = environment.gpu();
+  return gpu.arch().empty() ? gpu.model() : fmt::format("{} ({})", gpu.model(), gpu.arch());
+}
+
+std::string SourceText(const v1::Environment& environment) {
+  const std::string gpu = GpuText(environment);
+  if (environment.origin() == v1::ORIGIN_MEASURED) return "Measured on " + gpu;
+  if (environment.origin() == v1::ORIGIN_IMPORTED) return "Imported, from a recording of " + gpu;
+  return fmt::format("REPLAY of a recording of {}: nothing was measured here", gpu);
+}
+
+std::string ResultText(const std::string& label, const v1::Result& result) {
+  if (result.variant() == kBase) {
+    return label + ": base. Nothing is proven to beat the default, so keep it.\n";
+  }
+  std::string text = fmt::format("{}: {}\n", label, result.variant());
+  if (!result.policy().empty()) text += fmt::format("  {}\n", result.policy());
+  std::vector<Row> rows{{"workload", "base", "variant", "speedup", "interval"}};
+  for (const v1::Speedup& s : result.speedups()) {
+    rows.push_back({WorkloadName(s.workload()), FormatDuration(s.base_seconds()),
+                    FormatDuration(s.seconds()), fmt::format("{:.3f}", s.speedup()),
+                    IntervalText(s.interval())});
+  }
+  rows.push_back({"score", "", "", fmt::format("{:.3f}", result.score()),
+                  IntervalText(result.score_interval())});
+  return text + Table(rows, 2);
+}
+
+std::string BandsText(const google::protobuf::RepeatedPtrField<v1::Band>& bands) {
+  if (bands.size() < 2) return "";
+  std::vector<Row> rows{{"from", "to", "speedup", "variant"}};
+  for (const v1::Band& band : bands) {
+    const v1::Result& result = band.result();
+    const std::string speedup = result.min() == result.max()
+                                    ? fmt::format("{:.3f}", result.min())
+                                    : fmt::format("{:.3f} to {:.3f}", result.min(), result.max());
+    rows.push_back({FormatSize(band.min_elements()), FormatSize(band.max_elements()), speedup,
+                    result.variant()});
+  }
+  return "\nBest by size:\n" + Table(rows, 2);
+}
+
+std::string NotesText(const google::protobuf::RepeatedPtrField<std::string>& notes) {
+  std::string text;
+  for (const std::string& note : notes) text += fmt::format("Note: {}\n", note);
+  return text.empty() ? "" : "\n" + text;
+}
+
+std::string JobText(const v1::Job& job) {
+  std::string text = fmt::format("Job {}, {}: {}\n", job.id(), ProblemName(job.spec().problem()),
+                                 Word(job.state()));
+  std::string separator;
+  for (const v1::Search& search : job.searches()) {
+    if (search.phase() == v1::SEARCH_PHASE_SUPERSEDED) continue;
+    text += std::exchange(separator, "\n") + SearchText(search);
+  }
+  return text;
+}
+
+v1::Search Summary(const v1::Job& job) {
+  v1::Search lead;
+  uint64_t evaluated = 0;
+  uint64_t failed = 0;
+  uint64_t total = 0;
+  for (const v1::Search& search : job.searches()) {
+    if (search.phase() == v1::SEARCH_PHASE_SUPERSEDED) continue;
+    if (lead.id() == 0 || search.evaluated() > lead.evaluated()) lead = search;
+    evaluated += search.evaluated();
+    failed += search.failed();
+    total += search.total();
+  }
+  lead.set_evaluated(evaluated);
+  lead.set_failed(failed);
+  lead.set_total(total);
+  return lead;
+}
+
+std::string JsonText(const google::protobuf::Message& message) { return Dump(ToJson(message)); }
+
+std::string JsonText(const v1::Job& job) { return Dump(JobJson(job)); }
+
+std::string JsonText(const v1::ListJobsResponse& jobs) {
+  Json list = Json::array();
+  for (const v1::Job& job : jobs.jobs()) list.push_back(JobJson(job));
+  return Dump({{"jobs", list}});
+}
+
+std::string JsonText(const v1::GetBestResponse& best) {
+  Json json = best.has_answer() ? AnswerJson(best.answer()) : Json::object();
+  json["problem"] = ToJson(best.problem());
+  json["match"] = Word(best.match());
+  json["message"] = best.message();
+  json["others"] = Json::array();
+  for (const v1::Answer& other : best.others()) json["others"].push_back(AnswerJson(other));
+  return Dump(json);
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,146 @@
+#include "cli/session.h"
+
+#include <spdlog/spdlog.h>
+
+#include <thread>
+
+#include "core/error.h"
+#include "core/recording.h"
+#include "core/result.h"
+#include "os/clock.h"
+#include "proto/channel.h"
+#include "warpsweep/v1/client_service.grpc.pb.h"
+
+namespace warpsweep {
+namespace {
+
+using namespace std::chrono_literals;
+using Stub = v1::ClientService::Stub;
+
+constexpr auto kCallLimit = 60s;
+constexpr auto kTransferLimit = 30min;
+constexpr double kReconnectSeconds = 60;
+
+}  // namespace
+
+struct Session::Impl {
+  std::unique_ptr<Coordinator> coordinator;
+  std::string address;
+  std::unique_ptr<Stub> stub;
+
+  void Check(const grpc::Status& status) const {
+    const std::string& message = status.error_message();
+    switch (status.error_code()) {
+      case grpc::OK:
+        return;
+      case grpc::INVALID_ARGUMENT:
+      case grpc::NOT_FOUND:
+        throw BadInput("{}", message);
+      case grpc::UNIMPLEMENTED:
+        throw BadInput("{} is not a warpsweep coordinator, or is too old for this command",
+                       address);
+      case grpc::UNAVAILABLE:
+      case grpc::DEADLINE_EXCEEDED:
+        throw Failed("lost the coordinator at {}: {}", address, message);
+      default:
+        throw Failed("{}", message);
+    }
+  }
+
+  template <typename Request, typename Response>
+  Response Unary(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+                 const Request& request) const {
+    Response response;
+    Check((*stub.*method)(CallContext(kCallLimit).get(), request, &response));
+    return response;
+  }
+};
+
+std::string RunningCoordinator(const Arguments& arguments) {
+  return arguments.server.empty() ? Coordinator::AddressFor(arguments.database) : arguments.server;
+}
+
+Session::Session(const Arguments& arguments, Coordinator::Role role)
+    : impl_(std::make_unique<Impl>()) {
+  spdlog::set_level(spdlog::level::warn);
+  impl_->address =
+      role == Coordinator::Role::kEdit ? RunningCoordinator(arguments) : arguments.server;
+  if (impl_->address.empty()) {
+    impl_->coordinator = std::make_unique<Coordinator>(
+        Coordinator::Options{.database = arguments.database, .role = role});
+    impl_->address = impl_->coordinator->address();
+  }
+  impl_->stub = v1::ClientService::NewStub(Dial(impl_->address));
+}
+
+Session::~Session() = default;
+
+const std::string& Session::address() const { return impl_->address; }
+bool Session::embedded() const { return impl_->coordinator != nullptr; }
+
+#define WARPSWEEP_UNARY(Method)                                            \
+  v1::Method##Response Session::Call(const v1::Method##Request& request) { \
+    return impl_->Unary(&Stub::Method, request);                           \
+  }
+WARPSWEEP_UNARY(SubmitJob)
+WARPSWEEP_UNARY(GetJob)
+WARPSWEEP_UNARY(ListJobs)
+WARPSWEEP_UNARY(CancelJob)
+WARPSWEEP_UNARY(ListResults)
+WARPSWEEP_UNARY(GetBest)
+WARPSWEEP_UNARY(DescribeSpace)
+WARPSWEEP_UNARY(ListKernels)
+WARPSWEEP_UNARY(ListWorkers)
+
+v1::Recording Session::Call(const v1::ExportRecordingRequest& request) {
+  const auto context = CallContext(kTransferLimit);
+  const auto reader = impl_->stub->ExportRecording(context.get(), request);
+  v1::Recording recording;
+  for (v1::ExportRecordingResponse response; reader->Read(&response);)
+    recording.MergeFrom(response.part());
+  impl_->Check(reader->Finish());
+  return recording;
+}
+
+v1::ImportRecordingResponse Session::Import(v1::Recording recording) {
+  const auto context = CallContext(kTransferLimit);
+  v1::ImportRecordingResponse response;
+  const auto writer = impl_->stub->ImportRecording(context.get(), &response);
+  for (v1::Recording& part : SplitRecording(std::move(recording))) {
+    v1::ImportRecordingRequest request;
+    *request.mutable_part() = std::move(part);
+    if (!writer->Write(request)) break;
+  }
+  writer->WritesDone();
+  impl_->Check(writer->Finish());
+  return response;
+}
+
+v1::Job Session::Watch(uint64_t job, const std::function<void(const v1::Job&)>& show,
+                       const std::function<bool()>& give_up) {
+  v1::WatchJobRequest request;
+  request.set_job_id(job);
+  v1::WatchJobResponse latest;
+  for (double heard = SteadySeconds();; std::this_thread::sleep_for(200ms)) {
+    grpc::ClientContext context;
+    const auto reader = impl_->stub->WatchJob(&context, request);
+    std::jthread canceller([&](const std::stop_token& stop) {
+      while (!stop.stop_requested() && !give_up()) std::this_thread::sleep_for(10ms);
+      if (!stop.stop_requested()) context.TryCancel();
+    });
+    bool connected = false;
+    for (v1::WatchJobResponse response; reader->Read(&response); connected = true) {
+      latest = response;
+      show(latest.job());
+    }
+    const grpc::Status status = reader->Finish();
+    canceller = {};
+    if ((latest.has_job() && HasEnded(latest.job().state())) || give_up()) return latest.job();
+    if (connected) heard = SteadySeconds();
+    const bool restarting =
+        status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::CANCELLED;
+    if (!restarting || SteadySeconds() - heard > kReconnectSeconds) impl_->Check(status);
+  }
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "cli/arguments.h"
+#include "server/coordinator.h"
+#include "warpsweep/v1/client_service.pb.h"
+
+namespace warpsweep {
+
+// A command's coordinator: the one at --server, or one that it embeds on the database. A command
+// that edits a database on which a coordinator is running talks to that one. Calls throw what it
+// answers.
+class Session {
+ public:
+  Session(const Arguments& arguments, Coordinator::Role role);
+  ~Session();
+
+  const std::string& address() const;
+  bool embedded() const;
+
+  v1::SubmitJobResponse Call(const v1::SubmitJobRequest& request);
+  v1::GetJobResponse Call(const v1::GetJobRequest& request);
+  v1::ListJobsResponse Call(const v1::ListJobsRequest& request);
+  v1::CancelJobResponse Call(const v1::CancelJobRequest& request);
+  v1::ListResultsResponse Call(const v1::ListResultsRequest& request);
+  v1::GetBestResponse Call(const v1::GetBestRequest& request);
+  v1::DescribeSpaceResponse Call(const v1::DescribeSpaceRequest& request);
+  v1::ListKernelsResponse Call(const v1::ListKernelsRequest& request);
+  v1::ListWorkersResponse Call(const v1::ListWorkersRequest& request);
+  v1::Recording Call(const v1::ExportRecordingRequest& request);
+  v1::ImportRecordingResponse Import(v1::Recording recording);
+
+  // Up to `limit` entries of a list, as one response. `count` tells how many a response holds.
+  template <typename Request, typename Count>
+  auto List(Request request, uint64_t limit, const Count& count) {
+    decltype(Call(request)) all;
+    do {
+      request.set_page_size(static_cast<uint32_t>(std::min<uint64_t>(limit - count(all), 1000)));
+      auto page = Call(request);
+      request.set_page_token(page.next_page_token());
+      if constexpr (requires { all.clear_environment(); }) all.clear_environment();
+      all.clear_next_page_token();
+      all.MergeFrom(page);
+    } while (!request.page_token().empty() && std::cmp_less(count(all), limit));
+    return all;
+  }
+
+  // Shows each state of a job to `show`, until the job ends or `give_up` holds, and returns the
+  // last. It rides out a restart of the coordinator. `give_up` is called on another thread.
+  v1::Job Watch(uint64_t job, const std::function<void(const v1::Job&)>& show,
+                const std::function<bool()>& give_up);
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+// The address of the coordinator that is running on the command's database, or else of --server.
+// Empty if there is neither.
+std::string RunningCoordinator(const Arguments& arguments);
+
+}  // namespace warpsweep

@@ -1,0 +1,119 @@
+#include "cli/spec.h"
+
+#include <absl/strings/numbers.h>
+
+#include <map>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "formats/recording_file.h"
+
+namespace warpsweep {
+namespace {
+
+// NAME=VALUE texts, by name.
+std::map<std::string, std::string> Assignments(const char* flag, const char* example,
+                                               const std::vector<std::string>& texts) {
+  std::map<std::string, std::string> values;
+  for (const std::string& text : texts) {
+    const size_t equals = text.find('=');
+    if (equals == std::string::npos || Printable(text, SIZE_MAX) != text) {
+      throw BadInput("{0} {1} is not NAME=VALUE; write it as {0} {2}", flag, Quote(text), example);
+    }
+    const std::string name = Trim(text.substr(0, equals));
+    const std::string value = Trim(text.substr(equals + 1));
+    if (values.emplace(name, value).first->second != value) {
+      throw BadInput("{} is given twice, as {} and as {}", name, Quote(values[name]), Quote(value));
+    }
+  }
+  return values;
+}
+
+v1::Strategy ParseStrategy(const std::string& text) {
+  const std::string name = Lower(Trim(text));
+  if (name.empty() || name == "auto") return v1::STRATEGY_AUTO;
+  if (name == "exhaustive") return v1::STRATEGY_EXHAUSTIVE;
+  if (name == "random") return v1::STRATEGY_RANDOM;
+  throw BadInput("unknown strategy {}; {}", Quote(text),
+                 Suggest(text, {"auto", "exhaustive", "random"}));
+}
+
+double ParsePercent(const std::string& text) {
+  std::string number = Trim(text);
+  const bool marked = number.ends_with('%');
+  if (marked) number.pop_back();
+  // Without the sign, 0.5 could mean half or half a percent.
+  if (double percent = 0;
+      absl::SimpleAtod(number, &percent) && (marked || percent == 0 || percent >= 1)) {
+    return percent / 100;
+  }
+  throw BadInput("--regression-limit {} is not a percentage; write it as 2% or 0.5%", Quote(text));
+}
+
+}  // namespace
+
+uint64_t ParseWhole(const char* what, const std::string& text, uint64_t least, uint64_t most) {
+  uint64_t number = 0;
+  if (!absl::SimpleAtoi(text, &number) || number < least || number > most) {
+    throw BadInput("{} must be a whole number from {}{}, not {}", what, least,
+                   most < INT64_MAX ? fmt::format(" to {}", most) : " up", Quote(text));
+  }
+  return number;
+}
+
+uint64_t JobNumber(const Arguments& arguments) { return ParseWhole("a job", arguments.job, 1); }
+
+v1::Problem MakeProblem(const Arguments& arguments, v1::Problem defaults) {
+  if (!arguments.kernel.empty()) defaults.set_kernel(Printable(arguments.kernel, 256));
+  std::vector<std::string> texts = arguments.options;
+  if (!arguments.type.empty()) texts.push_back("type=" + arguments.type);
+  if (!arguments.offset.empty()) texts.push_back("offset=" + arguments.offset);
+  for (std::string& text : texts) {
+    const size_t equals = std::min(text.find('='), text.size());
+    text = Lower(text.substr(0, equals)) + text.substr(equals);
+  }
+  for (const auto& [name, value] : Assignments("--set", "op=sum", texts)) {
+    (*defaults.mutable_options())[name] = value;
+  }
+  return defaults;
+}
+
+v1::JobSpec MakeSpec(const Arguments& a) {
+  v1::JobSpec spec;
+  *spec.mutable_problem() = MakeProblem(a);
+  for (const auto& [name, range] : Assignments("--param", "ipt=7:24:1", a.params)) {
+    (*spec.mutable_params())[name] = range;
+  }
+  for (const std::string& list : a.sizes) {
+    for (const std::string& size : Split(list, ',')) spec.add_sizes(ParseSize(size));
+  }
+  spec.set_strategy(ParseStrategy(a.strategy));
+  spec.set_arch(Printable(a.arch, 64));
+  spec.set_no_warm_start(a.no_warm_start);
+  if (!a.budget.empty()) spec.set_budget_seconds(ParseDuration(a.budget));
+  if (!a.max_variants.empty())
+    spec.set_max_variants(ParseWhole("--max-variants", a.max_variants, 1));
+  if (!a.seed.empty()) spec.set_seed(ParseWhole("--seed", a.seed, 0, UINT64_MAX));
+  if (!a.regression_limit.empty()) spec.set_regression_limit(ParsePercent(a.regression_limit));
+  if (!a.min_samples.empty()) {
+    spec.set_min_samples(
+        static_cast<uint32_t>(ParseWhole("--min-samples", a.min_samples, 1, 1000)));
+  }
+  int32_t priority = 0;
+  if (!a.priority.empty() && !absl::SimpleAtoi(a.priority, &priority)) {
+    throw BadInput("--priority must be a whole number, not {}", Quote(a.priority));
+  }
+  spec.set_priority(priority);
+  return spec;
+}
+
+v1::Recording LoadRecording(const Arguments& arguments) {
+  return ReadRecording(arguments.recording,
+                       {.kernel = Printable(Trim(arguments.kernel), 256),
+                        .gpu = Printable(Trim(arguments.gpu), 256),
+                        .arch = arguments.arch.empty() ? "" : ParseArch(arguments.arch),
+                        .base = arguments.base});
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "cli/arguments.h"
+#include "warpsweep/v1/job.pb.h"
+#include "warpsweep/v1/recording.pb.h"
+
+// From the text of a command line to messages.
+namespace warpsweep {
+
+// `what` names the value in the error.
+uint64_t ParseWhole(const char* what, const std::string& text, uint64_t least,
+                    uint64_t most = INT64_MAX);
+
+uint64_t JobNumber(const Arguments& arguments);
+
+// What the command line says replaces what `defaults` has.
+v1::Problem MakeProblem(const Arguments& arguments, v1::Problem defaults = {});
+
+v1::JobSpec MakeSpec(const Arguments& arguments);
+
+// The file of --replay or of import.
+v1::Recording LoadRecording(const Arguments& arguments);
+
+}  // namespace warpsweep

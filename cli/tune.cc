@@ -1,0 +1,148 @@
+#include <csignal>
+
+#include "cli/commands.h"
+#include "cli/follow.h"
+#include "cli/local_worker.h"
+#include "cli/render.h"
+#include "cli/spec.h"
+#include "cli/table.h"
+#include "core/recording.h"
+#include "core/result.h"
+#include "core/units.h"
+#include "os/process.h"
+#include "os/program.h"
+#include "os/signals.h"
+#include "worker/lease_loop.h"
+#include "worker/replay/replay_device.h"
+
+namespace warpsweep {
+namespace {
+
+constexpr int kMaxRestarts = 3;
+
+// The GPU worker of an embedded coordinator.
+class EmbeddedWorker {
+ public:
+  explicit EmbeddedWorker(std::vector<std::string> command) : command_(std::move(command)) {
+    command_.emplace_back("--embedded");
+    process_ = std::make_unique<Process>(Process::Options{.command = command_});
+  }
+  EmbeddedWorker(const EmbeddedWorker&) = delete;
+  EmbeddedWorker& operator=(const EmbeddedWorker&) = delete;
+
+  ~EmbeddedWorker() {
+    process_->Signal(SIGTERM);
+    process_->Wait(5);
+  }
+
+  // Its exit code, once it has ended.
+  std::optional<int> Ended() { return process_->Wait(0); }
+
+  // Starts it again if it has died. False if it keeps dying.
+  bool Revive() {
+    if (!Ended()) return true;
+    if (restarts_++ >= kMaxRestarts) return false;
+    process_ = std::make_unique<Process>(Process::Options{.command = command_});
+    return true;
+  }
+
+ private:
+  std::vector<std::string> command_;
+  std::unique_ptr<Process> process_;
+  int restarts_ = 0;
+};
+
+v1::Job SubmitSpec(Session& session, const Arguments& arguments, const v1::JobSpec& spec) {
+  v1::SubmitJobRequest request;
+  *request.mutable_spec() = spec;
+  request.set_fresh(arguments.fresh);
+  request.set_idempotency_key(arguments.idempotency_key);
+  const v1::SubmitJobResponse response = session.Call(request);
+  if (response.resumed()) {
+    Say(fmt::format("Resuming job {} after {} variants", response.job().id(),
+                    FormatCount(Summary(response.job()).evaluated())));
+  }
+  return response.job();
+}
+
+int RunToEnd(Session& session, const Arguments& arguments, const v1::JobSpec& spec,
+             const std::function<bool()>& give_up = {}) {
+  const uint64_t id = SubmitSpec(session, arguments, spec).id();
+  v1::Job job = Follow(session, id, give_up);
+  if (job.id() == 0 || !HasEnded(job.state())) {
+    v1::CancelJobRequest request;
+    request.set_job_id(id);
+    job = session.Call(request).job();
+    if (!StopRequested()) Say("warpsweep: the GPU worker keeps dying");
+  }
+  return PrintEnded(arguments, job);
+}
+
+int TuneReplay(const Arguments& arguments, v1::JobSpec spec) {
+  v1::Recording recording = LoadRecording(arguments);
+  *spec.mutable_problem() = MakeProblem(arguments, recording.problem());
+  spec.set_recording_sha256(recording.environment().recording_sha256());
+  spec.clear_arch();
+  const auto device = MakeReplayDevice(std::move(recording));
+  const v1::RegisterRequest described = device->Describe();
+  Coordinator::CheckSpec(spec, &described.coverage());
+
+  Session session(arguments, Coordinator::Role::kTune);
+  const LeaseLoop worker(session.address(), *device);
+  Say(SourceText(described.environment()));
+  return RunToEnd(session, arguments, spec);
+}
+
+}  // namespace
+
+int Tune(const Arguments& arguments) {
+  CheckWorkerOptions(arguments);
+  const v1::JobSpec spec = MakeSpec(arguments);
+  if (!arguments.recording.empty()) return TuneReplay(arguments, spec);
+  if (arguments.kernel.empty()) {
+    throw BadInput("tune needs a kernel, as in `warpsweep tune scan`, or a recording to --replay");
+  }
+  if (arguments.server.empty()) Coordinator::CheckSpec(spec, nullptr);
+  Session session(arguments, Coordinator::Role::kTune);
+  CatchStopSignals();
+  if (!session.embedded()) return RunToEnd(session, arguments, spec);
+
+  EmbeddedWorker worker(GpuWorkerCommand(arguments, session.address()));
+  v1::ListWorkersResponse fleet;
+  while ((fleet = session.Call(v1::ListWorkersRequest())).workers().empty()) {
+    if (WaitForStop(0.01)) return kExitInterrupted;
+    if (const auto code = worker.Ended()) {
+      if (*code == kExitBadInput) return kExitBadInput;  // It has said why.
+      Say("Without a working GPU, use --server to tune on another machine, or --replay a "
+          "recording.");
+      return kExitFailed;
+    }
+  }
+  // Ranges that this GPU cannot run would leave the job waiting for another.
+  v1::JobSpec here = spec;
+  here.set_arch(fleet.workers(0).environment().gpu().arch());
+  Coordinator::CheckSpec(here, nullptr);
+  Say("Tuning on " + GpuText(fleet.workers(0).environment()));
+  return RunToEnd(session, arguments, spec, [&] { return !worker.Revive(); });
+}
+
+int Submit(const Arguments& arguments) {
+  const v1::JobSpec spec = MakeSpec(arguments);
+  if (RunningCoordinator(arguments).empty()) Coordinator::CheckSpec(spec, nullptr);
+  v1::Job job;
+  {
+    Session session(arguments, Coordinator::Role::kEdit);
+    job = SubmitSpec(session, arguments, spec);
+    if (session.embedded())
+      Say("No coordinator is running; the job starts with `warpsweep serve`.");
+  }
+  if (!arguments.watch) {
+    Print(arguments.json ? JsonText(job) : fmt::format("{}\n", job.id()));
+    return kExitDone;
+  }
+  Arguments watching = arguments;
+  watching.job = std::to_string(job.id());
+  return Watch(watching);
+}
+
+}  // namespace warpsweep
