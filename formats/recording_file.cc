@@ -2,32 +2,75 @@
 
 #include <google/protobuf/util/json_util.h>
 
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/recording.h"
 #include "core/text.h"
+#include "core/units.h"
+#include "formats/cards.h"
 #include "formats/file.h"
+#include "formats/kernel_tuner_reader.h"
+#include "formats/recording_base.h"
+#include "formats/t4_reader.h"
 
 namespace warpsweep {
 namespace {
 
 namespace util = google::protobuf::util;
 
-v1::Recording ParseOwnFormat(const std::string& text) {
+v1::Recording ParseOwnFormat(const std::string& text, const Node& root) {
+  // Checked first, since a later version may not parse.
+  if (const double version = ReadNumber(root["version"]); version > kRecordingVersion) {
+    throw BadInput("it has format version {}, and this warpsweep reads up to {}; upgrade warpsweep",
+                   version, kRecordingVersion);
+  }
   v1::Recording recording;
   util::JsonParseOptions options;
   options.ignore_unknown_fields = true;
-  const auto status = util::JsonStringToMessage(text, &recording, options);
-  if (!status.ok() || recording.format() != kRecordingFormat) {
-    throw BadInput("it is not a recording; write one with `warpsweep export --format recording`");
-  }
-  if (recording.version() > kRecordingVersion) {
-    throw BadInput("it has format version {}, and this warpsweep reads up to {}; upgrade warpsweep",
-                   recording.version(), kRecordingVersion);
+  if (const auto status = util::JsonStringToMessage(text, &recording, options); !status.ok()) {
+    throw BadInput("the recording is malformed: {}", Quote(std::string(status.message())));
   }
   return recording;
+}
+
+v1::Recording Parse(const std::string& text, const RecordingOptions& options) {
+  const Document document = ParseDocument(text);
+  const bool cache = IsKernelTunerCache(document);
+  if (document.unclosed > 0 && !cache) throw BadInput("it is cut short: its JSON never closes");
+  if (document.root["format"].Text() == kRecordingFormat) {
+    return ParseOwnFormat(text, document.root);
+  }
+  if (!cache && !IsT4(document)) {
+    throw BadInput(
+        "it is not a recording, a Kernel Tuner cache or a T4 results file; write one with "
+        "`warpsweep export --format recording`");
+  }
+  ResultTable table = cache ? ReadKernelTunerCache(document) : ReadT4(document);
+  if (!options.kernel.empty()) table.kernel = options.kernel;
+  return ToRecording(table);
+}
+
+// "scan" for "runs/scan.json.gz".
+std::string Stem(const std::string& path) {
+  std::filesystem::path name = std::filesystem::path(path).filename();
+  for (const char* extension : {".gz", ".json"}) {
+    if (Lower(name.extension().string()) == extension) name = name.stem();
+  }
+  return Printable(name.string(), 200);
+}
+
+void FillNames(const std::string& path, const RecordingOptions& options, v1::Recording& recording) {
+  if (recording.problem().kernel().empty()) {
+    recording.mutable_problem()->set_kernel(options.kernel.empty() ? Stem(path) : options.kernel);
+  }
+  v1::Gpu& gpu = *recording.mutable_environment()->mutable_gpu();
+  if (gpu.model().empty()) gpu.set_model(options.gpu.empty() ? Stem(path) : options.gpu);
+  if (gpu.arch().empty()) {
+    gpu.set_arch(options.arch.empty() ? ArchOfCard(gpu.model()) : ParseArch(options.arch));
+  }
 }
 
 }  // namespace
@@ -35,9 +78,14 @@ v1::Recording ParseOwnFormat(const std::string& text) {
 v1::Recording ReadRecording(const std::string& path, const RecordingOptions& options) {
   const std::string text = ReadTextFile(path);
   try {
-    v1::Recording recording = ParseOwnFormat(text);
+    v1::Recording recording = Parse(text, options);
+    FillNames(path, options, recording);
+    ChooseBase(Trim(options.base), recording);
     Coverage(recording);
-    recording.mutable_environment()->set_recording_sha256(Sha256(text + options.base));
+    const v1::Gpu& gpu = recording.environment().gpu();
+    recording.mutable_environment()->set_recording_sha256(Sha256(
+        Join({Sha256(text), recording.problem().kernel(), gpu.model(), gpu.arch(), options.base},
+             "\n")));
     return recording;
   } catch (const Error& error) {
     throw BadInput("{}: {}", path, error.what());

@@ -1,0 +1,44 @@
+#include "formats/cards.h"
+
+#include <array>
+
+#include "core/text.h"
+
+namespace warpsweep {
+namespace {
+
+struct Generation {
+  const char* arch;
+  const char* cards;
+};
+
+// "T4" alone is left out: in a file's name it is more often the format.
+constexpr std::array<Generation, 10> kGenerations{{
+    {"sm_60", "P100"},
+    {"sm_61", "P40, GTX 1060, GTX 1070, GTX 1080, Titan Xp"},
+    {"sm_70", "V100, V100S, Titan V"},
+    {"sm_75", "Tesla T4, NVIDIA T4, RTX 2060, RTX 2070, RTX 2080, Titan RTX"},
+    {"sm_80", "A100, A800, A30"},
+    {"sm_86",
+     "A10, A10G, A40, A2000, A4000, A4500, A5000, A6000, RTX 3060, RTX 3070, RTX 3080, RTX 3090"},
+    {"sm_89", "L4, L40, L40S, Ada Generation, RTX 4060, RTX 4070, RTX 4080, RTX 4090"},
+    {"sm_90", "H100, H200, H800, GH200"},
+    {"sm_100", "B100, B200, GB200"},
+    {"sm_120", "RTX 5060, RTX 5070, RTX 5080, RTX 5090, RTX PRO 6000"},
+}};
+
+}  // namespace
+
+std::string ArchOfCard(std::string_view model) {
+  std::string arch;
+  for (const Generation& generation : kGenerations) {
+    for (const std::string& card : Split(generation.cards, ',')) {
+      if (!NamesModel(card, model)) continue;
+      if (!arch.empty() && arch != generation.arch) return "";
+      arch = generation.arch;
+    }
+  }
+  return arch;
+}
+
+}  // namespace warpsweep

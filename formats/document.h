@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace warpsweep {
+
+// A JSON value whose objects keep their members in the file's order.
+struct Node {
+  using List = std::vector<Node>;
+  using Object = std::vector<std::pair<std::string, Node>>;
+
+  std::variant<std::monostate, bool, double, std::string, List, Object> value;
+
+  // Null if it is something else.
+  template <typename T>
+  const T* As() const {
+    return std::get_if<T>(&value);
+  }
+
+  bool IsNull() const { return value.index() == 0; }
+
+  // An object's member, or a null node. It takes linear time.
+  const Node& operator[](std::string_view key) const;
+
+  // The string that it holds, or an empty one.
+  std::string_view Text() const;
+};
+
+struct Document {
+  Node root;
+  // How many lists and objects were still open where the text ended. Each is the last entry of the
+  // one before, and holds what was read of it.
+  size_t unclosed = 0;
+};
+
+// Parses JSON as Python writes it: NaN and Infinity are allowed, and become null. Text that stops
+// short is left to the caller to judge. Throws for other errors, and for very deep nesting.
+Document ParseDocument(std::string_view text);
+
+}  // namespace warpsweep
