@@ -1,12 +1,14 @@
 #include "search/strategy.h"
 
+#include "search/auto_strategy.h"
 #include "search/walk.h"
 
 namespace warpsweep {
 
 std::unique_ptr<Strategy> MakeStrategy(const Domain& domain, StrategyOptions options) {
   if (options.kind == v1::STRATEGY_EXHAUSTIVE) return std::make_unique<Walk>(domain, std::nullopt);
-  return std::make_unique<Walk>(domain, options.seed);
+  if (options.kind == v1::STRATEGY_RANDOM) return std::make_unique<Walk>(domain, options.seed);
+  return std::make_unique<AutoStrategy>(domain, options);
 }
 
 }  // namespace warpsweep

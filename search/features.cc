@@ -1,0 +1,106 @@
+#include "search/features.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/hash.h"
+
+namespace warpsweep {
+namespace {
+
+// What each description adds to the squared distance between its extremes, before any data.
+constexpr float kPositionWeight = 0.3F;
+constexpr float kLogarithmWeight = 0.3F;
+constexpr float kPowerOfTwoWeight = 0.2F;
+constexpr float kParityWeight = 0.02F;
+constexpr float kCategoryWeight = 0.04F;
+constexpr float kChoiceWeight = 0.3F;
+
+// Longer ranges of numbers are not categories, and longer lists of words share columns.
+constexpr size_t kMaxCategories = 16;
+
+}  // namespace
+
+bool HasSettings(const Algorithm& algorithm) {
+  return algorithm.listed.empty() && algorithm.Combinations(true) > 1;
+}
+
+Features::Features(const Algorithm& algorithm) {
+  for (size_t p = 0; p < algorithm.parameters.size(); ++p) {
+    const std::vector<Value>& values = algorithm.parameters[p].values;
+    if (values.size() == 1 || (algorithm.parameters[p].runtime && algorithm.listed.empty())) {
+      continue;
+    }
+    parameters_.push_back(p);
+    if (values.size() == 2) {
+      Add(p, {0, 1}, kChoiceWeight);
+    } else if (std::holds_alternative<double>(values.back())) {  // Numbers sort first.
+      AddNumeric(p, values);
+    } else {
+      AddCategories(p, values.size(), kChoiceWeight);
+    }
+  }
+}
+
+void Features::AddNumeric(size_t parameter, const std::vector<Value>& values) {
+  const auto describe = [&](auto function) {
+    std::vector<double> described;
+    described.reserve(values.size());
+    for (const Value& value : values) described.push_back(function(std::get<double>(value)));
+    return described;
+  };
+  std::vector<double> positions(values.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  Add(parameter, positions, kPositionWeight);
+  if (const double least = std::get<double>(values.front()); least >= 0) {
+    const double shift = least > 0 ? 0 : std::get<double>(values[1]);
+    Add(parameter, describe([&](double x) { return std::log2(x / 2 + shift / 2); }),
+        kLogarithmWeight);
+  }
+  // Alignment, and the banks of shared memory, make GPUs care about both of these.
+  int exponent = 0;
+  Add(parameter, describe([&](double x) { return std::frexp(x, &exponent) == 0.5 ? 1 : 0; }),
+      kPowerOfTwoWeight);
+  if (values.size() > kMaxCategories) {
+    Add(parameter, describe([](double x) { return std::abs(std::fmod(x, 2)) == 1 ? 1 : 0; }),
+        kParityWeight);
+  } else {
+    AddCategories(parameter, values.size(), kCategoryWeight);
+  }
+}
+
+void Features::AddCategories(size_t parameter, size_t count, float weight) {
+  const size_t width = std::min(count, kMaxCategories);
+  // Either way, two values lie a squared distance of about 1 apart.
+  const float high = std::sqrt(count == width ? 0.5F : 2.0F / kMaxCategories);
+  for (size_t c = 0; c < width; ++c) {
+    Column& column = columns_.emplace_back(Column{parameter, std::vector<float>(count)});
+    for (size_t i = 0; i < count; ++i) {
+      if (count == width ? i == c : Mix(i, c) % 2 == 0) column.values[i] = high;
+    }
+  }
+  expected_.groups.push_back({.columns = width, .expected = std::log(weight)});
+}
+
+void Features::Add(size_t parameter, const std::vector<double>& values, float weight) {
+  const auto [low, high] = std::ranges::minmax(values);
+  if (low == high || !std::isfinite(high - low)) return;
+  Column& column = columns_.emplace_back(Column{parameter});
+  for (const double value : values) {
+    column.values.push_back(static_cast<float>((value - low) / (high - low)));
+  }
+  expected_.groups.push_back({.expected = std::log(weight)});
+}
+
+void Features::Append(const Indexes& indexes, Rows& rows) const {
+  for (const Column& column : columns_) rows.push_back(column.values[indexes[column.parameter]]);
+}
+
+Indexes Features::KernelOf(const Indexes& indexes) const {
+  Indexes kernel(indexes.size());
+  for (const size_t p : parameters_) kernel[p] = indexes[p];
+  return kernel;
+}
+
+}  // namespace warpsweep
