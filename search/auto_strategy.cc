@@ -8,16 +8,19 @@
 namespace warpsweep {
 namespace {
 
+// Choosing a batch takes cubic time.
+constexpr size_t kMaxBatch = 128;
+
 // Enough to judge a new kernel by. Those that do well get more later.
 constexpr size_t kFirstSettings = 8;
 
 // An algorithm keeps a full share of the compilers until this many of its kernels are measured,
 // and afterwards never gets less than the least share.
-constexpr size_t kTrialKernels = 80;
+constexpr size_t kTrialKernels = 100;
 constexpr double kLeastShare = 0.3;
 
 // Trailing the best by this much on an objective makes it e times less worth pursuing.
-constexpr double kTrail = 0.08;
+constexpr double kTrail = 0.05;
 
 // An objective counts for more where gains have been found, up to a point.
 constexpr double kGainWeight = 10;
@@ -61,7 +64,8 @@ std::vector<AutoStrategy::Branch*> AutoStrategy::Queue() {
                              : std::max(kLeastShare, merits[branch.algorithm] / most);
     const double cost = (branch.compile_seconds + 1) / static_cast<double>(branch.compiles + 1);
     const auto kernels = static_cast<double>(branch.kernels.measured() + branch.kernels.pending());
-    claims.push_back(static_cast<float>(-kernels * cost / share));
+    // Halfway between equal numbers of kernels and equal time, since a model needs numbers.
+    claims.push_back(static_cast<float>(-kernels * std::sqrt(cost) / share));
   }
   std::vector<Branch*> queue;
   for (const size_t a : Top(claims, claims.size())) queue.push_back(&branches_[a]);
@@ -69,7 +73,7 @@ std::vector<AutoStrategy::Branch*> AutoStrategy::Queue() {
 }
 
 void AutoStrategy::Open(Branch& branch, const Request& request, std::vector<Point>& points) {
-  const size_t count = std::min(request.new_kernels, request.variants);
+  const size_t count = std::min({request.new_kernels, request.variants, kMaxBatch});
   const size_t each = std::min(request.variants / count, kFirstSettings);
   const size_t objective = DrawWeighted(Prospects(branch), random_);
   for (KernelSearch::Choice& choice : branch.kernels.Choose(objective, count)) {
@@ -107,7 +111,7 @@ void AutoStrategy::RefineAny(size_t count, std::vector<Point>& points) {
 
 void AutoStrategy::Sweep(const Request& request, std::vector<Point>& points) {
   while (points.empty()) {
-    // One kernel at a time keeps a lease to one algorithm, which only a compiler cares about.
+    // One kernel at a time keeps a lease to one algorithm.
     std::vector<Point> walked =
         walk_.Propose({request.variants, branches_.size() > 1 ? 1 : request.new_kernels});
     if (walked.empty()) return;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/hash.h"
+#include "search/sampling.h"
 
 namespace warpsweep {
 namespace {
@@ -12,13 +13,22 @@ namespace {
 // What each description adds to the squared distance between its extremes, before any data.
 constexpr float kPositionWeight = 0.3F;
 constexpr float kLogarithmWeight = 0.3F;
-constexpr float kPowerOfTwoWeight = 0.2F;
+constexpr float kPowerOfTwoWeight = 0.5F;
 constexpr float kParityWeight = 0.02F;
 constexpr float kCategoryWeight = 0.04F;
+constexpr float kProductsWeight = 4;  // Shared between them.
 constexpr float kChoiceWeight = 0.3F;
+
+constexpr float kTrendPerWeight = 2;
+
+// More parameters than this share the same total weight, or no two points would seem alike.
+constexpr float kInfluentialParameters = 8;
 
 // Longer ranges of numbers are not categories, and longer lists of words share columns.
 constexpr size_t kMaxCategories = 16;
+
+// Only the parameters that span the greatest ratios enter products.
+constexpr size_t kMaxFactors = 5;
 
 }  // namespace
 
@@ -40,6 +50,12 @@ Features::Features(const Algorithm& algorithm) {
     } else {
       AddCategories(p, values.size(), kChoiceWeight);
     }
+  }
+  AddProducts(algorithm);
+  const auto count = static_cast<float>(parameters_.size());
+  for (Hyperparameters::Group& group : expected_.groups) {
+    if (count > kInfluentialParameters) group.expected += std::log(kInfluentialParameters / count);
+    group.trend = kTrendPerWeight * std::exp(group.expected);
   }
 }
 
@@ -75,9 +91,9 @@ void Features::AddCategories(size_t parameter, size_t count, float weight) {
   // Either way, two values lie a squared distance of about 1 apart.
   const float high = std::sqrt(count == width ? 0.5F : 2.0F / kMaxCategories);
   for (size_t c = 0; c < width; ++c) {
-    Column& column = columns_.emplace_back(Column{parameter, std::vector<float>(count)});
+    Term& term = columns_.emplace_back().emplace_back(Term{parameter, std::vector<float>(count)});
     for (size_t i = 0; i < count; ++i) {
-      if (count == width ? i == c : Mix(i, c) % 2 == 0) column.values[i] = high;
+      if (count == width ? i == c : Mix(i, c) % 2 == 0) term.values[i] = high;
     }
   }
   expected_.groups.push_back({.columns = width, .expected = std::log(weight)});
@@ -86,15 +102,66 @@ void Features::AddCategories(size_t parameter, size_t count, float weight) {
 void Features::Add(size_t parameter, const std::vector<double>& values, float weight) {
   const auto [low, high] = std::ranges::minmax(values);
   if (low == high || !std::isfinite(high - low)) return;
-  Column& column = columns_.emplace_back(Column{parameter});
+  Term& term = columns_.emplace_back().emplace_back(Term{parameter});
   for (const double value : values) {
-    column.values.push_back(static_cast<float>((value - low) / (high - low)));
+    term.values.push_back(static_cast<float>((value - low) / (high - low) - 0.5));
   }
   expected_.groups.push_back({.expected = std::log(weight)});
 }
 
+// Threads in a block and items in a tile are products of parameters. Their best values form ridges
+// across the axes, which a model of single parameters follows badly.
+void Features::AddProducts(const Algorithm& algorithm) {
+  std::vector<Term> logarithms;
+  std::vector<float> spans;
+  for (const size_t p : parameters_) {
+    const std::vector<Value>& values = algorithm.parameters[p].values;
+    const auto* least = std::get_if<double>(&values.front());
+    if (least == nullptr || *least <= 0 || !std::holds_alternative<double>(values.back())) continue;
+    Term term{p};
+    for (const Value& value : values) {
+      term.values.push_back(
+          static_cast<float>(std::log2(std::get<double>(value)) - std::log2(*least)));
+    }
+    if (term.values.back() == 0) continue;
+    spans.push_back(term.values.back());
+    logarithms.push_back(std::move(term));
+  }
+  const std::vector<size_t> factors = Top(spans, kMaxFactors);
+  const float pairs = static_cast<float>(factors.size() * (factors.size() - 1)) / 2;
+  for (size_t i = 0; i < factors.size(); ++i) {
+    for (size_t j = 0; j < i; ++j) {
+      const float span = spans[factors[i]] + spans[factors[j]];
+      for (Term& term :
+           columns_.emplace_back(Column{logarithms[factors[i]], logarithms[factors[j]]})) {
+        for (float& value : term.values) value = value / span - 0.25F;
+      }
+      expected_.groups.push_back({.expected = std::log(kProductsWeight / pairs)});
+    }
+  }
+}
+
+float Features::Evaluate(const Column& column, const Indexes& indexes) {
+  float sum = 0;
+  for (const Term& term : column) sum += term.values[indexes[term.parameter]];
+  return sum;
+}
+
 void Features::Append(const Indexes& indexes, Rows& rows) const {
-  for (const Column& column : columns_) rows.push_back(column.values[indexes[column.parameter]]);
+  for (const Column& column : columns_) rows.push_back(Evaluate(column, indexes));
+}
+
+float Features::SquaredDistance(const Indexes& a, const Indexes& b) const {
+  float sum = 0;
+  auto column = columns_.begin();
+  for (const Hyperparameters::Group& group : expected_.groups) {
+    const float weight = std::exp(group.expected);
+    for (size_t i = 0; i < group.columns; ++i, ++column) {
+      const float gap = Evaluate(*column, a) - Evaluate(*column, b);
+      sum += weight * gap * gap;
+    }
+  }
+  return sum;
 }
 
 Indexes Features::KernelOf(const Indexes& indexes) const {

@@ -14,14 +14,17 @@ using Matrix = Eigen::MatrixXf;  // Points are columns.
 using Vector = Eigen::VectorXf;
 
 // Variances, as shares of the signal's.
-constexpr float kExpectedNoise = 0.02F;
+constexpr float kExpectedNoise = 0.01F;
 constexpr float kLeastNoise = 1e-3F;  // Keeps single precision enough.
 constexpr float kOffsetVariance = 0.5F;
-constexpr float kTrendVariance = 0.1F;
 
 // The variance of the normal prior on each hyperparameter's logarithm.
 constexpr float kDoubt = 1.5F;
+constexpr float kCurvature = 0.03F;  // What each result adds to the log likelihood's, roughly.
 constexpr float kMaxStep = 0.5F;
+
+// A gain smaller than this is no improvement, which keeps the search from polishing one peak.
+constexpr float kMargin = 0.15F;
 
 Matrix ToMatrix(const Rows& rows, size_t columns) {
   const auto height = static_cast<Eigen::Index>(columns);
@@ -41,14 +44,12 @@ struct Points {
   Matrix trends;
 
   Points(const Hyperparameters& hyper, const Rows& rows) : scaled(ToMatrix(rows, hyper.Columns())) {
-    trends.resize(std::ranges::count(hyper.groups, true, &Hyperparameters::Group::trend) + 1,
-                  scaled.cols());
+    trends.resize(scaled.rows() + 1, scaled.cols());
     trends.row(0).setConstant(std::sqrt(kOffsetVariance));
     Eigen::Index row = 0;
-    Eigen::Index trend = 1;
     for (const Hyperparameters::Group& group : hyper.groups) {
-      if (group.trend) trends.row(trend++) = scaled.row(row) * std::sqrt(kTrendVariance);
       const auto height = static_cast<Eigen::Index>(group.columns);
+      trends.middleRows(row + 1, height) = scaled.middleRows(row, height) * std::sqrt(group.trend);
       scaled.middleRows(row, height) *= std::sqrt(3 * std::exp(group.expected + group.learned));
       row += height;
     }
@@ -104,7 +105,7 @@ float Improvement(float gain, float variance) {
   return static_cast<float>(deviation * (z * std::erfc(-z / std::numbers::sqrt2) / 2 + density));
 }
 
-// Tukey's lambda distribution, which is within 0.03 of the normal between 0.1% and 99.9%.
+// Tukey's lambda distribution, which is close enough to the normal.
 float NormalQuantile(float p) { return 4.91F * (std::pow(p, 0.14F) - std::pow(1 - p, 0.14F)); }
 
 }  // namespace
@@ -115,7 +116,7 @@ size_t Hyperparameters::Columns() const {
   return columns;
 }
 
-std::vector<float> NormalScores(const std::vector<float>& values) {
+std::vector<float> RankScores(const std::vector<float>& values) {
   std::vector<float> sorted = values;
   std::ranges::sort(sorted);
   std::vector<float> scores;
@@ -124,14 +125,13 @@ std::vector<float> NormalScores(const std::vector<float>& values) {
     const auto [first, last] = std::ranges::equal_range(sorted, value);
     const auto twice_rank = static_cast<float>((first - sorted.begin()) + (last - sorted.begin()));
     const float p = twice_rank / static_cast<float>(2 * values.size());
-    scores.push_back(NormalQuantile(p));
+    scores.push_back((NormalQuantile(p) - std::log(1 - p) - 1) / 2);
   }
   return scores;
 }
 
 void Learn(const Rows& rows, const std::vector<float>& targets, int steps, Hyperparameters& hyper) {
-  // The likelihood's curvature grows with the data, so steps shrink with them.
-  const float rate = 1 / (1 / kDoubt + 0.03F * static_cast<float>(targets.size()));
+  const float rate = 1 / (1 / kDoubt + kCurvature * static_cast<float>(targets.size()));
   const auto climb = [&](float& value, float slope) {
     value += std::clamp(rate * (slope - value / kDoubt), -kMaxStep, kMaxStep);
   };
@@ -199,7 +199,7 @@ GaussianProcess::GaussianProcess(const Hyperparameters& hyper, const Rows& rows,
   whitened.head(measured) = state_->lower.topLeftCorner(measured, measured) * ToVector(targets);
   state_->amplitude = Amplitude(whitened.head(measured));
   state_->weights = whitener * whitened;
-  state_->best = Dots(covariance, state_->weights).maxCoeff();
+  state_->best = Dots(covariance, state_->weights).maxCoeff() + kMargin;
 }
 
 GaussianProcess::GaussianProcess(GaussianProcess&&) noexcept = default;

@@ -16,7 +16,7 @@ struct Hyperparameters {
     size_t columns = 1;
     float expected = 0;  // The logarithm of its weight before any data.
     float learned = 0;   // What the data add to that.
-    bool trend = false;  // The target may also rise or fall in proportion to it.
+    float trend = 0;     // The variance of the slope of a linear trend along it.
   };
 
   std::vector<Group> groups;
@@ -25,9 +25,9 @@ struct Hyperparameters {
   size_t Columns() const;
 };
 
-// Each value's rank as a quantile of the normal distribution. Ties share their mean rank. A model
-// of these is not thrown by outliers, and resolves the best values as finely as the worst.
-std::vector<float> NormalScores(const std::vector<float>& values);
+// Each value's rank, as the mean of its normal and its exponential quantile. Ties share their mean
+// rank. A model of these is not thrown by outliers, and resolves the best values most finely.
+std::vector<float> RankScores(const std::vector<float>& values);
 
 // Moves the hyperparameters some steps towards the most probable. Each takes cubic time.
 void Learn(const Rows& rows, const std::vector<float>& targets, int steps, Hyperparameters& hyper);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <unordered_set>
 #include <utility>
 
@@ -10,9 +11,10 @@
 namespace warpsweep {
 namespace {
 
-// Results that are needed before a model is asked.
+// A model is asked once this many kernels are proposed, and half as many are measured.
 constexpr size_t kColdStarts = 10;
 constexpr size_t kWarmStarts = 6;
+constexpr size_t kStartCandidates = 8;
 
 // These bound the cost of a choice, however many results there are.
 constexpr size_t kMaxTraining = 200;
@@ -29,6 +31,9 @@ constexpr size_t kParents = 12;
 
 // Every so many choices ignore the priors, so that wrong ones cannot hide a region.
 constexpr size_t kColdPeriod = 3;
+
+// As Hyperparameters::Group has them, for each prior's prediction.
+constexpr float kPriorTrend = 0.1F;
 constexpr float kPriorWeight = 0.03F;
 
 // A position below `size`, with the first ones the likeliest.
@@ -46,6 +51,8 @@ class KernelSearch::Pool {
       fresh_.push_back(std::move(kernel));
     }
   }
+
+  void Exclude(const Indexes& kernel) { offered_.insert(HashIndexes(kernel)); }
 
   // Tries a bounded number of draws to add `count`.
   template <typename Draw>
@@ -85,8 +92,8 @@ bool KernelSearch::IsNew(const Indexes& kernel) {
     identity = domain_.Identify(probe_);
   }
   if (!identity) return false;
-  return algorithm_.listed.empty() ? ledger_.State(*identity) == Ledger::Kernel::kNew
-                                   : !ledger_.Taken(*identity);
+  return HasSettings(algorithm_) ? ledger_.State(*identity) == Ledger::Kernel::kNew
+                                 : !ledger_.Taken(*identity);
 }
 
 Indexes KernelSearch::RandomKernel() {
@@ -112,7 +119,7 @@ KernelSearch::Objective& KernelSearch::GetObjective(size_t objective) {
     Objective& added = objectives_.emplace_back(Objective{
         std::vector<float>(kernels_.size()), {features_.expected()}, {features_.expected()}});
     added.warm.hyper.groups.insert(added.warm.hyper.groups.end(), warm_start_.models().size(),
-                                   {.expected = std::log(kPriorWeight), .trend = true});
+                                   {.expected = std::log(kPriorWeight), .trend = kPriorTrend});
   }
   return objectives_[objective];
 }
@@ -153,7 +160,7 @@ GaussianProcess KernelSearch::Fit(const Objective& objective, const std::vector<
     kernels.push_back(kernels_[i]);
     values.push_back(objective.values[i]);
   }
-  const std::vector<float> targets = NormalScores(values);
+  const std::vector<float> targets = RankScores(values);
   Rows rows = Describe(kernels, warm);
   // The more results there are, the less another one changes what they teach.
   if (measured() > model.learned_at + model.learned_at / 32) {
@@ -166,6 +173,29 @@ GaussianProcess KernelSearch::Fit(const Objective& objective, const std::vector<
   }
   std::ranges::copy(Describe(kernels, warm), std::back_inserter(rows));
   return {model.hyper, rows, targets};
+}
+
+std::vector<Indexes> KernelSearch::ChooseApart(size_t count) {
+  std::vector<Indexes> taken = kernels_;
+  for (size_t i = pending() - std::min(pending(), kMaxPending); i < pending(); ++i) {
+    taken.push_back(pending_[i].second);
+  }
+  std::vector<Indexes> chosen;
+  while (chosen.size() < count) {
+    Pool pool(*this);
+    for (const Indexes& kernel : chosen) pool.Exclude(kernel);
+    pool.Fill(kStartCandidates, [&] { return RandomKernel(); });
+    const std::vector<Indexes> candidates = pool.Take();
+    if (candidates.empty()) break;
+    std::vector<float> gaps(candidates.size(), std::numeric_limits<float>::max());
+    for (size_t i = 0; i < candidates.size(); ++i) {
+      for (const Indexes& other : taken) {
+        gaps[i] = std::min(gaps[i], features_.SquaredDistance(candidates[i], other));
+      }
+    }
+    taken.push_back(chosen.emplace_back(candidates[Top(gaps, 1)[0]]));
+  }
+  return chosen;
 }
 
 std::vector<Indexes> KernelSearch::ChooseByModel(Objective& objective, size_t count) {
@@ -212,16 +242,11 @@ std::vector<KernelSearch::Choice> KernelSearch::Choose(size_t objective, size_t 
   }
   if (chosen.size() == count) return chosen;
 
-  std::vector<Indexes> more;
   const size_t starts = warm_start_.models().empty() ? kColdStarts : kWarmStarts;
-  if (measured() >= starts && !features_.parameters().empty()) {
-    more = ChooseByModel(GetObjective(objective), count - chosen.size());
-  } else {
-    Pool pool(*this);
-    pool.Fill(kRandomCandidates + count, [&] { return RandomKernel(); });
-    more = pool.Take();
-    more.resize(std::min(more.size(), count - chosen.size()));
-  }
+  const bool started = measured() + pending() >= starts && 2 * measured() >= starts;
+  std::vector<Indexes> more = started && !features_.parameters().empty()
+                                  ? ChooseByModel(GetObjective(objective), count - chosen.size())
+                                  : ChooseApart(count - chosen.size());
   for (Indexes& kernel : more) chosen.push_back({std::move(kernel)});
   return chosen;
 }

@@ -71,6 +71,8 @@ class KernelSearch {
   Rows Describe(const std::vector<Indexes>& kernels, bool warm);
   GaussianProcess Fit(const Objective& objective, const std::vector<size_t>& training, Model& model,
                       bool warm);
+  // Random kernels, each the furthest of a few from those before it.
+  std::vector<Indexes> ChooseApart(size_t count);
   std::vector<Indexes> ChooseByModel(Objective& objective, size_t count);
 
   const Domain& domain_;

@@ -39,6 +39,19 @@ Bests BestOfEachKernel(const Prior& prior, uint32_t algorithm, const Features& f
   return bests;
 }
 
+// Whatever the prior's workloads were, what won one of them may win one here.
+void AppendWorkloadWinners(const Prior& prior, uint32_t algorithm, std::vector<Indexes>& winners) {
+  std::vector<const Observation*> bests;
+  for (const Observation& observation : prior) {
+    if (observation.point.algorithm != algorithm || observation.speedups.size() < 2) continue;
+    for (size_t w = 0; w < observation.speedups.size(); ++w) {
+      if (w == bests.size()) bests.push_back(&observation);
+      if (observation.speedups[w] > bests[w]->speedups[w]) bests[w] = &observation;
+    }
+  }
+  for (const Observation* best : bests) winners.push_back(best->point.indexes);
+}
+
 GaussianProcess Fit(const Bests& bests, const Features& features, Random& random) {
   Rows rows;
   std::vector<float> scores;
@@ -46,7 +59,7 @@ GaussianProcess Fit(const Bests& bests, const Features& features, Random& random
     features.Append(*bests.points[i], rows);
     scores.push_back(bests.scores[i]);
   }
-  const std::vector<float> targets = NormalScores(scores);
+  const std::vector<float> targets = RankScores(scores);
   Hyperparameters hyper = features.expected();
   Learn(rows, targets, kLearningSteps, hyper);
   return {hyper, rows, targets};
@@ -57,6 +70,7 @@ GaussianProcess Fit(const Bests& bests, const Features& features, Random& random
 WarmStart::WarmStart(const std::vector<Prior>& priors, uint32_t algorithm, const Features& features,
                      Random& random) {
   std::vector<std::vector<Indexes>> rankings;
+  std::vector<Indexes> specialists;
   for (const Prior& prior : priors) {
     if (rankings.size() == kMaxPriors) break;
     const Bests bests = BestOfEachKernel(prior, algorithm, features);
@@ -65,6 +79,7 @@ WarmStart::WarmStart(const std::vector<Prior>& priors, uint32_t algorithm, const
     for (const size_t i : Top(bests.scores, kWinners)) {
       if (bests.scores[i] > 0) ranking.push_back(*bests.points[i]);
     }
+    if (specialists.size() < kWinners) AppendWorkloadWinners(prior, algorithm, specialists);
     if (bests.points.size() >= kLeastKernels && !features.parameters().empty())
       models_.push_back(Fit(bests, features, random));
   }
@@ -73,6 +88,7 @@ WarmStart::WarmStart(const std::vector<Prior>& priors, uint32_t algorithm, const
       if (rank < ranking.size()) winners_.push_back(ranking[rank]);
     }
   }
+  winners_.insert(winners_.end(), specialists.begin(), specialists.end());
 }
 
 }  // namespace warpsweep

@@ -19,10 +19,10 @@ class WarmStart {
   WarmStart(const std::vector<Prior>& priors, uint32_t algorithm, const Features& features,
             Random& random);
 
-  // Points to try first: each prior's best, then each one's best of another kernel, and so on.
+  // Points to try first: each prior's best overall and on each of its workloads, and runners-up.
   const std::vector<Indexes>& winners() const { return winners_; }
 
-  // One for each prior that knows enough. They predict the normal score of a kernel's rank there.
+  // One for each prior that knows enough. They predict the RankScores of kernels there.
   const std::vector<GaussianProcess>& models() const { return models_; }
 
  private:
