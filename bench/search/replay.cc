@@ -1,0 +1,136 @@
+#include "bench/search/replay.h"
+
+#include <algorithm>
+#include <deque>
+#include <limits>
+#include <numeric>
+
+#include "core/error.h"
+#include "core/random.h"
+#include "core/recording.h"
+#include "core/result.h"
+#include "core/screening.h"
+
+namespace warpsweep {
+namespace {
+
+constexpr size_t kFinalists = 12;
+constexpr size_t kFreshSamples = 15;
+
+using Samples = std::vector<double>;
+
+double Mean(const Samples& samples) {
+  return std::reduce(samples.begin(), samples.end()) / static_cast<double>(samples.size());
+}
+
+double Draw(const Samples& samples, Random& random) {
+  return samples[random.Below(samples.size())];
+}
+
+double Screen(const Samples& samples, double base_seconds, double cutoff, Random& random) {
+  v1::Screen screen;
+  screen.add_weights(1);
+  screen.add_speedup_cutoffs(cutoff);
+  screen.set_score_cutoff(cutoff);
+  v1::Measurement measurement;
+  measurement.add_base_seconds(base_seconds);
+  v1::Samples& taken = *measurement.add_samples();
+  while (const int wanted = SamplesWanted(screen, measurement)[0]) {
+    for (int i = 0; i < wanted; ++i) taken.add_gpu_seconds(Draw(samples, random));
+  }
+  return Speedups(measurement)[0];
+}
+
+// The recorded mean of the finalist that does best on fresh samples. Infinite if none worked.
+double ReturnedSeconds(Prior history, const std::map<Point, Samples>& recorded, Random& random) {
+  std::ranges::stable_sort(history, std::greater{}, &Observation::score);
+  history.resize(std::min(history.size(), kFinalists));
+  double least = std::numeric_limits<double>::infinity();
+  double returned = least;
+  for (const Observation& finalist : history) {
+    if (finalist.speedups.empty()) break;
+    const Samples& samples = recorded.at(finalist.point);
+    Samples fresh(kFreshSamples);
+    for (double& sample : fresh) sample = Draw(samples, random);
+    if (const double median = Median(fresh); median < least) {
+      least = median;
+      returned = Mean(samples);
+    }
+  }
+  return returned;
+}
+
+}  // namespace
+
+Replay::Replay(const v1::Recording& recording)
+    : kernel_(recording.problem().kernel()),
+      domain_(Space(Coverage(recording).space())),
+      base_seconds_(Median(recording.base().samples(0).gpu_seconds())),
+      optimum_seconds_(std::numeric_limits<double>::infinity()) {
+  if (recording.workloads_size() != 1) throw BadInput("a recording must have one workload");
+  for (const v1::RecordedVariant& row : recording.rows()) {
+    const auto point = space().Find(row.variant());
+    if (!point) continue;
+    Samples& samples = samples_[*point];
+    if (row.has_failure()) continue;
+    samples = ToVector(row.samples(0).gpu_seconds());
+    optimum_seconds_ = std::min(optimum_seconds_, Mean(samples));
+  }
+}
+
+Replay::Outcome Replay::Run(const StrategyOptions& options, const std::vector<size_t>& budgets,
+                            size_t outstanding) const {
+  const auto strategy = MakeStrategy(domain_, options);
+  Random random(Mix(options.seed, 1));
+  Outcome outcome;
+  Prior& history = outcome.history;
+  std::deque<Point> waiting;
+  double cutoff = 1;
+  for (const size_t budget : budgets) {
+    while (history.size() < budget) {
+      while (waiting.size() < outstanding) {
+        const size_t batch = std::max<size_t>(1, history.size() / 100);
+        const std::vector<Point> points = strategy->Propose({batch, batch});
+        if (points.empty()) break;
+        waiting.insert(waiting.end(), points.begin(), points.end());
+      }
+      if (waiting.empty()) break;
+      Observation& observation = history.emplace_back(Observation{std::move(waiting.front())});
+      waiting.pop_front();
+      if (const Samples& samples = samples_.at(observation.point); !samples.empty()) {
+        observation.score = Screen(samples, base_seconds_, cutoff, random);
+        observation.speedups = {observation.score};
+        cutoff = std::max(cutoff, observation.score);
+      }
+      strategy->Observe(observation);
+    }
+    outcome.fractions.push_back(optimum_seconds_ / ReturnedSeconds(history, samples_, random));
+  }
+  return outcome;
+}
+
+Prior Replay::Translate(const Replay& other, const Prior& history) const {
+  Prior prior;
+  for (const Observation& observation : history) {
+    if (const auto point = space().Find(other.space().ToVariant(observation.point))) {
+      prior.push_back({*point, observation.speedups, observation.score});
+    }
+  }
+  return prior;
+}
+
+Prior Replay::Mislead(Prior prior) const {
+  std::vector<std::pair<double, Point>> fastest;
+  for (const auto& [point, samples] : samples_) {
+    if (!samples.empty()) fastest.emplace_back(Mean(samples), point);
+  }
+  std::ranges::sort(fastest);
+  fastest.resize((fastest.size() + 99) / 100);
+  for (Observation& observation : prior) {
+    const auto same = [&](const auto& entry) { return entry.second == observation.point; };
+    if (std::ranges::any_of(fastest, same)) observation = {observation.point};
+  }
+  return prior;
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/domain.h"
+#include "search/strategy.h"
+#include "warpsweep/v1/recording.pb.h"
+
+namespace warpsweep {
+
+// A recording of one workload, to be searched as the product searches it.
+class Replay {
+ public:
+  struct Outcome {
+    // For each budget: the optimum's recorded mean time over the returned variant's.
+    std::vector<double> fractions;
+    Prior history;
+  };
+
+  explicit Replay(const v1::Recording& recording);
+
+  const std::string& kernel() const { return kernel_; }
+  const Space& space() const { return domain_.space(); }
+
+  // `budgets` rise. `outstanding` proposals are kept waiting for their results.
+  Outcome Run(const StrategyOptions& options, const std::vector<size_t>& budgets,
+              size_t outstanding) const;
+
+  // Another recording's history, at those of its variants that this one has.
+  Prior Translate(const Replay& other, const Prior& history) const;
+
+  // Claims that this recording's fastest 1% fail. The rest stays true, so that it earns trust.
+  Prior Mislead(Prior prior) const;
+
+ private:
+  std::string kernel_;
+  Domain domain_;
+  std::map<Point, std::vector<double>> samples_;  // Empty for a variant that failed.
+  double base_seconds_ = 0;
+  double optimum_seconds_ = 0;
+};
+
+}  // namespace warpsweep
