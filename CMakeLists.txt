@@ -50,6 +50,13 @@ add_subdirectory(db)
 add_subdirectory(server)
 add_subdirectory(worker)
 add_subdirectory(cli)
+
+add_custom_target(programs)
+add_dependencies(programs warpsweep)
+if(WARPSWEEP_CUDA)
+  add_dependencies(programs warpsweep-worker)
+endif()
+
 if(WARPSWEEP_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -17,6 +17,7 @@ void ServeCompiles(const Toolkit& toolkit, const std::filesystem::path& scratch)
   });
   // Compilers fill every core, and the GPU must not wait for one.
   setpriority(PRIO_PROCESS, 0, 19);
+  setenv("TMPDIR", scratch.c_str(), 1);  // NVRTC needs temporary files too.
   std::optional<Nvrtc> nvrtc;
   bool sandboxed = false;
   for (link::CompileRequest request; parent.Receive(request) == Link::Outcome::kReceived;) {

@@ -1,0 +1,149 @@
+#include <future>
+
+#include "core/statistics.h"
+#include "kernels/item_type.h"
+#include "tests/gpu/gpu_test.h"
+#include "worker/executor.h"
+
+namespace warpsweep {
+namespace {
+
+using testing::HasSubstr;
+
+class Families : public GpuTest {
+ protected:
+  static GpuDevice Open() { return {Probe(), {.program = WorkerProgram()}, Pool(), 1}; }
+
+  static v1::Lease ScreenLease(const v1::Problem& problem, const std::vector<v1::Variant>& variants,
+                               const std::vector<uint64_t>& sizes, uint32_t samples = 1) {
+    v1::Lease lease;
+    *lease.mutable_problem() = problem;
+    v1::Screen& screen = *lease.mutable_screen();
+    screen.mutable_variants()->Assign(variants.begin(), variants.end());
+    screen.set_min_samples(samples);
+    for (const uint64_t size : sizes) {
+      *screen.add_workloads() = SizedWorkload(size);
+      screen.add_weights(1);
+      screen.add_speedup_cutoffs(0);
+    }
+    return lease;
+  }
+
+  static v1::Lease ConfirmLease(const v1::Problem& problem,
+                                const std::vector<v1::Variant>& variants,
+                                const std::vector<uint64_t>& sizes, uint32_t rounds) {
+    v1::Lease lease;
+    *lease.mutable_problem() = problem;
+    lease.mutable_confirm()->mutable_variants()->Assign(variants.begin(), variants.end());
+    for (const uint64_t size : sizes) {
+      v1::Heat& heat = *lease.mutable_confirm()->add_heats();
+      *heat.mutable_workload() = SizedWorkload(size);
+      heat.set_rounds(rounds);
+      for (uint32_t i = 0; i < variants.size(); ++i) heat.add_variants(i);
+    }
+    return lease;
+  }
+};
+
+TEST_F(Families, EveryTypeAndOffsetGivesTheRightOutputAtAwkwardSizes) {
+  std::vector<v1::Variant> scans = VariantsIn("scan", Lookback());
+  if (Arch() >= 90 && Arch() != 120) scans.push_back(VariantsIn("scan", Lookahead())[0]);
+  const auto reduces = VariantsIn("reduce", {{"ipt", "12"}, {"tpb", "192"}, {"ipv", "1"}});
+  const std::vector<uint64_t> sizes{1, 255, 4097, 50'000'017};
+  std::vector<v1::Lease> leases;
+  for (const std::string& type : ItemTypeNames()) {
+    for (const char* offset : {"4", "8"}) {
+      leases.push_back(ConfirmLease(MakeProblem("scan", type, offset), scans, sizes, 2));
+      leases.push_back(ConfirmLease(MakeProblem("reduce", type, offset), reduces, sizes, 2));
+    }
+  }
+  GpuDevice device = Open();
+  Executor executor(device);
+  std::vector<std::future<v1::ReportRequest>> reports;
+  reports.reserve(leases.size());
+  for (const v1::Lease& lease : leases) {
+    reports.push_back(std::async(std::launch::async, [&] { return executor.Execute(lease, {}); }));
+  }
+  for (size_t i = 0; i < leases.size(); ++i) {
+    SCOPED_TRACE(ProblemName(leases[i].problem()));
+    const v1::ReportRequest report = reports[i].get();
+    EXPECT_EQ(report.error(), "");
+    EXPECT_EQ(report.confirm().heats_size(), sizes.size());
+    for (const auto& [name, failure] : report.confirm().failures()) {
+      ADD_FAILURE() << name << ": " << failure.reason();
+    }
+  }
+}
+
+TEST_F(Families, EightByteOffsetsReachPastFourBillionElements) {
+  if (Probe().gpus(0).memory_bytes() < uint64_t{12} << 30) GTEST_SKIP() << "it needs 12 GiB";
+  GpuDevice device = Open();
+  const v1::Lease lease =
+      ConfirmLease(MakeProblem("scan", "i8", "8"), VariantsIn("scan", Lookback()),
+                   {(uint64_t{1} << 32) + 12345}, 1);
+  const v1::ReportRequest report = Executor(device).Execute(lease, {});
+  ASSERT_EQ(report.confirm().heats_size(), 1) << report.error();
+  EXPECT_EQ(report.confirm().heats(0).variants_size(), 1);
+}
+
+TEST_F(Families, RunTimeDelaysBehaveAsCompiledOnesInEveryAlgorithm) {
+  // Delays this long set the time, so a setting that did not arrive would show.
+  Ranges ranges = Lookback("0:7", "20000");
+  ranges["l2w"] = "20000";
+  const auto variants = VariantsIn("scan", ranges);
+  const v1::Problem problem = MakeProblem("scan");
+  GpuDevice device = Open();
+  Executor executor(device);
+  const auto searched = executor.Execute(ScreenLease(problem, variants, {1 << 26}, 15), {});
+  const auto exact = executor.Execute(ConfirmLease(problem, variants, {1 << 26}, 15), {});
+  ASSERT_EQ(searched.screen().measurements_size(), 8) << searched.error();
+  ASSERT_EQ(exact.confirm().heats_size(), 1) << exact.error();
+  for (const v1::Measurement& measurement : searched.screen().measurements()) {
+    const std::string& name = measurement.variant().name();
+    ASSERT_FALSE(measurement.has_failure()) << name << measurement.failure().reason();
+    const double seconds = Median(measurement.samples(0).gpu_seconds());
+    EXPECT_GT(seconds, 1.5 * measurement.base_seconds(0)) << name;
+    const double compiled = Median(exact.confirm().heats(0).variants().at(name).gpu_seconds());
+    EXPECT_NEAR(seconds / compiled, 1, 0.25) << name;
+  }
+}
+
+TEST_F(Families, MisalignedVectorLoadCrashesAloneAndEqualCodeIsMeasuredOnce) {
+  // For f64 these are 3 and 5 items. With 5, neither vector width applies.
+  const auto variants = VariantsIn("reduce", {{"ipt", "7,10"}, {"tpb", "448"}, {"ipv", "1,2"}});
+  GpuDevice device = Open();
+  const auto report =
+      Executor(device).Execute(ScreenLease(MakeProblem("reduce", "f64"), variants, {1 << 20}), {});
+  const auto& results = report.screen().measurements();
+  ASSERT_EQ(results.size(), 4) << report.error();
+  EXPECT_EQ(results[1].policy(), "448 threads, 3 items, vec 4");
+  EXPECT_EQ(results[1].failure().status(), v1::VARIANT_STATUS_CRASHED);
+  EXPECT_THAT(results[1].failure().reason(), HasSubstr("cudaErrorMisalignedAddress"));
+  for (const int i : {0, 2, 3})
+    EXPECT_FALSE(results[i].has_failure()) << results[i].failure().reason();
+  EXPECT_EQ(results[3].same_as(), results[2].variant().name());
+  EXPECT_EQ(results[2].samples(0).wall_seconds_size(), results[2].samples(0).gpu_seconds_size());
+}
+
+TEST_F(Families, ASizeBeyondGpuMemoryIsNamed) {
+  GpuDevice device = Open();
+  const auto unfit = device
+                         .Prepare(ScreenLease(MakeProblem("scan", "i64", "8"), {}, {}),
+                                  {SizedWorkload(1 << 20), SizedWorkload(kMaxElements)})
+                         .value_or(v1::Unfit());
+  ASSERT_EQ(unfit.workloads_size(), 1);
+  EXPECT_EQ(Elements(unfit.workloads(0)), kMaxElements);
+}
+
+TEST_F(Families, AnotherProcessOnTheGpuIsNoticed) {
+  GpuDevice device = Open();
+  const v1::Lease lease = ConfirmLease(MakeProblem("reduce"), {}, {1 << 26}, 3000);
+  Executor executor(device);
+  EXPECT_EQ(executor.Execute(lease, {}).confirm().disturbance(), "");
+  GpuDevice intruder = Open();
+  intruder.Prepare(lease, {});
+  EXPECT_THAT(executor.Execute(lease, {}).confirm().disturbance(), HasSubstr("another process"));
+}
+
+}  // namespace
+}  // namespace warpsweep
