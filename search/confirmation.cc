@@ -14,6 +14,7 @@ constexpr uint32_t kFirstProofRounds = 24;  // Each further look doubles the sam
 constexpr int kMostLooks = 8;
 constexpr uint32_t kFewestRounds = 8;
 constexpr size_t kChallengers = 3;
+constexpr double kPreciseWidth = 0.01;
 constexpr double kSampleOverheadSeconds = 80e-6;  // The flush, the gate and the host's part.
 
 // The job's workloads, repeated at the sizes between theirs.
@@ -153,12 +154,26 @@ void Confirmation::StartProof() {
   Ask(entries, kFirstProofRounds);
 }
 
+// Stopping as soon as an interval decides would favour lucky figures, and leave them rough.
+void Confirmation::AddImprecise(Entries& entries) const {
+  std::vector<Banding::Choice> chosen = banding_.Decide(proof_);
+  chosen.push_back({.variant = overall_.Decide(proof_), .workloads = overall_.workloads});
+  for (const Banding::Choice& choice : chosen) {
+    if (choice.variant == kBase) continue;
+    for (const std::string& workload : choice.workloads) {
+      const Estimate speedup = proof_.Against(choice.variant, kBase, workload);
+      if (speedup.high / speedup.low > 1 + kPreciseWidth) entries[workload].insert(choice.variant);
+    }
+  }
+}
+
 void Confirmation::ContinueProof() {
   Entries entries;
   if (++looks_ < kMostLooks) {
     overall_.AddOpen(proof_, entries);
     banding_.AddOpen(proof_, entries);
-  }
+if (entries.empty()) AddImprecise(entries);
+}
   std::map<std::string, uint32_t> rounds;
   double cost = 0;
   for (const auto& [workload, names] : entries) {

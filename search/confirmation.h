@@ -19,7 +19,7 @@ inline constexpr double kDefaultRegressionLimit = 0.02;
 //
 //   shortlist  all finalists on the job's workloads, to choose challengers
 //   placing    the best of each size on a ladder of sizes, to choose a variant for each
-//   proof      the chosen and the incumbents afresh, until their intervals decide
+//   proof      the chosen and the incumbents afresh, until their intervals decide and are narrow
 class Confirmation {
  public:
   struct Setup {
@@ -57,6 +57,7 @@ class Confirmation {
   void ChooseChallengers();
   void StartProof();
   void ContinueProof();
+void AddImprecise(Entries& entries) const;
   v1::Result ResultOf(const Trial& trial, const std::string& variant,
                       const std::vector<std::string>& workloads, Doubles weights) const;
 

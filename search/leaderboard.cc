@@ -9,6 +9,7 @@ constexpr size_t kFinalists = 12;
 constexpr size_t kScoreFinalists = 8;  // Where each of several workloads adds its own.
 constexpr size_t kWorkloadFinalists = 4;
 constexpr size_t kCutoffPlace = 4;
+constexpr double kLeastCutoff = 0.95;  // What is far behind the base needs no precise time.
 // Run-time settings of one kernel are much alike, and would otherwise take every place.
 constexpr ptrdiff_t kPlacesPerKernel = 3;
 
@@ -35,12 +36,12 @@ void Leaderboard::Add(const Observation& observation, uint64_t kernel) {
 
 void Leaderboard::SetCutoffs(v1::Screen& screen) const {
   const auto cutoff = [](const Ranking& ranking) {
-    return ranking.size() < kCutoffPlace ? 0 : ranking[kCutoffPlace - 1].value;
+    return std::max(kLeastCutoff, ranking.size() < kCutoffPlace ? 0 : ranking[kCutoffPlace - 1].value);
   };
   screen.set_score_cutoff(cutoff(by_score_));
   screen.clear_speedup_cutoffs();
   for (int w = 0; w < screen.workloads_size(); ++w) {
-    screen.add_speedup_cutoffs(by_workload_.empty() ? 0 : cutoff(by_workload_[w]));
+    screen.add_speedup_cutoffs(by_workload_.empty() ? kLeastCutoff : cutoff(by_workload_[w]));
   }
 }
 

@@ -1,7 +1,7 @@
 // Times one variant as a user's program would run it: built by nvcc, through CUB's public API. It
 // shares no code with warpsweep, so it checks warpsweep's figures.
 //
-//   nvcc -DITEM=int -DSCAN=1 -DPOLICY='...' [-DWITH_BASE=1] public_api.cu
+//   nvcc -include VARIANT.h public_api.cu
 //   ./a.out SAMPLES SIZE...
 //
 // For each size it prints the size, the variant's median seconds and, if built with it, the base's.
@@ -15,17 +15,17 @@
 #include <string>
 #include <vector>
 
-#ifndef ITEM
-#define ITEM float
-#define SCAN 0
-#define POLICY \
+#ifndef BENCH_ITEM
+#define BENCH_ITEM float
+#define BENCH_SCAN 0
+#define BENCH_POLICY \
   cub::ReducePolicy { Pass(256, 16, 4), Pass(256, 16, 4) }
 #endif
-#ifndef WITH_BASE
-#define WITH_BASE 0
+#ifndef BENCH_BASE
+#define BENCH_BASE 0
 #endif
 
-#if SCAN
+#if BENCH_SCAN
 #include <cub/device/device_scan.cuh>
 #else
 #include <cub/device/device_reduce.cuh>
@@ -33,16 +33,16 @@
 
 namespace {
 
-using Item = ITEM;
+using Item = BENCH_ITEM;
 
-#if !SCAN
+#if !BENCH_SCAN
 __host__ __device__ constexpr cub::ReducePassPolicy Pass(int threads, int items, int vec) {
   return {threads, items, vec, cub::BLOCK_REDUCE_WARP_REDUCTIONS, cub::LOAD_LDG};
 }
 #endif
 
 struct Selector {
-  __host__ __device__ constexpr auto operator()(cuda::compute_capability) const { return POLICY; }
+  __host__ __device__ constexpr auto operator()(cuda::compute_capability) const { return BENCH_POLICY; }
 };
 
 void Check(cudaError_t code) {
@@ -104,7 +104,7 @@ int main(int argc, char** argv) {
   Check(cudaDeviceGetAttribute(&l2_bytes, cudaDevAttrL2CacheSize, 0));
   char* flush = Allocate<char>(l2_bytes);
   Item* input = Allocate<Item>(most);
-  Item* out = Allocate<Item>(SCAN ? most : 1);
+  Item* out = Allocate<Item>(BENCH_SCAN ? most : 1);
   const Scratch scratch{Allocate<char>(most / 4 + (1 << 20))};
   cudaStream_t stream = nullptr;
   cudaEvent_t start = nullptr;
@@ -122,7 +122,7 @@ int main(int argc, char** argv) {
     Check(cudaMemsetAsync(flush, 0, l2_bytes, stream));
     Stall<<<1, 1, 0, stream>>>();
     Check(cudaEventRecord(start, stream));
-#if SCAN
+#if BENCH_SCAN
     Check(cub::DeviceScan::ExclusiveSum(in, out, size, env));
 #else
     Check(cub::DeviceReduce::Sum(in, out, size, env));
@@ -138,7 +138,7 @@ int main(int argc, char** argv) {
     std::vector<double> base;
     for (int i = 0; i < samples; ++i) {
       variant.push_back(time(size, cuda::execution::tune(Selector{})));
-#if WITH_BASE
+#if BENCH_BASE
       base.push_back(time(size));
 #endif
     }

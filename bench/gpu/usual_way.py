@@ -61,8 +61,8 @@ class Nvcc:
             # In a header, since nvcc splits the value of -D at commas.
             header = program.with_suffix(".h")
             header.write_text(
-                f"#define ITEM {ITEMS[item]}\n#define SCAN {int(kernel == 'scan')}\n"
-                f"#define WITH_BASE {int(base)}\n#define POLICY {policy(kernel, variants[index])}\n"
+                f"#define BENCH_ITEM {ITEMS[item]}\n#define BENCH_SCAN {int(kernel == 'scan')}\n"
+                f"#define BENCH_BASE {int(base)}\n#define BENCH_POLICY {policy(kernel, variants[index])}\n"
             )
             flags = ["-O3", "-DNDEBUG", "-std=c++17", f"-arch={self.arch}", f"-I{self.cccl}"]
             subprocess.run([nvcc, *flags, "-include", header, SOURCE, "-o", program], check=True)

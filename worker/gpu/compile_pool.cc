@@ -17,10 +17,13 @@ constexpr absl::Duration kStopCheck = absl::Milliseconds(50);
 
 std::string FirstError(const std::string& log) {
   const std::vector<std::string> lines = Split(log, '\n');
-  for (const std::string& line : lines) {
-    if (line.find("error") != std::string::npos) return line;
+  const auto found = std::ranges::find_if(lines, [](const std::string& line) { return line.find("error") != std::string::npos; });
+  std::string line = found == lines.end() ? lines.front() : *found;
+  // ptxas puts a mangled name of hundreds of characters before the cause.
+  if (const size_t name = line.find(" '_Z"); name != std::string::npos) {
+    line.erase(name, line.find('\'', name + 2) + 1 - name);
   }
-  return lines.front();
+  return line;
 }
 
 }  // namespace

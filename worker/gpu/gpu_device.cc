@@ -16,17 +16,15 @@
 namespace warpsweep {
 namespace {
 
-std::vector<Compiled> CompileApart(CompilePool& pool, std::string_view source, int arch,
-                                   const std::vector<Symbols>& units, const std::stop_token& stop) {
-  std::vector<std::future<std::vector<Compiled>>> futures;
-  futures.reserve(units.size());
-  for (const Symbols& unit : units) {
-    futures.push_back(
-        std::async(std::launch::async, [&] { return pool.Compile(source, arch, {unit}, stop); }));
+// The first `together` units share a program, and each of the rest has its own. All go at once.
+std::vector<Compiled> CompileUnits(CompilePool& pool, std::string_view source, int arch,
+                                   const std::vector<Symbols>& units, ptrdiff_t together, const std::stop_token& stop) {
+  std::vector<std::future<std::vector<Compiled>>> apart;
+  for (const Symbols& unit : std::span(units).subspan(together)) {
+    apart.push_back(std::async(std::launch::async, [&] { return pool.Compile(source, arch, {unit}, stop); }));
   }
-  std::vector<Compiled> compiled;
-  compiled.reserve(units.size());
-  for (auto& future : futures) compiled.push_back(future.get().front());
+  std::vector<Compiled> compiled = pool.Compile(source, arch, {units.begin(), units.begin() + together}, stop);
+  for (auto& future : apart) compiled.push_back(future.get().front());
   return compiled;
 }
 
@@ -57,9 +55,10 @@ std::vector<Program> BuildPrograms(CompilePool& pool, const v1::Problem& problem
     }
   }
 
-  const std::string_view source = DeviceSource(family.info().source);
-  std::vector<Compiled> compiled = exact ? CompileApart(pool, source, arch, units, stop)
-                                         : pool.Compile(source, arch, units, stop);
+  // Every lease waits for the base, so it does not wait for slower kernels.
+  const bool ends_with_base = !variants.empty() && variants.back().name() == kBase;
+  const ptrdiff_t together = exact ? 0 : std::ssize(units) - (ends_with_base ? 1 : 0);
+  std::vector<Compiled> compiled = CompileUnits(pool, DeviceSource(family.info().source), arch, units, together, stop);
   for (size_t i = 0; i < programs.size(); ++i) {
     Program& program = programs[i];
     if (program.failure) continue;
