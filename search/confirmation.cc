@@ -172,8 +172,8 @@ void Confirmation::ContinueProof() {
   if (++looks_ < kMostLooks) {
     overall_.AddOpen(proof_, entries);
     banding_.AddOpen(proof_, entries);
-if (entries.empty()) AddImprecise(entries);
-}
+    if (entries.empty()) AddImprecise(entries);
+  }
   std::map<std::string, uint32_t> rounds;
   double cost = 0;
   for (const auto& [workload, names] : entries) {

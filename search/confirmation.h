@@ -57,7 +57,7 @@ class Confirmation {
   void ChooseChallengers();
   void StartProof();
   void ContinueProof();
-void AddImprecise(Entries& entries) const;
+  void AddImprecise(Entries& entries) const;
   v1::Result ResultOf(const Trial& trial, const std::string& variant,
                       const std::vector<std::string>& workloads, Doubles weights) const;
 

@@ -6,8 +6,10 @@ namespace warpsweep {
 namespace {
 
 constexpr size_t kFinalists = 12;
-constexpr size_t kScoreFinalists = 8;  // Where each of several workloads adds its own.
-constexpr size_t kWorkloadFinalists = 4;
+constexpr size_t kScoreFinalists = 3;  // Where each of several workloads adds its own.
+constexpr size_t kSafeFinalists = 8;
+constexpr size_t kWorkloadFinalists = 3;
+constexpr double kLossPenalty = 2;
 constexpr size_t kCutoffPlace = 4;
 constexpr double kLeastCutoff = 0.95;  // What is far behind the base needs no precise time.
 // Run-time settings of one kernel are much alike, and would otherwise take every place.
@@ -28,7 +30,9 @@ void Leaderboard::Insert(Ranking& ranking, Entry entry) {
 
 void Leaderboard::Add(const Observation& observation, uint64_t kernel) {
   Insert(by_score_, {observation.score, observation.point, kernel});
-  by_workload_.resize(observation.speedups.size());
+  const double loss = std::max(0.0, floor_ - std::ranges::min(observation.speedups));
+Insert(by_safe_score_, {observation.score - kLossPenalty * loss, observation.point, kernel});
+by_workload_.resize(observation.speedups.size());
   for (size_t w = 0; w < by_workload_.size(); ++w) {
     Insert(by_workload_[w], {observation.speedups[w], observation.point, kernel});
   }
@@ -36,9 +40,10 @@ void Leaderboard::Add(const Observation& observation, uint64_t kernel) {
 
 void Leaderboard::SetCutoffs(v1::Screen& screen) const {
   const auto cutoff = [](const Ranking& ranking) {
-    return std::max(kLeastCutoff, ranking.size() < kCutoffPlace ? 0 : ranking[kCutoffPlace - 1].value);
+    return std::max(kLeastCutoff,
+                    ranking.size() < kCutoffPlace ? 0 : ranking[kCutoffPlace - 1].value);
   };
-  screen.set_score_cutoff(cutoff(by_score_));
+  screen.set_score_cutoff(cutoff(by_safe_score_));
   screen.clear_speedup_cutoffs();
   for (int w = 0; w < screen.workloads_size(); ++w) {
     screen.add_speedup_cutoffs(by_workload_.empty() ? kLeastCutoff : cutoff(by_workload_[w]));
@@ -53,7 +58,8 @@ std::vector<Point> Leaderboard::Finalists() const {
     }
   };
   take(by_score_, by_workload_.size() == 1 ? kFinalists : kScoreFinalists);
-  for (const Ranking& ranking : by_workload_) take(ranking, kWorkloadFinalists);
+  take(by_safe_score_, kSafeFinalists);
+for (const Ranking& ranking : by_workload_) take(ranking, kWorkloadFinalists);
   return points;
 }
 

@@ -12,13 +12,15 @@ namespace warpsweep {
 // The best screened variants, by score and on each workload. It holds a bounded number of them.
 class Leaderboard {
  public:
-  // Of a variant that worked. `kernel` is its Identity's.
+  explicit Leaderboard(double regression_limit) : floor_(1 - regression_limit) {}
+
+// Of a variant that worked. `kernel` is its Identity's.
   void Add(const Observation& observation, uint64_t kernel);
 
   // Sets the cut-offs of a screen that has its workloads.
   void SetCutoffs(v1::Screen& screen) const;
 
-  // The best by score, and then the best of each workload, with none twice.
+  // The best by score, the best that lose nowhere, and the best of each workload, with none twice.
   std::vector<Point> Finalists() const;
 
  private:
@@ -31,7 +33,9 @@ class Leaderboard {
 
   static void Insert(Ranking& ranking, Entry entry);
 
-  Ranking by_score_;
+  double floor_;
+Ranking by_score_;
+Ranking by_safe_score_;  // Less a penalty for losing on a workload, which bars an overall winner.
   std::vector<Ranking> by_workload_;
 };
 

@@ -16,6 +16,10 @@ namespace {
 constexpr int kErrorsToBar = 3;
 constexpr double kSaveSeconds = 0.5;
 
+double RegressionLimit(const v1::JobSpec& spec) {
+return spec.has_regression_limit() ? spec.regression_limit() : kDefaultRegressionLimit;
+}
+
 void AddUsage(v1::Usage& sum, const v1::Usage& part) {
   sum.set_kernels_compiled(sum.kernels_compiled() + part.kernels_compiled());
   sum.set_compile_seconds(sum.compile_seconds() + part.compile_seconds());
@@ -31,7 +35,8 @@ Campaign::Campaign(db::Connection& db, const v1::Job& job, v1::Search& search)
       plan_(db::LoadPlan(db, search.id())),
       domain_(MakeDomain(plan_)),
       timetable_(job.spec().budget_seconds()),
-      seed_(job.spec().has_seed() ? job.spec().seed() : job.id()) {
+      seed_(job.spec().has_seed() ? job.spec().seed() : job.id()),
+leaderboard_(RegressionLimit(job.spec())) {
   const v1::JobSpec& spec = job.spec();
   StrategyOptions options{spec.strategy(), seed_, spec.max_variants()};
   if (spec.strategy() == v1::STRATEGY_AUTO && !spec.no_warm_start()) {
@@ -97,7 +102,7 @@ std::vector<v1::Variant> Campaign::NextVariants(const WorkerRecord& worker, bool
     queued_.pop_front();
     return variants;
   }
-  const bool late = compilers > 0 && search_.elapsed_seconds() >= timetable_.compiling_ends;
+  const bool late = compilers > 0 && search_.elapsed_seconds() >= timetable_.compiling_ends();
   if (AtLimit() || (!timing && late && proposed_ > 0)) return {};
   Request request = timing ? kTimingRequest
                            : CompilingRequest(job_.spec().strategy() == v1::STRATEGY_AUTO,
@@ -129,7 +134,7 @@ void Campaign::OfferScreens(const WorkerRecord& worker, const std::function<uint
       *screen.mutable_weights() = plan_.weights();
       screen.set_min_samples(job_.spec().min_samples());
       leaderboard_.SetCutoffs(screen);
-      loans_.emplace(lease.id(), Loan{worker.id, lease, timing});
+      loans_.emplace(lease.id(), Loan{worker.id, lease, timing, search_.elapsed_seconds()});
     }
   }
 }
@@ -160,7 +165,7 @@ void Campaign::EndScreeningIfDue() {
   const bool idle = loans_.empty() && queued_.empty();
   // However short the budget, something is measured.
   const bool out_of_time = search_.evaluated() > 0 && (now >= timetable_.screening_ends ||
-                                                       (idle && now >= timetable_.compiling_ends));
+                                                       (idle && now >= timetable_.compiling_ends()));
   if (!out_of_time && !(idle && AtLimit())) return;
   loans_.clear();
   queued_.clear();
@@ -174,7 +179,7 @@ void Campaign::EndScreeningIfDue() {
 
 void Campaign::StartConfirming(const WorkerRecord& worker) {
   Confirmation::Setup setup{.plan = plan_, .sizes_between = worker.coverage() == nullptr};
-  if (job_.spec().has_regression_limit()) setup.regression_limit = job_.spec().regression_limit();
+  setup.regression_limit = RegressionLimit(job_.spec());
   if (worker.coverage() == nullptr) setup.proof_seconds = timetable_.proof_seconds;
   for (const Point& point : leaderboard_.Finalists()) {
     const auto result = db::FindResult(db_, search_.id(), domain_.space().ToVariant(point).name());
@@ -285,6 +290,9 @@ void Campaign::Accept(const WorkerRecord& worker, const v1::ReportRequest& repor
     TakeUnfit(worker.id, report.unfit());
   } else {
     errors_.erase(worker.id);
+if (report.usage().kernels_compiled() > 0) {
+timetable_.Observe(search_.elapsed_seconds() - loans_.at(report.lease_id()).issued);
+}
     loans_.erase(report.lease_id());
     db::AddReport(db_, search_.id(), worker.environment_id, report, plan_);
     for (const v1::Measurement& measurement : report.screen().measurements()) Learn(measurement);

@@ -57,6 +57,7 @@ class Campaign {
     uint64_t worker;
     v1::Lease lease;
     bool timing;  // It is in a timing slot.
+double issued = 0;  // In the search's own time.
   };
 
   struct Errors {
@@ -81,7 +82,7 @@ class Campaign {
   v1::Search& search_;
   v1::Plan plan_;
   const Domain domain_;
-  const Timetable timetable_;
+  Timetable timetable_;
   const uint64_t seed_;
   std::unique_ptr<Strategy> strategy_;
   Leaderboard leaderboard_;

@@ -14,14 +14,20 @@ struct Timetable {
   explicit Timetable(double budget_seconds) {
     if (budget_seconds == 0) return;
     const double confirming =
-        std::clamp(budget_seconds / 8, std::min(3.0, 0.4 * budget_seconds), 60.0);
+        std::clamp(budget_seconds / 8, std::min(6.0, 0.4 * budget_seconds), 60.0);
     screening_ends = budget_seconds - confirming;
-    compiling_ends = screening_ends - std::min(2.0, budget_seconds / 20);
-    proof_seconds = std::max(1.0, confirming / 3);
+    proof_seconds = std::max(1.0, confirming / 4);
   }
 
-  double compiling_ends = std::numeric_limits<double>::infinity();  // Later ones would not finish.
-  double screening_ends = std::numeric_limits<double>::infinity();
+  // Notes how long a compiling lease took.
+void Observe(double lease_seconds) { typical_lease = std::max(lease_seconds, 0.97 * typical_lease); }
+
+// A lease that starts later would be taken back unfinished, which also costs its compiler's
+// precompiled header just when the finalists need it.
+double compiling_ends() const { return std::max(screening_ends - typical_lease, 0.8 * screening_ends); }
+
+double typical_lease = 0;  // Of the slower ones.
+double screening_ends = std::numeric_limits<double>::infinity();
   double proof_seconds = 3;  // GPU time for settling intervals that are still open.
 };
 

@@ -42,7 +42,9 @@ __host__ __device__ constexpr cub::ReducePassPolicy Pass(int threads, int items,
 #endif
 
 struct Selector {
-  __host__ __device__ constexpr auto operator()(cuda::compute_capability) const { return BENCH_POLICY; }
+  __host__ __device__ constexpr auto operator()(cuda::compute_capability) const {
+    return BENCH_POLICY;
+  }
 };
 
 void Check(cudaError_t code) {

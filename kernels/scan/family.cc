@@ -58,10 +58,11 @@ std::optional<Policy> Lookback(const sum::Options& options, const v1::Variant& v
   const bool transposed = IntParam(variant, "trp") != 0;
   if (transposed) {
     // BlockExchange pads a tile against bank conflicts where the items are a power of two. The
-// kernel needs 16 bytes beside it.
+    // kernel needs 16 bytes beside it.
     const int items = tile.threads * tile.items;
     const bool padded = tile.items > 4 && std::has_single_bit(static_cast<unsigned>(tile.items));
-    const int bytes = (items + (padded ? items / 32 : 0)) * options.accumulator_bytes() + 16; if (tile.threads % 32 != 0 || bytes > sum::kMaxSharedBytes) return std::nullopt;
+    const int bytes = (items + (padded ? items / 32 : 0)) * options.accumulator_bytes() + 16;
+    if (tile.threads % 32 != 0 || bytes > sum::kMaxSharedBytes) return std::nullopt;
   }
   const bool cache_all = IntParam(variant, "ld") != 0;
   const int dcid = IntParam(variant, "dcid");

@@ -18,6 +18,8 @@ namespace {
 constexpr uint64_t kOddSize = 1'000'003;
 constexpr std::array<uint64_t, 3> kCheckSizes{1 << 22, kOddSize, 29};
 
+constexpr uint64_t kWarmSize = 8'000'009;
+
 // Enough for the tile states of any variant in the default ranges, so that it seldom moves.
 uint64_t TempBytes(uint64_t elements) { return elements / 12 + (1 << 20); }
 
@@ -63,7 +65,12 @@ class SumHarness : public Harness {
       return Check(*harness_.exact_, Elements(workload));
     }
 
-    gpu::Sample Time(const Workload& workload, gpu::Timer& timer) override {
+    void Warm(const Workload& workload) override {
+WriteSettings();
+Launch(MakeCall(*harness_.exact_, std::min(Elements(workload), kWarmSize)));
+}
+
+gpu::Sample Time(const Workload& workload, gpu::Timer& timer) override {
       const Call call = MakeCall(*harness_.exact_, Elements(workload));
       return timer.Take([&] { WriteSettings(); }, [&] { Launch(call); });
     }

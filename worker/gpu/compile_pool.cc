@@ -17,7 +17,8 @@ constexpr absl::Duration kStopCheck = absl::Milliseconds(50);
 
 std::string FirstError(const std::string& log) {
   const std::vector<std::string> lines = Split(log, '\n');
-  const auto found = std::ranges::find_if(lines, [](const std::string& line) { return line.find("error") != std::string::npos; });
+  const auto found = std::ranges::find_if(
+      lines, [](const std::string& line) { return line.find("error") != std::string::npos; });
   std::string line = found == lines.end() ? lines.front() : *found;
   // ptxas puts a mangled name of hundreds of characters before the cause.
   if (const size_t name = line.find(" '_Z"); name != std::string::npos) {
@@ -96,6 +97,7 @@ link::CompileReply CompilePool::Ask(const link::CompileRequest& request, double 
     reply.set_log(fmt::format("the compiler did not finish in {:g} s", limit_seconds));
   } else if (outcome == Link::Outcome::kClosed) {
     reply.set_log("the compiler " + compiler.process->End());
+reply.set_died(true);
   } else if (!reply.error().empty()) {
     throw Failed("the compiler does not work: {}", reply.error());
   } else {
@@ -112,7 +114,9 @@ void CompilePool::CompileTogether(link::CompileRequest request, const std::vecto
     request.mutable_symbols()->Add(job.symbols->begin(), job.symbols->end());
   const auto count = static_cast<double>(jobs.size());
   double seconds = 0;
-  const link::CompileReply reply = Ask(request, options_.limit_seconds * count, stop, seconds);
+  link::CompileReply reply = Ask(request, options_.limit_seconds * count, stop, seconds);
+// Something else may have killed the compiler, such as a shortage of memory.
+if (reply.died() && jobs.size() == 1) reply = Ask(request, options_.limit_seconds, stop, seconds);
   for (const Job& job : jobs) job.result->seconds += seconds / count;
 
   if (reply.cubin().empty() && jobs.size() > 1) {

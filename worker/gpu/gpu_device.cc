@@ -18,12 +18,15 @@ namespace {
 
 // The first `together` units share a program, and each of the rest has its own. All go at once.
 std::vector<Compiled> CompileUnits(CompilePool& pool, std::string_view source, int arch,
-                                   const std::vector<Symbols>& units, ptrdiff_t together, const std::stop_token& stop) {
+                                   const std::vector<Symbols>& units, ptrdiff_t together,
+                                   const std::stop_token& stop) {
   std::vector<std::future<std::vector<Compiled>>> apart;
   for (const Symbols& unit : std::span(units).subspan(together)) {
-    apart.push_back(std::async(std::launch::async, [&] { return pool.Compile(source, arch, {unit}, stop); }));
+    apart.push_back(
+        std::async(std::launch::async, [&] { return pool.Compile(source, arch, {unit}, stop); }));
   }
-  std::vector<Compiled> compiled = pool.Compile(source, arch, {units.begin(), units.begin() + together}, stop);
+  std::vector<Compiled> compiled =
+      pool.Compile(source, arch, {units.begin(), units.begin() + together}, stop);
   for (auto& future : apart) compiled.push_back(future.get().front());
   return compiled;
 }
@@ -58,7 +61,8 @@ std::vector<Program> BuildPrograms(CompilePool& pool, const v1::Problem& problem
   // Every lease waits for the base, so it does not wait for slower kernels.
   const bool ends_with_base = !variants.empty() && variants.back().name() == kBase;
   const ptrdiff_t together = exact ? 0 : std::ssize(units) - (ends_with_base ? 1 : 0);
-  std::vector<Compiled> compiled = CompileUnits(pool, DeviceSource(family.info().source), arch, units, together, stop);
+  std::vector<Compiled> compiled =
+      CompileUnits(pool, DeviceSource(family.info().source), arch, units, together, stop);
   for (size_t i = 0; i < programs.size(); ++i) {
     Program& program = programs[i];
     if (program.failure) continue;

@@ -68,15 +68,18 @@ class Runner {
       std::string wrong;
       if (step.samples() == 0 && step.has_workload()) {
         wrong = loaded.Check(step.workload());
-      } else if (step.samples() == 0 || !entry.warm) {
+      } else if (step.samples() == 0 || !entry.checked) {
         wrong = loaded.Check();
-        entry.warm = true;
+        entry.checked = true;
       }
       if (!wrong.empty()) {
         *reply.mutable_failure() = MakeFailure(v1::VARIANT_STATUS_WRONG_OUTPUT, wrong);
         return reply;
       }
-      for (uint32_t i = 0; i < step.samples(); ++i) {
+      // Flushing L2 leaves the instruction caches alone. Without this, a short kernel's time would
+// depend on what ran before it.
+if (step.samples() > 0) loaded.Warm(step.workload());
+for (uint32_t i = 0; i < step.samples(); ++i) {
         const gpu::Sample sample = loaded.Time(step.workload(), *timer_);
         reply.mutable_samples()->add_gpu_seconds(sample.gpu_seconds);
         reply.mutable_samples()->add_wall_seconds(sample.wall_seconds);
@@ -95,7 +98,7 @@ class Runner {
  private:
   struct Entry {
     std::unique_ptr<Loaded> loaded;
-    bool warm = false;  // All its kernels have run since they were loaded.
+    bool checked = false;  // All its kernels have run since they were loaded.
   };
 
   struct Module {

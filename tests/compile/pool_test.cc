@@ -1,0 +1,132 @@
+// The real NVRTC, in real compiler processes. No GPU is needed.
+
+#include <csignal>
+#include <future>
+
+#include "core/result.h"
+#include "core/text.h"
+#include "kernels/harness.h"
+#include "tests/support/compiling.h"
+#include "tests/support/expect.h"
+#include "tests/support/scratch.h"
+
+namespace warpsweep {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr const char* kSource = R"(
+template <int N> __global__ void Fill(int* out) {
+  static_assert(N != 13, "unlucky");
+  *out = N / 2;
+})";
+
+class Compiling : public testing::Test {
+ protected:
+  CompilePool::Options Options() const { return {WorkerProgram(), scratch_.Path("cache"), 1}; }
+
+  static std::string Log(const std::optional<v1::Failure>& failure) {
+    return failure ? Word(failure->status()) + ": " + failure->log() : "";
+  }
+
+  // Of this thread's or another's children, which are the pool's compilers.
+  static void SignalCompilers(int signal) {
+    for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+      std::ifstream children(task.path() / "children");
+      for (pid_t pid = 0; children >> pid;) kill(pid, signal);
+    }
+  }
+
+  Scratch scratch_;
+};
+
+TEST_F(Compiling, ANonDefaultVariantOfEachFamilyCompiles) {
+  CompilePool pool(Options());
+  std::vector<v1::Variant> scans = VariantsIn("scan", Lookback("0:7"));
+  scans.push_back(VariantsIn("scan", Lookahead())[0]);
+  scans.emplace_back().set_name(kBase);
+  std::vector<Program> programs = BuildPrograms(pool, MakeProblem("scan", "i8", "8"), 90, scans, false);
+  programs.push_back(BuildPrograms(pool, MakeProblem("scan", "f64"), 80, {scans[3]}, true)[0]);
+  const auto reduces = VariantsIn("reduce", {{"ipt", "12"}, {"tpb", "192"}, {"ipv", "1"}});
+  programs.push_back(BuildPrograms(pool, MakeProblem("reduce", "f32"), 90, reduces, true)[0]);
+  std::set<std::string> codes;
+  for (const Program& program : programs) {
+    EXPECT_EQ(Log(program.failure), "") << program.variant.name();
+    codes.insert(Split(program.behaviour, ' ')[0]);
+  }
+  EXPECT_EQ(codes.size(), programs.size());
+}
+
+TEST_F(Compiling, LegalityAgreesWithTheCompilerAtTheEdgeOfSharedMemory) {
+  CompilePool pool(Options());
+  const Family& scan = GetFamily("scan");
+  const v1::Problem problem = MakeProblem("scan");
+  for (const auto& [items, threads] : {std::pair(24, 480), {24, 512}, {16, 736}, {16, 768}}) {
+    Ranges ranges = Lookback();
+    ranges["ipt"] = std::to_string(items);
+    ranges["tpb"] = std::to_string(threads);
+    const Symbols symbols =
+        scan.Symbols(problem, fmt::format("warpsweep::Lookback<{}, {}, true, false, 0, 0, 0>", threads, items));
+    const auto failure = pool.Compile(DeviceSource(scan.info().source), 90, {symbols})[0].failure;
+    EXPECT_EQ(scan.Resolve(problem, VariantsIn("scan", ranges)[0]).has_value(), !failure) << threads;
+    if (failure) {
+      EXPECT_THAT(failure->reason(), HasSubstr("Entry function uses too much shared data"));
+    }
+  }
+}
+
+TEST_F(Compiling, ABadUnitCostsOnlyItselfAndEqualCodeHashesEqually) {
+  const auto units = CompilePool(Options()).Compile(kSource, 90, {{"Fill<2>"}, {"Fill<13>"}, {"Fill<3>"}, {"Fill<4>"}});
+  EXPECT_THAT(Log(units[1].failure), testing::AllOf(HasSubstr("compile_failed"), HasSubstr("unlucky")));
+  EXPECT_EQ(Log(units[3].failure), "");
+  EXPECT_EQ(units[0].kernel.code_sha256(), units[2].kernel.code_sha256());
+  EXPECT_NE(units[0].kernel.code_sha256(), units[3].kernel.code_sha256());
+}
+
+TEST_F(Compiling, TheCacheOutlivesThePoolAndSurvivesDamage) {
+  const auto compile = [&](int arch) { return CompilePool(Options()).Compile(kSource, arch, {{"Fill<2>"}})[0]; };
+  const Compiled first = compile(90);
+  EXPECT_GT(first.seconds, 0);
+  EXPECT_EQ(compile(90).seconds, 0);
+  EXPECT_GT(compile(80).seconds, 0);
+  ReplaceFile(first.kernel.cubin_path(), "damaged");
+  const Compiled again = compile(90);
+  EXPECT_GT(again.seconds, 0);
+  EXPECT_EQ(again.kernel.code_sha256(), first.kernel.code_sha256());
+}
+
+TEST_F(Compiling, ThreadsThatWantTheSameKernelCompileItOnce) {
+  CompilePool::Options options = Options();
+  options.compilers = 3;
+  CompilePool pool(options);
+  std::vector<std::future<double>> seconds(6);
+  for (auto& each : seconds) {
+    each = std::async(std::launch::async, [&] { return pool.Compile(kSource, 90, {{"Fill<2>"}})[0].seconds; });
+  }
+  EXPECT_EQ(std::ranges::count_if(seconds, [](auto& each) { return each.get() > 0; }), 1);
+}
+
+TEST_F(Compiling, AStalledOrKilledCompilerIsReplaced) {
+  CompilePool::Options options = Options();
+  options.limit_seconds = 3;
+  CompilePool pool(options);
+  EXPECT_EQ(Log(pool.Compile(kSource, 90, {{"Fill<1>"}})[0].failure), "");
+  SignalCompilers(SIGSTOP);
+  EXPECT_THAT(Log(pool.Compile(kSource, 90, {{"Fill<2>"}})[0].failure), HasSubstr("did not finish in 3 s"));
+  EXPECT_EQ(Log(pool.Compile(kSource, 90, {{"Fill<3>"}})[0].failure), "");
+  // The variant is not to blame for a compiler that dies once.
+  SignalCompilers(SIGKILL);
+  EXPECT_EQ(Log(pool.Compile(kSource, 90, {{"Fill<4>"}})[0].failure), "");
+}
+
+TEST_F(Compiling, ASourceCannotIncludeTheWorkersFiles) {
+  CompilePool pool(Options());
+  const std::string source = "#include \"" + scratch_.Write("private.h", "confidential words\n") + "\"\n";
+  const std::string log = Log(pool.Compile(source, 90, {{}})[0].failure);
+  if (!pool.sandboxed()) GTEST_SKIP() << "this Linux kernel has no Landlock";
+  EXPECT_THAT(log, HasSubstr("cannot open source file"));
+  EXPECT_THAT(log, testing::Not(HasSubstr("confidential")));
+}
+
+}  // namespace
+}  // namespace warpsweep

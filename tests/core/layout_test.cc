@@ -1,0 +1,75 @@
+// Holds the source to the table of folders in docs/architecture.md.
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <fstream>
+#include <map>
+
+#include "core/text.h"
+
+namespace warpsweep {
+namespace {
+
+namespace fs = std::filesystem;
+
+// For the longest prefix that a file has, the prefixes of what it may include beside core/ and its
+// own folder's top level.
+const std::map<std::string, std::string> kMayUse{
+    {"core/", ""},
+    {"proto/", ""},
+    {"os/", ""},
+    {"search/", ""},
+    {"db/", ""},
+    {"formats/", ""},
+    {"gpu/", "os/"},
+    {"kernels/", "kernels/sum/"},
+    {"kernels/harness", "gpu/"},
+    {"kernels/cub_launch", "gpu/"},
+    {"kernels/sum/harness", "gpu/ kernels/sum/"},
+    {"kernels/sum/reference", "gpu/ kernels/sum/"},
+    {"server/", "db/ search/ os/ proto/ kernels/family.h kernels/ranges.h kernels/registry.h"},
+    {"worker/", "os/ proto/"},
+    {"worker/replay/", "worker/replay/"},
+    {"worker/gpu/", "os/ proto/ gpu/ kernels/ worker/gpu/"},
+    {"cli/", "formats/ os/ proto/ server/coordinator.h worker/lease_loop.h worker/replay/"},
+};
+
+bool MayInclude(const std::string& file, const std::string& header) {
+  const fs::path own = *fs::path(file).begin();
+  if (header.starts_with("core/") || header.starts_with("warpsweep/v1/") || fs::path(header).parent_path() == own) {
+    return true;
+  }
+  std::string allowed;
+  for (const auto& [prefix, uses] : kMayUse) {
+    if (file.starts_with(prefix)) allowed = uses;
+  }
+  return std::ranges::any_of(Split(allowed, ' '), [&](const std::string& prefix) {
+    return !prefix.empty() && header.starts_with(prefix);
+  });
+}
+
+TEST(Layout, FoldersIncludeOnlyWhatTheyMay) {
+  const fs::path root = WARPSWEEP_SOURCE_DIR;
+  int includes = 0;
+  for (const auto& [prefix, uses] : kMayUse) {
+    if (prefix.find('/') + 1 != prefix.size()) continue;
+    for (const auto& entry : fs::recursive_directory_iterator(root / prefix)) {
+      const std::string file = fs::relative(entry.path(), root);
+      std::ifstream text(entry.path());
+      for (std::string line; entry.is_regular_file() && std::getline(text, line);) {
+        if (line.starts_with("#include \"")) {
+          EXPECT_TRUE(MayInclude(file, Split(line, '"')[1])) << file << ": " << line;
+          ++includes;
+        }
+        EXPECT_FALSE(line.starts_with("#include <sqlite3") && prefix != "db/") << file;
+      }
+    }
+  }
+  EXPECT_GT(includes, 300);
+  EXPECT_FALSE(MayInclude("server/plan.cc", "kernels/harness.h"));
+  EXPECT_FALSE(MayInclude("worker/executor.cc", "worker/gpu/runner.h"));
+}
+
+}  // namespace
+}  // namespace warpsweep

@@ -1,0 +1,67 @@
+#include "db/database.h"
+
+#include "db/jobs.h"
+#include "tests/support/expect.h"
+#include "tests/support/scratch.h"
+
+namespace warpsweep::db {
+namespace {
+
+std::vector<EmbeddedFile> WithStep(std::string_view sql) {
+  std::vector<EmbeddedFile> steps(Migrations().begin(), Migrations().end());
+  steps.push_back({"next.sql", sql});
+  return steps;
+}
+
+uint64_t AddOneJob(const std::string& path) {
+  v1::Job job;
+  job.set_message("'); DROP TABLE jobs; --");
+  AddJob(*Open(path, true), job, job.message());
+  return job.id();
+}
+
+TEST(Database, IsCreatedInWalModeWithItsVersion) {
+  const Scratch scratch;
+  const auto db = Open(scratch.Path("new/folder/a.db"), true);
+  Query mode = db->Select("PRAGMA journal_mode");
+  ASSERT_TRUE(mode.Step());
+  EXPECT_EQ(mode.Text(0), "wal");
+  EXPECT_EQ(db->Run("PRAGMA user_version"), Migrations().size());
+}
+
+TEST(Database, ReadingAMissingOneCreatesNothing) {
+  const Scratch scratch;
+  EXPECT_THAT(UnfinishedJobs(*Open(scratch.Path("a.db"), false)), testing::IsEmpty());
+  EXPECT_TRUE(std::filesystem::is_empty(scratch.Path("")));
+}
+
+TEST(Database, AMigrationKeepsTheDataOrChangesNothing) {
+  const Scratch scratch;
+  const std::string path = scratch.Path("a.db");
+  const uint64_t id = AddOneJob(path);
+  EXPECT_THROW(Open(path, true, WithStep("DELETE FROM jobs; no such statement")), Error);
+  EXPECT_EQ(LoadJob(*Open(path, false), id).message(), "'); DROP TABLE jobs; --");
+  const auto migrated = Open(path, false, WithStep("ALTER TABLE jobs ADD owner TEXT DEFAULT 'me'"));
+  EXPECT_EQ(migrated->Run("SELECT id FROM jobs WHERE owner = 'me'"), id);
+}
+
+TEST(Database, WhatIsNotOursOrIsNewerIsRefusedUntouched) {
+  const Scratch scratch;
+  scratch.Write("text", "These are somebody's notes, and they must survive.\n");
+  scratch.Write("byte", "x");
+  Connection(scratch.Path("other"), true).RunScript("CREATE TABLE theirs (x)");
+  Open(scratch.Path("newer"), true, WithStep("CREATE TABLE later (x)"));
+  for (const std::string name : {"text", "byte", "other", "newer"}) {
+    const std::string before = scratch.Read(name);
+    for (const bool create : {false, true}) {
+      EXPECT_THAT([&] { Open(scratch.Path(name), create); },
+                  RefusesWith(name == "newer" ? "from a newer warpsweep" : "not a warpsweep database"));
+    }
+    EXPECT_EQ(scratch.Read(name), before) << name;
+  }
+  const std::filesystem::directory_iterator files(scratch.Path(""));
+  EXPECT_EQ(std::distance(begin(files), end(files)), 4);
+}
+
+}  // namespace
+}  // namespace warpsweep::db

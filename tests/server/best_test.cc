@@ -1,0 +1,129 @@
+#include "tests/server/fleet.h"
+
+namespace warpsweep {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+
+class Answers : public Fleet {
+ protected:
+  // A GPU on which one ipt is 10% faster than the base, and the rest are slower.
+  FakeDevice& GpuFavouring(int items, const std::string& model, const std::string& arch) {
+    FakeDevice& gpu = NewGpu();
+    gpu.model = model;
+    gpu.arch = arch;
+    gpu.speedup = [items](const v1::Variant& v, uint64_t) { return IntParam(v, "ipt") == items ? 1.1 : 0.9; };
+    return gpu;
+  }
+};
+
+TEST_F(Answers, ModelsAreSearchedApartAndNeverAnswerForAnotherArchitecture) {
+  Attach(GpuFavouring(7, "Fake H100", "sm_90"));
+  Attach(GpuFavouring(8, "Fake H200", "sm_90"));
+  Attach(GpuFavouring(9, "Fake A100", "sm_80"));
+  v1::JobSpec spec = Spec();
+  spec.set_arch("90");
+  EXPECT_EQ(Await(Submit(spec)).searches_size(), 2);
+  EXPECT_EQ(Items(Best(0, "", "h200").answer().result()), 8);
+  EXPECT_EQ(Best(0, "", "h200").match(), v1::MATCH_MODEL);
+  EXPECT_EQ(Best(0, "sm_80").match(), v1::MATCH_NONE);
+  EXPECT_EQ(Best(0, "", "A100").match(), v1::MATCH_NONE);
+  EXPECT_THAT(Best(0, "sm_80").message(), HasSubstr("only on Fake H"));
+
+  // The model with most measurements is the reference, unless the coordinator is told another.
+  workers_.pop_front();
+  Finish(spec);
+  const v1::GetBestResponse by_arch = Best(0, "sm_90");
+  EXPECT_EQ(by_arch.match(), v1::MATCH_ARCHITECTURE);
+  EXPECT_EQ(by_arch.answer().environment().gpu().model(), "Fake H200");
+  ASSERT_EQ(by_arch.others_size(), 1);
+  EXPECT_EQ(Items(by_arch.others(0).result()), 7);
+  reference_gpus_ = {"H100"};
+  Restart();
+  EXPECT_EQ(Items(Best(0, "sm_90").answer().result()), 7);
+
+  Attach(GpuFavouring(9, "Fake GH200", "sm_90"));
+  EXPECT_EQ(Best(0, "", "GH200").match(), v1::MATCH_ARCHITECTURE);
+}
+
+TEST_F(Answers, GoStaleWhenTheToolchainMovesOn) {
+  Attach(NewGpu());
+  Finish(Spec());
+  EXPECT_FALSE(Best().answer().stale());
+  workers_.clear();
+  FakeDevice& upgraded = NewGpu();
+  upgraded.driver = "590";
+  Attach(upgraded);
+  EXPECT_TRUE(Best().answer().stale());
+  EXPECT_THAT(Best(1 << 20).answer().notes(), Contains(HasSubstr("driver 580 is now 590")));
+  Finish(Spec());
+  EXPECT_FALSE(Best().answer().stale());
+}
+
+TEST_F(Answers, ANarrowerSearchDoesNotUnseatABetterWinner) {
+  Attach(NewGpu());
+  Finish(Spec("10"));
+  const v1::Search weaker = Finish(Spec("9"));
+  EXPECT_EQ(Items(weaker.fastest()), 9);
+  EXPECT_THAT(weaker.notes(), Contains(HasSubstr("published winner stays")));
+  EXPECT_EQ(Items(Best().answer().result()), 10);
+  EXPECT_EQ(Items(Best(1 << 22).answer().result()), 10);
+  Finish(Spec("11"));
+  EXPECT_EQ(Items(Best().answer().result()), 11);
+}
+
+TEST_F(Answers, AJobReplacesWinnersOnlyForTheSizesThatItMeasured) {
+  Attach(NewGpu());
+  Finish(Spec("10"));
+  v1::JobSpec one_size = Spec("12");
+  one_size.clear_sizes();
+  one_size.add_sizes(1 << 22);
+  Finish(one_size);
+  EXPECT_EQ(Items(Best().answer().result()), 10);
+  EXPECT_EQ(Best().answer().bands_size(), 3);
+  EXPECT_EQ(Items(Best((1 << 22) - 1).answer().result()), 10);
+  EXPECT_EQ(Items(Best(1 << 22).answer().result()), 12);
+  EXPECT_EQ(Best(1 << 22).answer().job_id(), 2);
+  EXPECT_EQ(Items(Best(1 << 24).answer().result()), 10);
+}
+
+TEST_F(Answers, UnmeasuredSizesTakeTheBaseExceptPastASaturatingOne) {
+  Attach(NewGpu());
+  Finish(Spec());
+  for (const uint64_t size : {1 << 10, 1 << 30}) {
+    EXPECT_EQ(Best(size).answer().result().variant(), kBase);
+    EXPECT_THAT(Best(size).answer().notes(), Contains(HasSubstr("nothing was measured around")));
+  }
+  v1::JobSpec large = Spec();
+  large.set_sizes(1, 1 << 28);
+  Finish(large);
+  EXPECT_EQ(Items(Best(1 << 30).answer().result()), 10);
+  EXPECT_THAT(Best(1 << 30).answer().notes(), Contains(HasSubstr("beyond the largest")));
+}
+
+TEST_F(Answers, ImportedFiguresAreMarkedAndNeverDisplaceMeasuredOnes) {
+  Attach(NewGpu());
+  Finish(Spec());
+  v1::ExportRecordingRequest request;
+  request.set_job_id(1);
+  v1::Recording recording = client_->Call(request);
+  for (v1::Samples& samples : *recording.mutable_base()->mutable_samples()) {
+    for (double& seconds : *samples.mutable_gpu_seconds()) seconds *= 2;
+  }
+  const auto imported = client_->Import(recording);
+  EXPECT_NEAR(imported.job().searches(0).winner().score(), 2.2, 0.02);
+  EXPECT_EQ(imported.job().searches(0).winner().origin(), v1::ORIGIN_IMPORTED);
+  EXPECT_FALSE(imported.job().searches(0).winner().confirmed());
+  EXPECT_NEAR(Best().answer().result().score(), 1.1, 0.01);
+
+  recording.mutable_environment()->mutable_gpu()->set_model("Other");
+  client_->Import(recording);
+  EXPECT_EQ(Best(0, "", "other").answer().result().origin(), v1::ORIGIN_IMPORTED);
+  EXPECT_EQ(Best(0, "sm_90").answer().result().origin(), v1::ORIGIN_MEASURED);
+  recording.mutable_rows(0)->mutable_samples(0)->set_gpu_seconds(0, 0);
+  EXPECT_THAT([&] { client_->Import(recording); }, RefusesWith("zero, negative or not finite"));
+}
+
+}  // namespace
+}  // namespace warpsweep

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <list>
+
+#include "cli/session.h"
+#include "core/text.h"
+#include "os/clock.h"
+#include "tests/support/expect.h"
+#include "tests/support/fake_device.h"
+#include "tests/support/scratch.h"
+#include "worker/lease_loop.h"
+
+namespace warpsweep {
+
+// A real coordinator and database, a client over gRPC, and workers on fake GPUs.
+class Fleet : public testing::Test {
+ protected:
+  Fleet() { Restart(); }
+
+  // On the same database and address.
+  void Restart() {
+    coordinator_.reset();
+    coordinator_ = std::make_unique<Coordinator>(Coordinator::Options{
+        .database = scratch_.Path("fleet.db"), .listen = Address(), .worker_seconds = worker_seconds_, .reference_gpus = reference_gpus_});
+    client_ = std::make_unique<Session>(Arguments{.server = Address()}, Coordinator::Role::kRead);
+  }
+
+  std::string Address() const { return "unix:" + scratch_.Path("socket"); }
+
+  // More items are faster: 10% at ipt 10.
+  FakeDevice& NewGpu() {
+    FakeDevice& gpu = gpus_.emplace_back();
+    gpu.speedup = [](const v1::Variant& variant, uint64_t) { return 0.6 + 0.05 * IntParam(variant, "ipt"); };
+    return gpu;
+  }
+
+  void Attach(FakeDevice& gpu) { workers_.emplace_back(Address(), gpu); }
+
+  // A reduce of one thread count and vector width, at two sizes.
+  static v1::JobSpec Spec(const std::string& items = "7:10") {
+    v1::JobSpec spec;
+    spec.mutable_problem()->set_kernel("reduce");
+    spec.mutable_params()->insert({{"ipt", items}, {"tpb", "128"}, {"ipv", "1"}});
+    spec.add_sizes(1 << 20);
+    spec.add_sizes(1 << 24);
+    return spec;
+  }
+
+  uint64_t Submit(const v1::JobSpec& spec) {
+    v1::SubmitJobRequest request;
+    *request.mutable_spec() = spec;
+    return client_->Call(request).job().id();
+  }
+
+  // The first state for which `reached` holds, or that in which the job ends.
+  v1::Job Await(uint64_t id, const std::function<bool(const v1::Job&)>& reached = {}) {
+    std::atomic<bool> done = false;
+    const double end = SteadySeconds() + 120;
+    return client_->Watch(id, [&](const v1::Job& job) { done = done || (reached && reached(job)); },
+                          [&] { return done || SteadySeconds() > end; });
+  }
+
+  v1::Search Finish(const v1::JobSpec& spec) {
+    const v1::Job job = Await(Submit(spec));
+    EXPECT_EQ(job.state(), v1::JOB_STATE_DONE) << job.message();
+    return job.searches().empty() ? v1::Search() : *job.searches().rbegin();
+  }
+
+  v1::GetBestResponse Best(uint64_t size = 0, const std::string& arch = "", const std::string& gpu = "") {
+    v1::GetBestRequest request;
+    request.mutable_problem()->set_kernel("reduce");
+    request.set_size(size);
+    request.set_arch(arch);
+    request.set_gpu(gpu);
+    return client_->Call(request);
+  }
+
+  // The ipt of a result; 0 for the base.
+  static int Items(const v1::Result& result) {
+    return result.variant() == kBase ? 0 : IntParam(VariantOf(result), "ipt");
+  }
+
+  Scratch scratch_;
+  double worker_seconds_ = 10;
+  std::vector<std::string> reference_gpus_;
+  std::unique_ptr<Coordinator> coordinator_;
+  std::unique_ptr<Session> client_;
+  std::list<FakeDevice> gpus_;
+  std::list<LeaseLoop> workers_;
+};
+
+}  // namespace warpsweep

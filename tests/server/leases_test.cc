@@ -1,0 +1,132 @@
+// The worker protocol, spoken by hand.
+
+#include "proto/channel.h"
+#include "tests/server/fleet.h"
+#include "warpsweep/v1/worker_service.grpc.pb.h"
+#include "worker/executor.h"
+
+namespace warpsweep {
+namespace {
+
+using namespace std::chrono_literals;
+
+class Leases : public Fleet {
+ protected:
+  std::unique_ptr<v1::WorkerService::Stub> Stub() { return v1::WorkerService::NewStub(Dial(Address())); }
+
+  grpc::Status Register(uint32_t version = kProtocolVersion) {
+    v1::RegisterRequest request = gpu_.Describe();
+    request.set_protocol_version(version);
+    request.set_compilers(0);
+    v1::RegisterResponse response;
+    grpc::Status status = Stub()->Register(CallContext(60s).get(), request, &response);
+    worker_ = response.worker_id();
+    return status;
+  }
+
+  // Claims to hold nothing.
+  v1::Lease Poll() {
+    v1::PollRequest request;
+    request.set_worker_id(worker_);
+    v1::PollResponse response;
+    EXPECT_TRUE(Stub()->Poll(CallContext(60s).get(), request, &response).ok());
+    return response.leases().empty() ? v1::Lease() : response.leases(0);
+  }
+
+  v1::ReportRequest Do(const v1::Lease& lease) {
+    v1::ReportRequest report = Executor(gpu_).Execute(lease, {});
+    report.set_worker_id(worker_);
+    return report;
+  }
+
+  // "accepted", "ignored" or the error.
+  std::string Report(const v1::ReportRequest& report) {
+    v1::ReportResponse response;
+    const grpc::Status status = Stub()->Report(CallContext(60s).get(), report, &response);
+    if (!status.ok()) return status.error_message();
+    return response.accepted() ? "accepted" : "ignored";
+  }
+
+  v1::Search Stored() {
+    v1::GetJobRequest request;
+    request.set_job_id(1);
+    return client_->Call(request).job().searches(0);
+  }
+
+  FakeDevice& gpu_ = NewGpu();
+  uint64_t worker_ = 0;
+};
+
+TEST_F(Leases, AnotherProtocolVersionIsRefused) {
+  EXPECT_THAT(Register(kProtocolVersion + 1).error_message(), testing::HasSubstr("use one release"));
+}
+
+TEST_F(Leases, ASilentWorkersLeaseGoesToAnotherAndItsLateReportIsIgnored) {
+  worker_seconds_ = 2;
+  Restart();
+  const uint64_t job = Submit(Spec());
+  ASSERT_TRUE(Register().ok());
+  const v1::Lease lease = Poll();
+  FakeDevice& other = NewGpu();
+  Attach(other);
+  EXPECT_EQ(Await(job).state(), v1::JOB_STATE_DONE);
+  EXPECT_TRUE(other.screened().contains(lease.screen().variants(0).name()));
+  EXPECT_EQ(Report(Do(lease)), "ignored");
+  EXPECT_EQ(Stored().evaluated(), 4);
+}
+
+TEST_F(Leases, AReportCountsOnceEvenAcrossARestart) {
+  Submit(Spec());
+  ASSERT_TRUE(Register().ok());
+  const v1::ReportRequest report = Do(Poll());
+  EXPECT_EQ(Report(report), "accepted");
+  EXPECT_EQ(Report(report), "accepted");
+  const v1::Lease unfinished = Poll();
+  Restart();
+  EXPECT_EQ(Report(report), "accepted");
+  EXPECT_EQ(Report(Do(unfinished)), "ignored");
+  EXPECT_EQ(Stored().evaluated(), 1);
+  ASSERT_TRUE(Register().ok());
+  EXPECT_GT(Poll().id(), unfinished.id());
+}
+
+TEST_F(Leases, ALeaseWhoseAnswerWasLostIsOfferedAgain) {
+  Submit(Spec());
+  ASSERT_TRUE(Register().ok());
+  const v1::Lease lost = Poll();
+  const v1::Lease again = Poll();
+  EXPECT_GT(again.id(), lost.id());
+  EXPECT_EQ(again.screen().variants(0).name(), lost.screen().variants(0).name());
+}
+
+TEST_F(Leases, AMalformedReportIsRefusedAndAnImpossibleTimeIsAFailure) {
+  Submit(Spec());
+  ASSERT_TRUE(Register().ok());
+  v1::ReportRequest report = Do(Poll());
+  v1::ReportRequest short_one = report;
+  short_one.mutable_screen()->mutable_measurements(0)->mutable_samples()->RemoveLast();
+  EXPECT_THAT(Report(short_one), testing::HasSubstr("does not fit its lease"));
+  report.mutable_screen()->mutable_measurements(0)->mutable_samples(1)->set_gpu_seconds(0, NAN);
+  EXPECT_EQ(Report(report), "accepted");
+  EXPECT_EQ(Stored().failed(), 1);
+}
+
+TEST_F(Leases, ConfirmingStartsAfreshWhenItsGpuLeaves) {
+  const uint64_t job = Submit(Spec("10"));
+  ASSERT_TRUE(Register().ok());
+  // On this GPU the variant is twice as fast, which would show if samples were mixed.
+  gpu_.speedup = [](auto&, auto) { return 2.0; };
+  for (int lease = 0; lease < 3; ++lease) ASSERT_EQ(Report(Do(Poll())), "accepted");
+  ASSERT_TRUE(Poll().has_confirm());
+  v1::LeaveRequest request;
+  request.set_worker_id(worker_);
+  v1::LeaveResponse response;
+  ASSERT_TRUE(Stub()->Leave(CallContext(60s).get(), request, &response).ok());
+  FakeDevice& other = NewGpu();
+  other.speedup = [](auto&, auto) { return 0.9; };
+  Attach(other);
+  EXPECT_EQ(Await(job).searches(0).winner().variant(), kBase);
+}
+
+}  // namespace
+}  // namespace warpsweep
