@@ -34,7 +34,7 @@ constexpr size_t kColdPeriod = 3;
 
 // As Hyperparameters::Group has them, for each prior's prediction.
 constexpr float kPriorTrend = 0.1F;
-constexpr float kPriorWeight = 0.03F;
+constexpr float kPriorWeight = 0.005F;
 
 // A position below `size`, with the first ones the likeliest.
 size_t DrawEarly(size_t size, Random& random) { return random.Below(random.Below(size) + 1); }

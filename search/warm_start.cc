@@ -7,7 +7,8 @@
 namespace warpsweep {
 namespace {
 
-constexpr size_t kWinners = 6;
+constexpr size_t kWinners = 3;
+constexpr size_t kEnoughSpecialists = 6;
 constexpr size_t kLeastKernels = 8;
 constexpr size_t kMaxKernels = 200;
 constexpr int kLearningSteps = 8;
@@ -79,7 +80,8 @@ WarmStart::WarmStart(const std::vector<Prior>& priors, uint32_t algorithm, const
     for (const size_t i : Top(bests.scores, kWinners)) {
       if (bests.scores[i] > 0) ranking.push_back(*bests.points[i]);
     }
-    if (specialists.size() < kWinners) AppendWorkloadWinners(prior, algorithm, specialists);
+    if (specialists.size() < kEnoughSpecialists)
+      AppendWorkloadWinners(prior, algorithm, specialists);
     if (bests.points.size() >= kLeastKernels && !features.parameters().empty())
       models_.push_back(Fit(bests, features, random));
   }
