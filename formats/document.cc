@@ -54,21 +54,19 @@ class Builder : public nlohmann::json::json_sax_t {
     return true;
   }
 
-  bool parse_error(size_t position, const std::string& token,
+  bool parse_error(size_t position, const std::string& /*token*/,
                    const nlohmann::json::exception& /*error*/) override {
     if (position > text_.size() && !open_.empty()) {
       document_.unclosed = open_.size();
       return false;
     }
     const std::string_view read = text_.substr(0, std::max<size_t>(position, 1) - 1);
-    const std::string_view near = std::string_view(token).substr(token.size() - Tail(token));
+    const std::string_view rest = text_.substr(read.size(), 30);
     throw BadInput("line {} is not valid JSON, at {}", std::ranges::count(read, '\n') + 1,
-                   Quote(near));
+                   Quote(rest.substr(0, rest.find_first_of("\r\n"))));
   }
 
  private:
-  static size_t Tail(const std::string& token) { return std::min<size_t>(token.size(), 30); }
-
   Node& Place(Node node) {
     if (open_.empty()) return document_.root = std::move(node);
     auto& parent = open_.back()->value;
