@@ -71,7 +71,7 @@ class Builder : public nlohmann::json::json_sax_t {
     if (open_.empty()) return document_.root = std::move(node);
     auto& parent = open_.back()->value;
     if (auto* list = std::get_if<Node::List>(&parent)) return list->emplace_back(std::move(node));
-    return std::get<Node::Object>(parent).emplace_back(key_, std::move(node)).second;
+    return std::get<Node::Object>(parent).emplace_back(Node::Member{key_, std::move(node)}).node;
   }
 
   bool Add(Node node) {

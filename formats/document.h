@@ -2,7 +2,6 @@
 
 #include <string>
 #include <string_view>
-#include <utility>
 #include <variant>
 #include <vector>
 
@@ -10,8 +9,9 @@ namespace warpsweep {
 
 // A JSON value whose objects keep their members in the file's order.
 struct Node {
+  struct Member;
   using List = std::vector<Node>;
-  using Object = std::vector<std::pair<std::string, Node>>;
+  using Object = std::vector<Member>;
 
   std::variant<std::monostate, bool, double, std::string, List, Object> value;
 
@@ -28,6 +28,11 @@ struct Node {
 
   // The string that it holds, or an empty one.
   std::string_view Text() const;
+};
+
+struct Node::Member {
+  std::string name;
+  Node node;
 };
 
 struct Document {

@@ -56,7 +56,7 @@ ResultTable ReadKernelTunerCache(const Document& document) {
   const auto& rows = std::get<Node::Object>(root["cache"].value);
   // The file and its cache are two levels. A third is a row that was being written.
   const bool cut_row = document.unclosed > 2 && !rows.empty() &&
-                       std::get<Node::Object>(root.value).back().first == "cache";
+                       std::get<Node::Object>(root.value).back().name == "cache";
   for (size_t i = 0; i < rows.size() - (cut_row ? 1 : 0); ++i) {
     const auto& [key, row] = rows[i];
     const std::string_view word = FailureWord(row);

@@ -80,9 +80,9 @@ std::vector<Value> ReadValues(const Node& object, const std::vector<std::string>
   std::vector<Value> values;
   values.reserve(parameters.size());
   for (const std::string& name : parameters) {
-    const auto member = std::ranges::find(*members, name, &Node::Object::value_type::first);
+    const auto member = std::ranges::find(*members, name, &Node::Member::name);
     if (member == members->end()) throw BadInput("it has no value for parameter {}", Quote(name));
-    values.push_back(ReadValue(member->second));
+    values.push_back(ReadValue(member->node));
   }
   return values;
 }

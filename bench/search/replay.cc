@@ -42,14 +42,17 @@ double Screen(const Samples& samples, double base_seconds, double cutoff, Random
 }
 
 // The recorded mean of the finalist that does best on fresh samples. Infinite if none worked.
-double ReturnedSeconds(Prior history, const std::map<Point, Samples>& recorded, Random& random) {
-  std::ranges::stable_sort(history, std::greater{}, &Observation::score);
-  history.resize(std::min(history.size(), kFinalists));
+double ReturnedSeconds(const Prior& history, const std::map<Point, Samples>& recorded,
+                       Random& random) {
+  std::vector<const Observation*> finalists;
+  for (const Observation& observation : history) finalists.push_back(&observation);
+  std::ranges::sort(finalists, {}, [](const Observation* o) { return std::pair(-o->score, o); });
+  finalists.resize(std::min(finalists.size(), kFinalists));
   double least = std::numeric_limits<double>::infinity();
   double returned = least;
-  for (const Observation& finalist : history) {
-    if (finalist.speedups.empty()) break;
-    const Samples& samples = recorded.at(finalist.point);
+  for (const Observation* finalist : finalists) {
+    if (finalist->speedups.empty()) break;
+    const Samples& samples = recorded.at(finalist->point);
     Samples fresh(kFreshSamples);
     for (double& sample : fresh) sample = Draw(samples, random);
     if (const double median = Median(fresh); median < least) {
