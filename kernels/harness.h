@@ -37,9 +37,9 @@ class Loaded {
   virtual std::string Check(const Workload& workload) = 0;
 
   // An untimed launch, at the workload's size or a smaller one that still fills the GPU.
-virtual void Warm(const Workload& workload) = 0;
+  virtual void Warm(const Workload& workload) = 0;
 
-virtual gpu::Sample Time(const Workload& workload, gpu::Timer& timer) = 0;
+  virtual gpu::Sample Time(const Workload& workload, gpu::Timer& timer) = 0;
 };
 
 // The CUDA part of a kernel family: one problem's inputs, outputs and reference on the current GPU.

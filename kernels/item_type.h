@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -7,7 +8,7 @@ namespace warpsweep {
 
 // A value of the option `type`.
 struct ItemType {
-  enum class Id { kI8, kI16, kI32, kI64, kF32, kF64 };
+  enum class Id : uint8_t { kI8, kI16, kI32, kI64, kF32, kF64 };
 
   Id id;
   const char* name;    // "i32"

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -18,7 +19,7 @@ namespace warpsweep {
 // One end of a socket that carries messages between a parent and its child. Not thread-safe.
 class Link {
  public:
-  enum class Outcome { kReceived, kClosed, kTimedOut };
+  enum class Outcome : uint8_t { kReceived, kClosed, kTimedOut };
 
   explicit Link(Descriptor socket = Descriptor()) : socket_(std::move(socket)) {}
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "core/error.h"
 
 namespace warpsweep {

@@ -31,8 +31,8 @@ void Leaderboard::Insert(Ranking& ranking, Entry entry) {
 void Leaderboard::Add(const Observation& observation, uint64_t kernel) {
   Insert(by_score_, {observation.score, observation.point, kernel});
   const double loss = std::max(0.0, floor_ - std::ranges::min(observation.speedups));
-Insert(by_safe_score_, {observation.score - kLossPenalty * loss, observation.point, kernel});
-by_workload_.resize(observation.speedups.size());
+  Insert(by_safe_score_, {observation.score - kLossPenalty * loss, observation.point, kernel});
+  by_workload_.resize(observation.speedups.size());
   for (size_t w = 0; w < by_workload_.size(); ++w) {
     Insert(by_workload_[w], {observation.speedups[w], observation.point, kernel});
   }
@@ -59,7 +59,7 @@ std::vector<Point> Leaderboard::Finalists() const {
   };
   take(by_score_, by_workload_.size() == 1 ? kFinalists : kScoreFinalists);
   take(by_safe_score_, kSafeFinalists);
-for (const Ranking& ranking : by_workload_) take(ranking, kWorkloadFinalists);
+  for (const Ranking& ranking : by_workload_) take(ranking, kWorkloadFinalists);
   return points;
 }
 

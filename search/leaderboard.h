@@ -14,7 +14,7 @@ class Leaderboard {
  public:
   explicit Leaderboard(double regression_limit) : floor_(1 - regression_limit) {}
 
-// Of a variant that worked. `kernel` is its Identity's.
+  // Of a variant that worked. `kernel` is its Identity's.
   void Add(const Observation& observation, uint64_t kernel);
 
   // Sets the cut-offs of a screen that has its workloads.
@@ -34,8 +34,8 @@ class Leaderboard {
   static void Insert(Ranking& ranking, Entry entry);
 
   double floor_;
-Ranking by_score_;
-Ranking by_safe_score_;  // Less a penalty for losing on a workload, which bars an overall winner.
+  Ranking by_score_;
+  Ranking by_safe_score_;  // Less a penalty for losing on a workload, which bars an overall winner.
   std::vector<Ranking> by_workload_;
 };
 

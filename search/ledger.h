@@ -11,7 +11,7 @@ namespace warpsweep {
 // Remembers which variants and kernels a search has taken, so that none is measured twice.
 class Ledger {
  public:
-  enum class Kernel {
+  enum class Kernel : uint8_t {
     kNew,
     kPending,  // Proposed, with no result yet.
     kWorks,

@@ -17,7 +17,7 @@ constexpr int kErrorsToBar = 3;
 constexpr double kSaveSeconds = 0.5;
 
 double RegressionLimit(const v1::JobSpec& spec) {
-return spec.has_regression_limit() ? spec.regression_limit() : kDefaultRegressionLimit;
+  return spec.has_regression_limit() ? spec.regression_limit() : kDefaultRegressionLimit;
 }
 
 void AddUsage(v1::Usage& sum, const v1::Usage& part) {
@@ -36,7 +36,7 @@ Campaign::Campaign(db::Connection& db, const v1::Job& job, v1::Search& search)
       domain_(MakeDomain(plan_)),
       timetable_(job.spec().budget_seconds()),
       seed_(job.spec().has_seed() ? job.spec().seed() : job.id()),
-leaderboard_(RegressionLimit(job.spec())) {
+      leaderboard_(RegressionLimit(job.spec())) {
   const v1::JobSpec& spec = job.spec();
   StrategyOptions options{spec.strategy(), seed_, spec.max_variants()};
   if (spec.strategy() == v1::STRATEGY_AUTO && !spec.no_warm_start()) {
@@ -164,8 +164,9 @@ void Campaign::EndScreeningIfDue() {
   const double now = search_.elapsed_seconds();
   const bool idle = loans_.empty() && queued_.empty();
   // However short the budget, something is measured.
-  const bool out_of_time = search_.evaluated() > 0 && (now >= timetable_.screening_ends ||
-                                                       (idle && now >= timetable_.compiling_ends()));
+  const bool out_of_time =
+      search_.evaluated() > 0 &&
+      (now >= timetable_.screening_ends || (idle && now >= timetable_.compiling_ends()));
   if (!out_of_time && !(idle && AtLimit())) return;
   loans_.clear();
   queued_.clear();
@@ -290,9 +291,9 @@ void Campaign::Accept(const WorkerRecord& worker, const v1::ReportRequest& repor
     TakeUnfit(worker.id, report.unfit());
   } else {
     errors_.erase(worker.id);
-if (report.usage().kernels_compiled() > 0) {
-timetable_.Observe(search_.elapsed_seconds() - loans_.at(report.lease_id()).issued);
-}
+    if (report.usage().kernels_compiled() > 0) {
+      timetable_.Observe(search_.elapsed_seconds() - loans_.at(report.lease_id()).issued);
+    }
     loans_.erase(report.lease_id());
     db::AddReport(db_, search_.id(), worker.environment_id, report, plan_);
     for (const v1::Measurement& measurement : report.screen().measurements()) Learn(measurement);

@@ -56,8 +56,8 @@ class Campaign {
   struct Loan {
     uint64_t worker;
     v1::Lease lease;
-    bool timing;  // It is in a timing slot.
-double issued = 0;  // In the search's own time.
+    bool timing;        // It is in a timing slot.
+    double issued = 0;  // In the search's own time.
   };
 
   struct Errors {

@@ -20,14 +20,18 @@ struct Timetable {
   }
 
   // Notes how long a compiling lease took.
-void Observe(double lease_seconds) { typical_lease = std::max(lease_seconds, 0.97 * typical_lease); }
+  void Observe(double lease_seconds) {
+    typical_lease = std::max(lease_seconds, 0.97 * typical_lease);
+  }
 
-// A lease that starts later would be taken back unfinished, which also costs its compiler's
-// precompiled header just when the finalists need it.
-double compiling_ends() const { return std::max(screening_ends - typical_lease, 0.8 * screening_ends); }
+  // A lease that starts later would be taken back unfinished, which also costs its compiler's
+  // precompiled header just when the finalists need it.
+  double compiling_ends() const {
+    return std::max(screening_ends - typical_lease, 0.8 * screening_ends);
+  }
 
-double typical_lease = 0;  // Of the slower ones.
-double screening_ends = std::numeric_limits<double>::infinity();
+  double typical_lease = 0;  // Of the slower ones.
+  double screening_ends = std::numeric_limits<double>::infinity();
   double proof_seconds = 3;  // GPU time for settling intervals that are still open.
 };
 

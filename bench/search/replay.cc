@@ -9,13 +9,13 @@
 #include "core/random.h"
 #include "core/recording.h"
 #include "core/result.h"
-#include "core/screening.h"
+#include "search/confirmation.h"
+#include "search/leaderboard.h"
 
 namespace warpsweep {
 namespace {
 
-constexpr size_t kFinalists = 12;
-constexpr size_t kFreshSamples = 15;
+constexpr size_t kFreshSamples = 31;  // As in the shortlist of a confirmation.
 
 using Samples = std::vector<double>;
 
@@ -27,32 +27,28 @@ double Draw(const Samples& samples, Random& random) {
   return samples[random.Below(samples.size())];
 }
 
-double Screen(const Samples& samples, double base_seconds, double cutoff, Random& random) {
+double Screen(const Samples& samples, const Baseline& base, const Leaderboard& leaders,
+              Random& random) {
   v1::Screen screen;
+  screen.add_workloads();
   screen.add_weights(1);
-  screen.add_speedup_cutoffs(cutoff);
-  screen.set_score_cutoff(cutoff);
+  leaders.SetCutoffs(screen);
   v1::Measurement measurement;
-  measurement.add_base_seconds(base_seconds);
+  measurement.add_base_seconds(base.seconds);
   v1::Samples& taken = *measurement.add_samples();
-  while (const int wanted = SamplesWanted(screen, measurement)[0]) {
+  while (const int wanted = SamplesWanted(screen, {base}, measurement)[0]) {
     for (int i = 0; i < wanted; ++i) taken.add_gpu_seconds(Draw(samples, random));
   }
   return Speedups(measurement)[0];
 }
 
 // The recorded mean of the finalist that does best on fresh samples. Infinite if none worked.
-double ReturnedSeconds(const Prior& history, const std::map<Point, Samples>& recorded,
+double ReturnedSeconds(const Leaderboard& leaders, const std::map<Point, Samples>& recorded,
                        Random& random) {
-  std::vector<const Observation*> finalists;
-  for (const Observation& observation : history) finalists.push_back(&observation);
-  std::ranges::sort(finalists, {}, [](const Observation* o) { return std::pair(-o->score, o); });
-  finalists.resize(std::min(finalists.size(), kFinalists));
   double least = std::numeric_limits<double>::infinity();
   double returned = least;
-  for (const Observation* finalist : finalists) {
-    if (finalist->speedups.empty()) break;
-    const Samples& samples = recorded.at(finalist->point);
+  for (const Point& finalist : leaders.Finalists()) {
+    const Samples& samples = recorded.at(finalist);
     Samples fresh(kFreshSamples);
     for (double& sample : fresh) sample = Draw(samples, random);
     if (const double median = Median(fresh); median < least) {
@@ -68,7 +64,7 @@ double ReturnedSeconds(const Prior& history, const std::map<Point, Samples>& rec
 Replay::Replay(const v1::Recording& recording)
     : kernel_(recording.problem().kernel()),
       domain_(Space(Coverage(recording).space())),
-      base_seconds_(Median(recording.base().samples(0).gpu_seconds())),
+      base_(MakeBaseline(recording.base().samples(0).gpu_seconds())),
       optimum_seconds_(std::numeric_limits<double>::infinity()) {
   if (recording.workloads_size() != 1) throw BadInput("a recording must have one workload");
   for (const v1::RecordedVariant& row : recording.rows()) {
@@ -88,7 +84,7 @@ Replay::Outcome Replay::Run(const StrategyOptions& options, const std::vector<si
   Outcome outcome;
   Prior& history = outcome.history;
   std::deque<Point> waiting;
-  double cutoff = 1;
+  Leaderboard leaders(kDefaultRegressionLimit);
   for (const size_t budget : budgets) {
     while (history.size() < budget) {
       while (waiting.size() < outstanding) {
@@ -101,13 +97,13 @@ Replay::Outcome Replay::Run(const StrategyOptions& options, const std::vector<si
       Observation& observation = history.emplace_back(Observation{std::move(waiting.front())});
       waiting.pop_front();
       if (const Samples& samples = samples_.at(observation.point); !samples.empty()) {
-        observation.score = Screen(samples, base_seconds_, cutoff, random);
+        observation.score = Screen(samples, base_, leaders, random);
         observation.speedups = {observation.score};
-        cutoff = std::max(cutoff, observation.score);
+        leaders.Add(observation, history.size());
       }
       strategy->Observe(observation);
     }
-    outcome.fractions.push_back(optimum_seconds_ / ReturnedSeconds(history, samples_, random));
+    outcome.fractions.push_back(optimum_seconds_ / ReturnedSeconds(leaders, samples_, random));
   }
   return outcome;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/domain.h"
+#include "core/screening.h"
 #include "search/strategy.h"
 #include "warpsweep/v1/recording.pb.h"
 
@@ -38,7 +39,7 @@ class Replay {
   std::string kernel_;
   Domain domain_;
   std::map<Point, std::vector<double>> samples_;  // Empty for a variant that failed.
-  double base_seconds_ = 0;
+  Baseline base_;
   double optimum_seconds_ = 0;
 };
 

@@ -66,11 +66,11 @@ class SumHarness : public Harness {
     }
 
     void Warm(const Workload& workload) override {
-WriteSettings();
-Launch(MakeCall(*harness_.exact_, std::min(Elements(workload), kWarmSize)));
-}
+      WriteSettings();
+      Launch(MakeCall(*harness_.exact_, std::min(Elements(workload), kWarmSize)));
+    }
 
-gpu::Sample Time(const Workload& workload, gpu::Timer& timer) override {
+    gpu::Sample Time(const Workload& workload, gpu::Timer& timer) override {
       const Call call = MakeCall(*harness_.exact_, Elements(workload));
       return timer.Take([&] { WriteSettings(); }, [&] { Launch(call); });
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 
 #include "kernels/harness.h"
@@ -28,7 +29,7 @@ struct Bound {
 using Bind = Bound (*)(const gpu::Library& library, const std::vector<std::string>& symbols,
                        cudaStream_t stream);
 
-enum class Output { kTotal, kExclusivePrefixes };
+enum class Output : uint8_t { kTotal, kExclusivePrefixes };
 
 std::unique_ptr<Harness> MakeHarness(const v1::Problem& problem, cudaStream_t stream, Output output,
                                      Bind bind);

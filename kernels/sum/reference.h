@@ -18,7 +18,7 @@ struct Mismatch {
 // arithmetic, which share nothing with CUB.
 class Reference {
  public:
-  enum class Values {
+  enum class Values : uint8_t {
     // Any integers; for floating types small whole numbers, never 0, whose sums are exact in any
     // order. The output must then be equal, so no tolerance can hide a dropped tile.
     kExact,

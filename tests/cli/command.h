@@ -13,7 +13,8 @@
 
 namespace warpsweep {
 
-inline constexpr const char* kShippedRecording = WARPSWEEP_SOURCE_DIR "/examples/scan-i32-h100.json.gz";
+inline constexpr const char* kShippedRecording =
+    WARPSWEEP_SOURCE_DIR "/examples/scan-i32-h100.json.gz";
 
 // Runs the built program, with a database in a scratch folder.
 class CommandTest : public testing::Test {
@@ -29,7 +30,8 @@ class CommandTest : public testing::Test {
   class Running {
    public:
     Running(const std::vector<std::string>& command, const std::string& stem)
-        : stem_(stem), process_({.command = command, .output = stem + ".out", .errors = stem + ".err"}) {}
+        : stem_(stem),
+          process_({.command = command, .output = stem + ".out", .errors = stem + ".err"}) {}
 
     Process& process() { return process_; }
     std::string out() const { return ReadBytes(stem_ + ".out").value_or(""); }
@@ -44,7 +46,8 @@ class CommandTest : public testing::Test {
     Process process_;
   };
 
-  // Words are split at spaces. REC is the shipped recording, and @NAME a file in the scratch folder.
+  // Words are split at spaces. REC is the shipped recording, and @NAME a file in the scratch
+  // folder.
   std::unique_ptr<Running> Start(const std::string& line) {
     std::vector<std::string> command{ProgramPath().parent_path() / "warpsweep"};
     for (const std::string& word : Split(line, ' ')) {
@@ -71,7 +74,8 @@ class CommandTest : public testing::Test {
 
   static void WaitUntil(const std::function<bool()>& reached) {
     const double end = SteadySeconds() + 120;
-    while (!reached() && SteadySeconds() < end) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    while (!reached() && SteadySeconds() < end)
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
     ASSERT_LT(SteadySeconds(), end);
   }
 

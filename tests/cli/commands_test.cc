@@ -8,7 +8,8 @@ using testing::HasSubstr;
 using Commands = CommandTest;
 
 void ExpectResultFields(const nlohmann::json& result) {
-  for (const char* number : {"score", "min", "mean", "max"}) EXPECT_TRUE(result.at(number).is_number());
+  for (const char* number : {"score", "min", "mean", "max"})
+    EXPECT_TRUE(result.at(number).is_number());
   EXPECT_TRUE(result.at("variant").is_string());
   EXPECT_TRUE(result.at("params").is_object());
   EXPECT_EQ(result.at("origin"), "replayed");
@@ -36,8 +37,10 @@ TEST_F(Commands, AReplayFindsTheRecordedGainsAndSaysThatItIsOne) {
   EXPECT_EQ(best.at("stale"), false);
   EXPECT_GT(best.at("bands").size(), 1);
   EXPECT_NE(Json("best scan --size 65536").at("algorithm"), "lookahead");
-  for (const char* command : {"best scan", "top 1", "watch 1"}) EXPECT_THAT(Run(command).out, HasSubstr("REPLAY"));
-  EXPECT_EQ(Json("top 1 --limit 5000").at("results").size(), job.at("evaluated").get<size_t>() - job.at("failed").get<size_t>());
+  for (const char* command : {"best scan", "top 1", "watch 1"})
+    EXPECT_THAT(Run(command).out, HasSubstr("REPLAY"));
+  EXPECT_EQ(Json("top 1 --limit 5000").at("results").size(),
+            job.at("evaluated").get<size_t>() - job.at("failed").get<size_t>());
   EXPECT_EQ(Json("jobs").at("jobs").at(0).at("winner"), job.at("winner"));
 
   const Outcome none = Run("best scan --arch sm_80 --json");
@@ -59,7 +62,8 @@ TEST_F(Commands, AnExportedRecordingReplaysAndImports) {
   Json("tune --replay REC --max-variants 30 --sizes 1<<24,2^28 --param trp=1");
   EXPECT_EQ(Json("export --job 1 --format recording -o @own.json.gz").at("variants"), 30);
   std::string windows = "\xef\xbb\xbf";
-  for (const char c : Run("export --job 1 --format recording").out) windows += c == '\n' ? "\r\n" : std::string(1, c);
+  for (const char c : Run("export --job 1 --format recording").out)
+    windows += c == '\n' ? "\r\n" : std::string(1, c);
   data_.Write("windows.json", windows);
   for (const std::string file : {"@own.json.gz", "@windows.json"}) {
     const auto job = Json("tune --replay " + file);
@@ -84,8 +88,9 @@ TEST_F(Commands, SpaceAndKernelsNeedNoDatabase) {
 }
 
 TEST_F(Commands, EachHasHelpWithAnExample) {
-  for (const std::string& command :
-       Split("tune submit jobs watch cancel top best space kernels export import serve worker workers doctor", ' ')) {
+  for (const std::string& command : Split("tune submit jobs watch cancel top best space kernels "
+                                          "export import serve worker workers doctor",
+                                          ' ')) {
     const Outcome help = Run(command + " --help");
     EXPECT_EQ(help.code, 0);
     EXPECT_THAT(help.out, testing::AllOf(HasSubstr("--json"), HasSubstr("  warpsweep " + command)));

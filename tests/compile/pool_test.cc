@@ -45,7 +45,8 @@ TEST_F(Compiling, ANonDefaultVariantOfEachFamilyCompiles) {
   std::vector<v1::Variant> scans = VariantsIn("scan", Lookback("0:7"));
   scans.push_back(VariantsIn("scan", Lookahead())[0]);
   scans.emplace_back().set_name(kBase);
-  std::vector<Program> programs = BuildPrograms(pool, MakeProblem("scan", "i8", "8"), 90, scans, false);
+  std::vector<Program> programs =
+      BuildPrograms(pool, MakeProblem("scan", "i8", "8"), 90, scans, false);
   programs.push_back(BuildPrograms(pool, MakeProblem("scan", "f64"), 80, {scans[3]}, true)[0]);
   const auto reduces = VariantsIn("reduce", {{"ipt", "12"}, {"tpb", "192"}, {"ipv", "1"}});
   programs.push_back(BuildPrograms(pool, MakeProblem("reduce", "f32"), 90, reduces, true)[0]);
@@ -65,10 +66,11 @@ TEST_F(Compiling, LegalityAgreesWithTheCompilerAtTheEdgeOfSharedMemory) {
     Ranges ranges = Lookback();
     ranges["ipt"] = std::to_string(items);
     ranges["tpb"] = std::to_string(threads);
-    const Symbols symbols =
-        scan.Symbols(problem, fmt::format("warpsweep::Lookback<{}, {}, true, false, 0, 0, 0>", threads, items));
+    const Symbols symbols = scan.Symbols(
+        problem, fmt::format("warpsweep::Lookback<{}, {}, true, false, 0, 0, 0>", threads, items));
     const auto failure = pool.Compile(DeviceSource(scan.info().source), 90, {symbols})[0].failure;
-    EXPECT_EQ(scan.Resolve(problem, VariantsIn("scan", ranges)[0]).has_value(), !failure) << threads;
+    EXPECT_EQ(scan.Resolve(problem, VariantsIn("scan", ranges)[0]).has_value(), !failure)
+        << threads;
     if (failure) {
       EXPECT_THAT(failure->reason(), HasSubstr("Entry function uses too much shared data"));
     }
@@ -76,15 +78,19 @@ TEST_F(Compiling, LegalityAgreesWithTheCompilerAtTheEdgeOfSharedMemory) {
 }
 
 TEST_F(Compiling, ABadUnitCostsOnlyItselfAndEqualCodeHashesEqually) {
-  const auto units = CompilePool(Options()).Compile(kSource, 90, {{"Fill<2>"}, {"Fill<13>"}, {"Fill<3>"}, {"Fill<4>"}});
-  EXPECT_THAT(Log(units[1].failure), testing::AllOf(HasSubstr("compile_failed"), HasSubstr("unlucky")));
+  const auto units = CompilePool(Options()).Compile(
+      kSource, 90, {{"Fill<2>"}, {"Fill<13>"}, {"Fill<3>"}, {"Fill<4>"}});
+  EXPECT_THAT(Log(units[1].failure),
+              testing::AllOf(HasSubstr("compile_failed"), HasSubstr("unlucky")));
   EXPECT_EQ(Log(units[3].failure), "");
   EXPECT_EQ(units[0].kernel.code_sha256(), units[2].kernel.code_sha256());
   EXPECT_NE(units[0].kernel.code_sha256(), units[3].kernel.code_sha256());
 }
 
 TEST_F(Compiling, TheCacheOutlivesThePoolAndSurvivesDamage) {
-  const auto compile = [&](int arch) { return CompilePool(Options()).Compile(kSource, arch, {{"Fill<2>"}})[0]; };
+  const auto compile = [&](int arch) {
+    return CompilePool(Options()).Compile(kSource, arch, {{"Fill<2>"}})[0];
+  };
   const Compiled first = compile(90);
   EXPECT_GT(first.seconds, 0);
   EXPECT_EQ(compile(90).seconds, 0);
@@ -101,7 +107,8 @@ TEST_F(Compiling, ThreadsThatWantTheSameKernelCompileItOnce) {
   CompilePool pool(options);
   std::vector<std::future<double>> seconds(6);
   for (auto& each : seconds) {
-    each = std::async(std::launch::async, [&] { return pool.Compile(kSource, 90, {{"Fill<2>"}})[0].seconds; });
+    each = std::async(std::launch::async,
+                      [&] { return pool.Compile(kSource, 90, {{"Fill<2>"}})[0].seconds; });
   }
   EXPECT_EQ(std::ranges::count_if(seconds, [](auto& each) { return each.get() > 0; }), 1);
 }
@@ -112,7 +119,8 @@ TEST_F(Compiling, AStalledOrKilledCompilerIsReplaced) {
   CompilePool pool(options);
   EXPECT_EQ(Log(pool.Compile(kSource, 90, {{"Fill<1>"}})[0].failure), "");
   SignalCompilers(SIGSTOP);
-  EXPECT_THAT(Log(pool.Compile(kSource, 90, {{"Fill<2>"}})[0].failure), HasSubstr("did not finish in 3 s"));
+  EXPECT_THAT(Log(pool.Compile(kSource, 90, {{"Fill<2>"}})[0].failure),
+              HasSubstr("did not finish in 3 s"));
   EXPECT_EQ(Log(pool.Compile(kSource, 90, {{"Fill<3>"}})[0].failure), "");
   // The variant is not to blame for a compiler that dies once.
   SignalCompilers(SIGKILL);
@@ -121,7 +129,8 @@ TEST_F(Compiling, AStalledOrKilledCompilerIsReplaced) {
 
 TEST_F(Compiling, ASourceCannotIncludeTheWorkersFiles) {
   CompilePool pool(Options());
-  const std::string source = "#include \"" + scratch_.Write("private.h", "confidential words\n") + "\"\n";
+  const std::string source =
+      "#include \"" + scratch_.Write("private.h", "confidential words\n") + "\"\n";
   const std::string log = Log(pool.Compile(source, 90, {{}})[0].failure);
   if (!pool.sandboxed()) GTEST_SKIP() << "this Linux kernel has no Landlock";
   EXPECT_THAT(log, HasSubstr("cannot open source file"));

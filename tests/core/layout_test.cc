@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -37,7 +38,8 @@ const std::map<std::string, std::string> kMayUse{
 
 bool MayInclude(const std::string& file, const std::string& header) {
   const fs::path own = *fs::path(file).begin();
-  if (header.starts_with("core/") || header.starts_with("warpsweep/v1/") || fs::path(header).parent_path() == own) {
+  if (header.starts_with("core/") || header.starts_with("warpsweep/v1/") ||
+      fs::path(header).parent_path() == own) {
     return true;
   }
   std::string allowed;

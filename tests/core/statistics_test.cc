@@ -11,7 +11,8 @@ namespace warpsweep {
 namespace {
 
 std::vector<Workload> FourSizes() {
-  return {SizedWorkload(1 << 16), SizedWorkload(1 << 20), SizedWorkload(1 << 24), SizedWorkload(1 << 28)};
+  return {SizedWorkload(1 << 16), SizedWorkload(1 << 20), SizedWorkload(1 << 24),
+          SizedWorkload(1 << 28)};
 }
 
 TEST(Score, WeighsSizesAsCcclDoes) {

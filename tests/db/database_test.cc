@@ -54,8 +54,9 @@ TEST(Database, WhatIsNotOursOrIsNewerIsRefusedUntouched) {
   for (const std::string name : {"text", "byte", "other", "newer"}) {
     const std::string before = scratch.Read(name);
     for (const bool create : {false, true}) {
-      EXPECT_THAT([&] { Open(scratch.Path(name), create); },
-                  RefusesWith(name == "newer" ? "from a newer warpsweep" : "not a warpsweep database"));
+      EXPECT_THAT(
+          [&] { Open(scratch.Path(name), create); },
+          RefusesWith(name == "newer" ? "from a newer warpsweep" : "not a warpsweep database"));
     }
     EXPECT_EQ(scratch.Read(name), before) << name;
   }

@@ -7,7 +7,8 @@ namespace warpsweep {
 namespace {
 
 std::string PolicyText(const std::string& kernel, const std::string& type, const Ranges& ranges) {
-  const auto policy = GetFamily(kernel).Resolve(MakeProblem(kernel, type), VariantsIn(kernel, ranges).at(0));
+  const auto policy =
+      GetFamily(kernel).Resolve(MakeProblem(kernel, type), VariantsIn(kernel, ranges).at(0));
   return policy ? policy->text : "illegal";
 }
 
@@ -20,27 +21,32 @@ std::vector<std::string> Algorithms(const Ranges& ranges, int arch) {
 
 TEST(Families, HaveCcclsSpaces) {
   const Family& reduce = GetFamily("reduce");
-  const Domain f32 = reduce.MakeDomain(MakeProblem("reduce", "f32"), FamilySpace(reduce.info(), {}, 90));
+  const Domain f32 =
+      reduce.MakeDomain(MakeProblem("reduce", "f32"), FamilySpace(reduce.info(), {}, 90));
   EXPECT_EQ(f32.space().size(), 1044);
   EXPECT_EQ(f32.CountDistinct(), 804);
   EXPECT_EQ(FamilySpace(GetFamily("scan").info(), {}, 80).size(), 2'065'165'632);
   EXPECT_EQ(FamilySpace(GetFamily("scan").info(), {}, 90).size(), 2'065'165'632 + 51'200);
-  EXPECT_EQ(VariantsIn("scan", Lookback())[0].name(), "ipt_19.tpb_288.ns_856.dcid_1.l2w_1105.trp_1.ld_0");
+  EXPECT_EQ(VariantsIn("scan", Lookback())[0].name(),
+            "ipt_19.tpb_288.ns_856.dcid_1.l2w_1105.trp_1.ld_0");
 }
 
 TEST(Families, ScaleNominalValuesByTheAccumulator) {
   const Ranges seven{{"ipt", "7"}, {"tpb", "448"}, {"ipv", "2"}};
   EXPECT_EQ(PolicyText("reduce", "f64", seven), "448 threads, 3 items, vec 4");
   EXPECT_EQ(PolicyText("reduce", "i8", seven), "448 threads, 7 items, vec 4");
-  EXPECT_EQ(PolicyText("reduce", "f32", {{"ipt", "23"}, {"tpb", "1024"}, {"ipv", "1"}}), "544 threads, 23 items, vec 2");
+  EXPECT_EQ(PolicyText("reduce", "f32", {{"ipt", "23"}, {"tpb", "1024"}, {"ipv", "1"}}),
+            "544 threads, 23 items, vec 2");
 }
 
 TEST(Families, DelaysShareAKernelAndNoDelayIgnoresItsTime) {
   const Family& scan = GetFamily("scan");
-  const Domain domain = scan.MakeDomain(MakeProblem("scan"), FamilySpace(scan.info(), Lookback("0:1", "4,8"), 0));
+  const Domain domain =
+      scan.MakeDomain(MakeProblem("scan"), FamilySpace(scan.info(), Lookback("0:1", "4,8"), 0));
   std::set<uint64_t> kernels;
   for (uint64_t i = 0; i < 4; ++i) {
-    kernels.insert(domain.Identify({0, domain.space().algorithms()[0].At(i)}).value_or(Identity()).kernel);
+    kernels.insert(
+        domain.Identify({0, domain.space().algorithms()[0].At(i)}).value_or(Identity()).kernel);
   }
   EXPECT_EQ(kernels.size(), 2);
   EXPECT_EQ(domain.CountDistinct(), 3);
@@ -48,7 +54,8 @@ TEST(Families, DelaysShareAKernelAndNoDelayIgnoresItsTime) {
 
 TEST(Families, ScanAddsFourBillionElementsWithWideOffsets) {
   EXPECT_EQ(GetFamily("scan").Sizes(MakeProblem("scan", "i32", "8"), {}).back(), uint64_t{1} << 32);
-  EXPECT_THAT([] { GetFamily("scan").Sizes(MakeProblem("scan"), {uint64_t{1} << 32}); }, RefusesWith("add --offset 8"));
+  EXPECT_THAT([] { GetFamily("scan").Sizes(MakeProblem("scan"), {uint64_t{1} << 32}); },
+              RefusesWith("add --offset 8"));
 }
 
 TEST(Ranges, NamedParametersSelectTheirAlgorithm) {
@@ -57,10 +64,12 @@ TEST(Ranges, NamedParametersSelectTheirAlgorithm) {
   EXPECT_THAT(Algorithms({}, 120), ElementsAre("lookback"));
   EXPECT_THAT(Algorithms({{"IPT", "8"}}, 90), ElementsAre("lookback"));
   EXPECT_THAT(Algorithms({{"ipt", "8"}, {"wrps", "2"}}, 90), ElementsAre("lookahead"));
-  EXPECT_THAT(Algorithms({{"tpb", "128"}, {"lookahead.ipt", "8"}}, 90), ElementsAre("lookback", "lookahead"));
+  EXPECT_THAT(Algorithms({{"tpb", "128"}, {"lookahead.ipt", "8"}}, 90),
+              ElementsAre("lookback", "lookahead"));
   EXPECT_THAT(Algorithms({{"algorithm", "lookahead, lookback"}}, 80), ElementsAre("lookback"));
   EXPECT_THAT([] { Algorithms({{"wrps", "2"}}, 80); }, RefusesWith("needs sm_90 or later"));
-  EXPECT_THAT([] { Algorithms({{"algorithm", "lookahead"}, {"tpb", "128"}}, 90); }, RefusesWith("not selected"));
+  EXPECT_THAT([] { Algorithms({{"algorithm", "lookahead"}, {"tpb", "128"}}, 90); },
+              RefusesWith("not selected"));
   EXPECT_THAT([] { Algorithms({{"tbp", "128"}}, 90); }, RefusesWith("unknown parameter \"tbp\""));
   EXPECT_THAT([] { Algorithms({{"tpb", "2048"}}, 90); }, RefusesWith("from 32 to 1024"));
   EXPECT_THAT([] { Algorithms({{"ipt", "7>(); evil"}}, 90); }, RefusesWith("whole numbers"));

@@ -13,7 +13,9 @@ class Answers : public Fleet {
     FakeDevice& gpu = NewGpu();
     gpu.model = model;
     gpu.arch = arch;
-    gpu.speedup = [items](const v1::Variant& v, uint64_t) { return IntParam(v, "ipt") == items ? 1.1 : 0.9; };
+    gpu.speedup = [items](const v1::Variant& v, uint64_t) {
+      return IntParam(v, "ipt") == items ? 1.1 : 0.9;
+    };
     return gpu;
   }
 };

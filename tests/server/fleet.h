@@ -22,8 +22,11 @@ class Fleet : public testing::Test {
   // On the same database and address.
   void Restart() {
     coordinator_.reset();
-    coordinator_ = std::make_unique<Coordinator>(Coordinator::Options{
-        .database = scratch_.Path("fleet.db"), .listen = Address(), .worker_seconds = worker_seconds_, .reference_gpus = reference_gpus_});
+    coordinator_ =
+        std::make_unique<Coordinator>(Coordinator::Options{.database = scratch_.Path("fleet.db"),
+                                                           .listen = Address(),
+                                                           .worker_seconds = worker_seconds_,
+                                                           .reference_gpus = reference_gpus_});
     client_ = std::make_unique<Session>(Arguments{.server = Address()}, Coordinator::Role::kRead);
   }
 
@@ -32,7 +35,9 @@ class Fleet : public testing::Test {
   // More items are faster: 10% at ipt 10.
   FakeDevice& NewGpu() {
     FakeDevice& gpu = gpus_.emplace_back();
-    gpu.speedup = [](const v1::Variant& variant, uint64_t) { return 0.6 + 0.05 * IntParam(variant, "ipt"); };
+    gpu.speedup = [](const v1::Variant& variant, uint64_t) {
+      return 0.6 + 0.05 * IntParam(variant, "ipt");
+    };
     return gpu;
   }
 
@@ -58,8 +63,9 @@ class Fleet : public testing::Test {
   v1::Job Await(uint64_t id, const std::function<bool(const v1::Job&)>& reached = {}) {
     std::atomic<bool> done = false;
     const double end = SteadySeconds() + 120;
-    return client_->Watch(id, [&](const v1::Job& job) { done = done || (reached && reached(job)); },
-                          [&] { return done || SteadySeconds() > end; });
+    return client_->Watch(
+        id, [&](const v1::Job& job) { done = done || (reached && reached(job)); },
+        [&] { return done || SteadySeconds() > end; });
   }
 
   v1::Search Finish(const v1::JobSpec& spec) {
@@ -68,7 +74,8 @@ class Fleet : public testing::Test {
     return job.searches().empty() ? v1::Search() : *job.searches().rbegin();
   }
 
-  v1::GetBestResponse Best(uint64_t size = 0, const std::string& arch = "", const std::string& gpu = "") {
+  v1::GetBestResponse Best(uint64_t size = 0, const std::string& arch = "",
+                           const std::string& gpu = "") {
     v1::GetBestRequest request;
     request.mutable_problem()->set_kernel("reduce");
     request.set_size(size);

@@ -11,7 +11,8 @@ using testing::Pair;
 using Jobs = Fleet;
 
 auto FailsAt(std::map<int, v1::VariantStatus> statuses, uint64_t from_size = 0) {
-  return [statuses = std::move(statuses), from_size](const v1::Variant& variant, uint64_t size) -> std::optional<v1::Failure> {
+  return [statuses = std::move(statuses), from_size](const v1::Variant& variant,
+                                                     uint64_t size) -> std::optional<v1::Failure> {
     const auto found = statuses.find(variant.name() == kBase ? 0 : IntParam(variant, "ipt"));
     if (found == statuses.end() || size < from_size) return std::nullopt;
     return MakeFailure(found->second, "planted", "its log");
@@ -67,8 +68,10 @@ TEST_F(Jobs, StopsAtItsLimitsOnTheTwoBillionPointSpace) {
 
 TEST_F(Jobs, AFailingVariantCostsOnlyItselfAndKeepsItsLog) {
   FakeDevice& gpu = NewGpu();
-  gpu.fault = FailsAt({{11, v1::VARIANT_STATUS_COMPILE_FAILED}, {12, v1::VARIANT_STATUS_WRONG_OUTPUT},
-                       {13, v1::VARIANT_STATUS_CRASHED}, {14, v1::VARIANT_STATUS_TIMED_OUT}});
+  gpu.fault = FailsAt({{11, v1::VARIANT_STATUS_COMPILE_FAILED},
+                       {12, v1::VARIANT_STATUS_WRONG_OUTPUT},
+                       {13, v1::VARIANT_STATUS_CRASHED},
+                       {14, v1::VARIANT_STATUS_TIMED_OUT}});
   Attach(gpu);
   const v1::Search search = Finish(Spec("7:14"));
   EXPECT_EQ(search.failed(), 4);
@@ -149,7 +152,8 @@ TEST_F(Jobs, ResumingRetriesNothingNotEvenFailures) {
   v1::CancelJobRequest cancel;
   cancel.set_job_id(Submit(spec));
   Await(cancel.job_id(), [&](const v1::Job& job) {
-    return !job.searches().empty() && job.searches(0).failed() == 1 && job.searches(0).evaluated() >= 20;
+    return !job.searches().empty() && job.searches(0).failed() == 1 &&
+           job.searches(0).evaluated() >= 20;
   });
   const v1::Job stopped = client_->Call(cancel).job();
   EXPECT_EQ(stopped.state(), v1::JOB_STATE_CANCELLED);

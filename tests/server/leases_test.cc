@@ -12,7 +12,9 @@ using namespace std::chrono_literals;
 
 class Leases : public Fleet {
  protected:
-  std::unique_ptr<v1::WorkerService::Stub> Stub() { return v1::WorkerService::NewStub(Dial(Address())); }
+  std::unique_ptr<v1::WorkerService::Stub> Stub() {
+    return v1::WorkerService::NewStub(Dial(Address()));
+  }
 
   grpc::Status Register(uint32_t version = kProtocolVersion) {
     v1::RegisterRequest request = gpu_.Describe();
@@ -58,7 +60,8 @@ class Leases : public Fleet {
 };
 
 TEST_F(Leases, AnotherProtocolVersionIsRefused) {
-  EXPECT_THAT(Register(kProtocolVersion + 1).error_message(), testing::HasSubstr("use one release"));
+  EXPECT_THAT(Register(kProtocolVersion + 1).error_message(),
+              testing::HasSubstr("use one release"));
 }
 
 TEST_F(Leases, ASilentWorkersLeaseGoesToAnotherAndItsLateReportIsIgnored) {

@@ -17,7 +17,8 @@
 namespace warpsweep {
 
 inline double Normal(Random& random) {
-  return std::sqrt(-2 * std::log(1 - random.Uniform())) * std::cos(2 * std::numbers::pi * random.Uniform());
+  return std::sqrt(-2 * std::log(1 - random.Uniform())) *
+         std::cos(2 * std::numbers::pi * random.Uniform());
 }
 
 // A GPU whose true speedups, noise and faults a test chooses. The base takes a millisecond. Set its
@@ -35,7 +36,7 @@ class FakeDevice : public Device {
   std::string model = "Fake H100";
   std::string arch = "sm_90";
   std::string driver = "580";
-  uint64_t largest = UINT64_MAX;  // That fits in its memory.
+  uint64_t largest = UINT64_MAX;               // That fits in its memory.
   std::atomic<size_t> stall_after = SIZE_MAX;  // Screened variants, after which it builds no more.
 
   v1::RegisterRequest Describe() const override {
@@ -58,13 +59,16 @@ class FakeDevice : public Device {
     const absl::MutexLock lock(&mutex_);
     for (const v1::Variant& variant : variants) {
       const bool is_base = variant.name() == kBase;
-      programs.push_back({.variant = variant, .kernel = variant.name(), .behaviour = is_base ? "" : behaviour(variant)});
+      programs.push_back({.variant = variant,
+                          .kernel = variant.name(),
+                          .behaviour = is_base ? "" : behaviour(variant)});
       if (lease.has_screen() && !is_base && !stop.stop_requested()) ++screened_[variant.name()];
     }
     return programs;
   }
 
-  std::optional<v1::Unfit> Prepare(const v1::Lease& lease, const std::vector<Workload>& workloads) override {
+  std::optional<v1::Unfit> Prepare(const v1::Lease& lease,
+                                   const std::vector<Workload>& workloads) override {
     random_ = Random(lease.seed());
     v1::Unfit unfit;
     unfit.set_reason("it does not fit");
@@ -82,7 +86,8 @@ class FakeDevice : public Device {
     for (const Shots& shot : shots) {
       const v1::Variant& variant = shot.program->variant;
       const double gain = variant.name() == kBase ? 1 : speedup(variant, Elements(*shot.workload));
-      for (int i = 0; i < shot.count; ++i) shot.samples->add_gpu_seconds(1e-3 / gain * noise(random_));
+      for (int i = 0; i < shot.count; ++i)
+        shot.samples->add_gpu_seconds(1e-3 / gain * noise(random_));
     }
     return std::nullopt;
   }

@@ -97,13 +97,15 @@ TEST(Executor, DisturbedSamplesAreRetakenAFewTimesAndThenMarked) {
   disturbed_looks = 1000;
   EXPECT_EQ(executor.Execute(ConfirmOf({"a"}), {}).confirm().disturbance(), "it was hot");
   EXPECT_EQ(looks, kRetakes + 2);
-  EXPECT_EQ(executor.Execute(ScreenOf({"a"}), {}).screen().measurements(0).disturbance(), "it was hot");
+  EXPECT_EQ(executor.Execute(ScreenOf({"a"}), {}).screen().measurements(0).disturbance(),
+            "it was hot");
 }
 
 TEST(Executor, AFailingBaseIsNoVariantsFault) {
   FakeDevice device;
   device.fault = [](auto&, auto) { return MakeFailure(v1::VARIANT_STATUS_CRASHED, "boom"); };
-  EXPECT_THAT(Executor(device).Execute(ScreenOf({"a"}), {}).error(), HasSubstr("the base failed (crashed): boom"));
+  EXPECT_THAT(Executor(device).Execute(ScreenOf({"a"}), {}).error(),
+              HasSubstr("the base failed (crashed): boom"));
 }
 
 }  // namespace

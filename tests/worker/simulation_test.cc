@@ -19,10 +19,13 @@ using Noise = std::function<double(Random&)>;
 // Each has a standard deviation of about 2%.
 Noise MakeNoise(const std::string& kind) {
   if (kind == "Skewed") return [](Random& r) { return 1 - 0.02 * std::log(1 - r.Uniform()); };
-  if (kind == "TwoPeaked") return [](Random& r) { return 1 + (r.Uniform() < 0.3 ? 0.04 : 0) + 0.008 * Normal(r); };
+  if (kind == "TwoPeaked")
+    return [](Random& r) { return 1 + (r.Uniform() < 0.3 ? 0.04 : 0) + 0.008 * Normal(r); };
   if (kind == "Drifting") {
     // The card's speed also wanders by 3% each way, over some thousands of samples.
-    return [time = 0.0](Random& r) mutable { return 1 + 0.03 * std::sin(++time / 2000) + 0.02 * Normal(r); };
+    return [time = 0.0](Random& r) mutable {
+      return 1 + 0.03 * std::sin(++time / 2000) + 0.02 * Normal(r);
+    };
   }
   return [](Random& r) { return 1 + 0.02 * Normal(r); };
 }
@@ -37,8 +40,11 @@ struct Simulation {
   Confirmation::Verdict Run(uint64_t seed) const {
     FakeDevice device;
     device.noise = MakeNoise(noise);
-    device.speedup = [&](const v1::Variant& v, uint64_t size) { return truth(IntParam(v, "n"), size); };
-    const Space space({{.parameters = {{"n", ParseRange("n", "0:" + std::to_string(variants - 1))}}}});
+    device.speedup = [&](const v1::Variant& v, uint64_t size) {
+      return truth(IntParam(v, "n"), size);
+    };
+    const Space space(
+        {{.parameters = {{"n", ParseRange("n", "0:" + std::to_string(variants - 1))}}}});
     Executor executor(device);
     Random random(seed);
 
@@ -61,7 +67,8 @@ struct Simulation {
       const v1::ReportRequest report = executor.Execute(lease, {});
       for (const v1::Measurement& measurement : report.screen().measurements()) {
         const std::vector<double> speedups = Speedups(measurement);
-        leaderboard.Add({{0, {index}}, speedups, WeightedMean(speedups, full.plan.weights())}, index);
+        leaderboard.Add({{0, {index}}, speedups, WeightedMean(speedups, full.plan.weights())},
+                        index);
         ++index;
       }
     }
@@ -87,7 +94,7 @@ struct Simulation {
 };
 
 v1::Result Named(int n) {
-  const Space space({{.parameters = {{"n", {static_cast<double>(n)}}}}});
+  const Space space(std::vector<Algorithm>{{.parameters = {{"n", {static_cast<double>(n)}}}}});
   return MakeResult(space.ToVariant({0, {0}}), {}, {});
 }
 
@@ -95,8 +102,9 @@ class UnderNoise : public testing::TestWithParam<std::string> {};
 
 TEST_P(UnderNoise, EqualVariantsGiveNoWinnerAndNoBand) {
   const auto published = [](const Confirmation::Verdict& verdict) {
-    return verdict.winner.variant() != kBase ||
-           std::ranges::any_of(verdict.bands, [](auto& band) { return band.result().variant() != kBase; });
+    return verdict.winner.variant() != kBase || std::ranges::any_of(verdict.bands, [](auto& band) {
+             return band.result().variant() != kBase;
+           });
   };
   Simulation simulation{.truth = [](int, uint64_t) { return 1.0; }, .noise = GetParam()};
   EXPECT_LE(simulation.Count(kJobs, published), kJobs / 100);
@@ -105,8 +113,11 @@ TEST_P(UnderNoise, EqualVariantsGiveNoWinnerAndNoBand) {
 }
 
 TEST_P(UnderNoise, AGainOfThreePercentIsFoundAmongAThousand) {
-  const auto found = [](const Confirmation::Verdict& verdict) { return verdict.winner.variant() == "n_700"; };
-  Simulation simulation{.truth = [](int n, uint64_t) { return n == 700 ? 1.03 : 1.0; }, .noise = GetParam()};
+  const auto found = [](const Confirmation::Verdict& verdict) {
+    return verdict.winner.variant() == "n_700";
+  };
+  Simulation simulation{.truth = [](int n, uint64_t) { return n == 700 ? 1.03 : 1.0; },
+                        .noise = GetParam()};
   EXPECT_GE(simulation.Count(kJobs, found), kJobs * 95 / 100);
   simulation.sizes = kFourSizes;
   EXPECT_GE(simulation.Count(kJobs, found), kJobs * 95 / 100);
@@ -118,7 +129,8 @@ TEST_P(UnderNoise, ABetterScoreThatLosesOnOneWorkloadIsNotTheWinner) {
     if (n < 20) return size == 1 << 16 ? 0.95 : 1.15;
     return n == 30 ? 1.08 : 1.0;
   };
-  const Simulation simulation{.variants = 50, .sizes = kFourSizes, .truth = truth, .noise = GetParam()};
+  const Simulation simulation{
+      .variants = 50, .sizes = kFourSizes, .truth = truth, .noise = GetParam()};
   for (int seed = 0; seed < 20; ++seed) {
     const Confirmation::Verdict verdict = simulation.Run(seed);
     EXPECT_EQ(verdict.winner.variant(), "n_30");
@@ -126,7 +138,8 @@ TEST_P(UnderNoise, ABetterScoreThatLosesOnOneWorkloadIsNotTheWinner) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Simulation, UnderNoise, testing::Values("Normal", "Skewed", "TwoPeaked", "Drifting"),
+INSTANTIATE_TEST_SUITE_P(Simulation, UnderNoise,
+                         testing::Values("Normal", "Skewed", "TwoPeaked", "Drifting"),
                          [](const auto& kind) { return kind.param; });
 
 TEST(Simulation, PublishedFiguresAreNotThoseOfTheLuckiestTry) {
@@ -135,7 +148,8 @@ TEST(Simulation, PublishedFiguresAreNotThoseOfTheLuckiestTry) {
   for (int seed = 0; seed < 40; ++seed) {
     const v1::Result winner = simulation.Run(seed).winner;
     EXPECT_TRUE(winner.confirmed());
-    EXPECT_NEAR(1.05, winner.score(), winner.score_interval().high() - winner.score_interval().low());
+    EXPECT_NEAR(1.05, winner.score(),
+                winner.score_interval().high() - winner.score_interval().low());
     sum += winner.score();
   }
   EXPECT_NEAR(sum / 40, 1.05, 0.001);
@@ -162,7 +176,9 @@ TEST(Simulation, BandsPlaceTheCrossoverAndLoseNowhere) {
 }
 
 TEST(Simulation, ABandSkipsADipBetweenTheJobsSizes) {
-  const auto truth = [](int, uint64_t size) { return size > 3'000'000 && size < 7'000'000 ? 0.9 : 1.1; };
+  const auto truth = [](int, uint64_t size) {
+    return size > 3'000'000 && size < 7'000'000 ? 0.9 : 1.1;
+  };
   const Simulation simulation{.variants = 1, .sizes = kFourSizes, .truth = truth, .setup = {}};
   const std::vector<v1::Band> bands = simulation.Run(1).bands;
   ASSERT_EQ(bands.size(), 3);
@@ -173,7 +189,9 @@ TEST(Simulation, ABandSkipsADipBetweenTheJobsSizes) {
 
 TEST(Simulation, AnIncumbentFallsOnlyToABetterVariantOrToTheBase) {
   const auto winners = [](double incumbent, double challengers, int seed) {
-    Simulation simulation{.variants = 50, .truth = [=](int n, uint64_t) { return n == 99 ? incumbent : challengers; }};
+    Simulation simulation{.variants = 50, .truth = [=](int n, uint64_t) {
+                            return n == 99 ? incumbent : challengers;
+                          }};
     simulation.setup.incumbent = Named(99);
     v1::Band& band = simulation.setup.incumbent_bands.emplace_back();
     band.set_max_elements(1 << 28);
@@ -183,7 +201,8 @@ TEST(Simulation, AnIncumbentFallsOnlyToABetterVariantOrToTheBase) {
   };
   for (int seed = 0; seed < 10; ++seed) {
     EXPECT_THAT(winners(1.1, 1.1, seed), testing::Each("n_99"));
-    EXPECT_THAT(winners(1.1, 1.14, seed), testing::Each(testing::Not(testing::AnyOf("n_99", kBase))));
+    EXPECT_THAT(winners(1.1, 1.14, seed),
+                testing::Each(testing::Not(testing::AnyOf("n_99", kBase))));
     EXPECT_THAT(winners(0.97, 0.9, seed), testing::Each(kBase));
   }
 }

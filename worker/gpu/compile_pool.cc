@@ -97,7 +97,7 @@ link::CompileReply CompilePool::Ask(const link::CompileRequest& request, double 
     reply.set_log(fmt::format("the compiler did not finish in {:g} s", limit_seconds));
   } else if (outcome == Link::Outcome::kClosed) {
     reply.set_log("the compiler " + compiler.process->End());
-reply.set_died(true);
+    reply.set_died(true);
   } else if (!reply.error().empty()) {
     throw Failed("the compiler does not work: {}", reply.error());
   } else {
@@ -115,8 +115,8 @@ void CompilePool::CompileTogether(link::CompileRequest request, const std::vecto
   const auto count = static_cast<double>(jobs.size());
   double seconds = 0;
   link::CompileReply reply = Ask(request, options_.limit_seconds * count, stop, seconds);
-// Something else may have killed the compiler, such as a shortage of memory.
-if (reply.died() && jobs.size() == 1) reply = Ask(request, options_.limit_seconds, stop, seconds);
+  // Something else may have killed the compiler, such as a shortage of memory.
+  if (reply.died() && jobs.size() == 1) reply = Ask(request, options_.limit_seconds, stop, seconds);
   for (const Job& job : jobs) job.result->seconds += seconds / count;
 
   if (reply.cubin().empty() && jobs.size() > 1) {

@@ -77,9 +77,9 @@ class Runner {
         return reply;
       }
       // Flushing L2 leaves the instruction caches alone. Without this, a short kernel's time would
-// depend on what ran before it.
-if (step.samples() > 0) loaded.Warm(step.workload());
-for (uint32_t i = 0; i < step.samples(); ++i) {
+      // depend on what ran before it.
+      if (step.samples() > 0) loaded.Warm(step.workload());
+      for (uint32_t i = 0; i < step.samples(); ++i) {
         const gpu::Sample sample = loaded.Time(step.workload(), *timer_);
         reply.mutable_samples()->add_gpu_seconds(sample.gpu_seconds);
         reply.mutable_samples()->add_wall_seconds(sample.wall_seconds);
