@@ -5,7 +5,7 @@
 namespace warpsweep {
 namespace {
 
-constexpr size_t kFinalists = 12;
+constexpr size_t kFinalists = 15;
 constexpr size_t kScoreFinalists = 3;  // Where each of several workloads adds its own.
 constexpr size_t kSafeFinalists = 8;
 constexpr size_t kWorkloadFinalists = 3;

@@ -135,6 +135,21 @@ void ActiveJob::Tick(double seconds) {
   for (const auto& [id, campaign] : campaigns_) campaign->Tick(seconds);
 }
 
+void ActiveJob::Retire(const v1::Search& search, const Workers& fleet) {
+  const auto found = campaigns_.find(search.id());
+  if (found == campaigns_.end()) return;
+  std::optional<std::string> error;
+  for (const auto& [id, worker] : fleet) {
+    if (!Serves(worker, search)) continue;
+    error = found->second->Barred(id);
+    if (!error) break;
+  }
+  if (error && IsOpen(search)) found->second->Fail(*error);
+  if (IsOpen(search)) return;
+  db::SaveSearch(db_, search);
+  campaigns_.erase(found);
+}
+
 void ActiveJob::Review(const Workers& fleet) {
   v1::JobState state = job_.searches().empty() ? v1::JOB_STATE_QUEUED : v1::JOB_STATE_DONE;
   const std::string& arch = job_.spec().arch();
@@ -144,17 +159,7 @@ void ActiveJob::Review(const Workers& fleet) {
                           refusal_);
   }
   for (const v1::Search& search : job_.searches()) {
-    if (const auto found = campaigns_.find(search.id()); found != campaigns_.end()) {
-      std::optional<std::string> error;
-      for (const auto& [id, worker] : fleet) {
-        if (Serves(worker, search) && !(error = found->second->Barred(id))) break;
-      }
-      if (error && IsOpen(search)) found->second->Fail(*error);
-      if (!IsOpen(search)) {
-        db::SaveSearch(db_, search);
-        campaigns_.erase(found);
-      }
-    }
+    Retire(search, fleet);
     if (IsOpen(search)) {
       state = v1::JOB_STATE_RUNNING;
       if (!HasWorker(fleet, search)) {

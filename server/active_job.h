@@ -42,6 +42,8 @@ class ActiveJob {
   std::optional<v1::Plan> PlanFor(const WorkerRecord& worker);
   void StartSearches(const WorkerRecord& worker, const Workers& fleet, bool settled);
   void AddSearch(const WorkerRecord& worker, const v1::Plan& plan);
+  // Drops the campaign of a search that has ended, or all of whose workers keep failing.
+  void Retire(const v1::Search& search, const Workers& fleet);
 
   db::Connection& db_;
   v1::Job job_;

@@ -219,15 +219,17 @@ std::vector<uint64_t> Scheduler::Held(uint64_t worker) {
 std::vector<v1::Lease> Scheduler::Offer(const WorkerRecord& worker) {
   const ActiveJob* current = JobOf(worker.id);
   const bool settled = SteadySeconds() >= settled_at_;
-  uint64_t& number = last_number_;
-  const Workers& fleet = workers_;
   std::vector<v1::Lease> leases;
   bool taken = false;
   ForEachJob([&](ActiveJob& job) {
-    Campaign* campaign = taken ? nullptr : job.CampaignFor(worker, fleet, settled);
+    mutex_.AssertHeld();
+    Campaign* campaign = taken ? nullptr : job.CampaignFor(worker, workers_, settled);
     if (campaign == nullptr) return;
     if (current == nullptr || current == &job) {
-      leases = campaign->Offer(worker, [&] { return ++number; });
+      leases = campaign->Offer(worker, [&] {
+        mutex_.AssertHeld();
+        return ++last_number_;
+      });
       taken = current != nullptr || !leases.empty();
     } else {
       // A job that comes first has work, so the worker finishes what it holds and then moves over.

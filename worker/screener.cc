@@ -3,9 +3,10 @@
 namespace warpsweep {
 namespace {
 
-// Each lease adds a sample to the window, so the base follows slow drift at little cost.
-constexpr size_t kWindowSamples = 31;
+// The base is timed in proportion to the variants, so it follows drift at little cost.
+constexpr size_t kWindowSamples = 63;
 constexpr int kFirstSamples = 31;
+constexpr int kSamplesPerBaseSample = 6;
 constexpr double kStaleSeconds = 5;
 
 constexpr size_t kMaxTwins = 8192;
@@ -14,29 +15,43 @@ constexpr size_t kMaxTwins = 8192;
 
 std::vector<Baseline> Screener::TimeBase(const v1::Screen& screen, const Program& base,
                                          v1::ScreenReport& report) {
-  if (const auto failure = bench_.Check(base)) ThrowBaseFailed(*failure);
   const double start = bench_.device().Now();
+  std::vector<Window*> windows;
+  std::vector<v1::Samples> fresh(screen.workloads_size());
   std::vector<Shots> shots;
-  for (const Workload& workload : screen.workloads()) {
-    Window& window = windows_[WorkloadName(workload)];
-    if (start - window.updated > kStaleSeconds) window.seconds.clear();
-    shots.push_back(
-        {&base, &workload, window.seconds.empty() ? kFirstSamples : 1, report.add_base()});
+  for (int w = 0; w < screen.workloads_size(); ++w) {
+    Window& window = *windows.emplace_back(&windows_[WorkloadName(screen.workloads(w))]);
+    const bool calmed = window.disturbed && bench_.device().Disturbance(start).empty();
+    if (calmed || start - window.updated > kStaleSeconds) window.seconds.clear();
+    // Every lease has at least one sample of its own.
+    const int least = report.base(w).gpu_seconds().empty() ? 1 : 0;
+    const int due = std::clamp(window.others / kSamplesPerBaseSample, least, kFirstSamples);
+    const int count = window.seconds.empty() ? kFirstSamples : due;
+    if (count > 0) shots.push_back({&base, &screen.workloads(w), count, &fresh[w]});
   }
-  if (const auto mishap = bench_.Time(shots)) ThrowBaseFailed(mishap->failure);
+  if (const auto mishap = shots.empty() ? std::nullopt : bench_.Time(shots)) {
+    ThrowBaseFailed(mishap->failure);
+  }
 
   const bool disturbed = !bench_.device().Disturbance(start).empty();
   std::vector<Baseline> baselines;
-  for (const Shots& taken : shots) {
-    Window& window = windows_[WorkloadName(*taken.workload)];
-    const auto& fresh = taken.samples->gpu_seconds();
-    if (!disturbed || window.seconds.empty()) {
-      window.seconds.insert(window.seconds.begin(), fresh.begin(), fresh.end());
-      window.seconds.resize(std::min(window.seconds.size(), kWindowSamples));
+  for (int w = 0; w < screen.workloads_size(); ++w) {
+    Window& window = *windows[w];
+    if (const auto& seconds = fresh[w].gpu_seconds(); !seconds.empty()) {
+      if (window.seconds.empty()) window.disturbed = disturbed;
+      if (window.disturbed || !disturbed) {
+        window.seconds.insert(window.seconds.begin(), seconds.begin(), seconds.end());
+        window.seconds.resize(std::min(window.seconds.size(), kWindowSamples));
+      }
+      report.mutable_base(w)->MergeFrom(fresh[w]);
+      window.baseline = MakeBaseline(window.seconds);
+      // With more workloads the window spans more time, and their errors average out in the score.
+      const size_t recent = std::max(kWindowSamples / windows.size(), kWindowSamples / 3);
+      window.baseline.seconds = Median(Doubles(window.seconds).subspan(0, recent));
+      window.updated = bench_.device().Now();
+      window.others = 0;
     }
-    baselines.push_back(MakeBaseline(window.seconds));
-    window.updated = bench_.device().Now();
-    if (disturbed && std::ssize(window.seconds) == fresh.size()) window.seconds.clear();
+    baselines.push_back(window.baseline);
   }
   return baselines;
 }
@@ -50,6 +65,7 @@ void Screener::TimeVariant(const v1::Screen& screen, const Program& program,
     std::vector<Shots> shots;
     for (int w = 0; w < screen.workloads_size(); ++w) {
       if (wanted[w] == 0) continue;
+      windows_[WorkloadName(screen.workloads(w))].others += wanted[w];
       shots.push_back({&program, &screen.workloads(w), wanted[w], measurement.mutable_samples(w)});
     }
     if (shots.empty()) return;
@@ -90,11 +106,12 @@ v1::ScreenReport Screener::Run(const v1::Screen& screen, const Program& base,
     twins_.clear();
   }
   v1::ScreenReport report;
-  const std::vector<Baseline> baselines = TimeBase(screen, base, report);
+  for (int w = 0; w < screen.workloads_size(); ++w) report.add_base();
+  if (const auto failure = bench_.Check(base)) ThrowBaseFailed(*failure);
   for (const Program& program : programs) {
     ThrowIfStopped(stop);
     v1::Measurement& measurement = *report.add_measurements();
-    measurement = Measure(screen, program, baselines);
+    measurement = Measure(screen, program, TimeBase(screen, base, report));
     // A lease that was taken back can bring the same variant again.
     if (measurement.same_as() == program.variant.name()) measurement.clear_same_as();
     *measurement.mutable_variant() = program.variant;

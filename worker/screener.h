@@ -22,10 +22,13 @@ class Screener {
   // The base's latest samples on one workload.
   struct Window {
     std::vector<double> seconds;
+    Baseline baseline;
+    bool disturbed = false;  // It began on a disturbed GPU, so it lasts only until that is over.
     double updated = 0;
+    int others = 0;  // Samples of variants since then.
   };
 
-  // Adds to the windows and to the report.
+  // Takes the samples that are due, for the windows and the report.
   std::vector<Baseline> TimeBase(const v1::Screen& screen, const Program& base,
                                  v1::ScreenReport& report);
   void TimeVariant(const v1::Screen& screen, const Program& program,

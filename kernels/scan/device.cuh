@@ -61,7 +61,7 @@ class RunTimeDelay {
   using Wait = typename cub::detail::delay_constructor_t<Kind, 0, 0>::delay_t;
 
  public:
-  __device__ __forceinline__ RunTimeDelay(unsigned seed) : seed_(seed), ns_(settings.ns) {
+  __device__ __forceinline__ explicit RunTimeDelay(unsigned seed) : seed_(seed), ns_(settings.ns) {
     if constexpr (Kind <= Algorithm::fixed_delay) {
       cub::detail::delay(static_cast<int>(settings.l2w));
     } else {

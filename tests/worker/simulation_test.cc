@@ -24,6 +24,7 @@ Noise MakeNoise(const std::string& kind) {
   if (kind == "Drifting") {
     // The card's speed also wanders by 3% each way, over some thousands of samples.
     return [time = 0.0](Random& r) mutable {
+      if (time == 0) time = 12'000 * r.Uniform();
       return 1 + 0.03 * std::sin(++time / 2000) + 0.02 * Normal(r);
     };
   }
