@@ -53,15 +53,36 @@ class Command {
 
   Command& Problem(bool required = true) {
     Option("kernel", "KERNEL", a_.kernel, "One that `warpsweep kernels` lists", required);
-    Option("--type", "TYPE", a_.type, "The item type: i8, i16, i32 (default), i64, f32 or f64");
+    Option("--type", "TYPE", a_.type,
+           "The item type, such as i32, u8 or bf16; see `warpsweep kernels`");
     Option("--offset", "BYTES", a_.offset, "The size of offsets: 4 (default) or 8");
-    return Repeated("--set", "NAME=VALUE", a_.options, "An option of the kernel, such as op=sum");
+    Option("--source", "FILE", a_.source,
+           "Your own Item and Op for reduce or scan; needs --set bytes=N");
+    return Repeated("--set", "NAME=VALUE", a_.options, "An option of the kernel, such as op=min");
   }
 
   Command& Ranges() {
     Repeated("--param", "NAME=RANGE", a_.params,
              "Replaces a parameter's range: ipt=7:24:1, tpb=128,256 or algorithm=lookback");
-    return Repeated("--sizes", "LIST", a_.sizes, "Element counts; default: 2^16,2^20,2^24,2^28");
+    Flag("--all-params", a_.all_params, "Search the optional parameters too");
+    return Workloads();
+  }
+
+  Command& Workloads() {
+    Repeated("--sizes", "LIST", a_.sizes, "Element counts; default: 2^16,2^20,2^24,2^28");
+    Repeated("--axis", "NAME=LIST", a_.axes, "Values of another axis: entropy=1,0.544 or k=100");
+    return Repeated("--weights", "[NAME=]LIST", a_.weights,
+                    "One weight for each size, or for each value of an axis");
+  }
+
+  Command& Positionals(const char* name, std::vector<std::string>& to, const char* help) {
+    app_.add_option(name, to, help)->type_name("");
+    return *this;
+  }
+
+  Command& Origin() {
+    return Option("--origin", "WORD", a_.origin,
+                  "Only measured, replayed, imported or shipped figures");
   }
 
   Command& Search() {
@@ -112,6 +133,15 @@ void DeclareJobs(CLI::App& app, Arguments& a) {
       .Option("--priority", "N", a.priority, "Higher goes first; default: 0")
       .Option("--idempotency-key", "KEY", a.idempotency_key, "Submitting a key again adds no job")
       .Flag("--watch", a.watch, "Follow the job to its end");
+  Command(app, a, kGroup, "verify", Verify, "Measure the winners, or named variants, again",
+          "verify scan --type i32")
+      .Problem()
+      .Positionals("variant", a.variants,
+                   "Names such as ipt_16.tpb_256.ipv_2; default: the winners")
+      .Workloads()
+      .Option("--regression-limit", "PERCENT", a.regression_limit,
+              "What a variant that holds may lose on any workload; default: 2%")
+      .Worker();
   Command(app, a, kGroup, "jobs", Jobs, "List jobs, newest first", "jobs --limit 5")
       .Option("--limit", "N", a.limit, "How many; default: 50");
   Command(app, a, kGroup, "watch", Watch, "Follow a job, and print its result", "watch 3").Job();
@@ -126,20 +156,32 @@ void DeclareResults(CLI::App& app, Arguments& a) {
       .Problem()
       .Option("--arch", "ARCH", a.arch, "An architecture, such as sm_90")
       .Option("--gpu", "MODEL", a.gpu, "A GPU model, such as H100")
-      .Option("--size", "N", a.size, "Answer for this many elements, from the size bands");
+      .Option("--size", "N", a.size, "Answer for this many elements, from the size bands")
+      .Origin();
   Command(app, a, kGroup, "top", Top, "List a job's screened variants, best first",
           "top 3 --failed")
       .Job()
       .Option("--limit", "N", a.limit, "How many; default: 20")
       .Option("--gpu", "MODEL", a.gpu, "Which of the job's GPU models")
       .Flag("--failed", a.failed, "List the failed variants, with their reasons and logs");
-  Command(app, a, kGroup, "export", Export, "Write a job's measurements to a file",
-          "export --job 3 --format recording -o scan.json.gz")
-      .Option("--job", "JOB", a.job, "The job's number", true)
-      .Option("--format", "FORMAT", a.format, "recording", true)
-      .Option("--gpu", "MODEL", a.gpu, "Which of the job's GPU models")
+  Command(app, a, kGroup, "export", Export,
+          "Write winners as code or data, or a job's measurements",
+          "export scan reduce --type i32,f32 --format cub -o tuned.cuh")
+      .Positionals("kernel", a.kernels, "Default: all that have winners")
+      .Option("--format", "FORMAT", a.format,
+              "Of winners: cub, cccl-json, csv or winners. Of a job: recording or csv", true)
+      .Repeated("--type", "LIST", a.types, "Item types; default: all")
+      .Option("--offset", "BYTES", a.offset, "The size of offsets; default: both")
+      .Repeated("--set", "NAME=LIST", a.options, "Values of another option; default: all")
+      .Repeated("--arch", "LIST", a.archs, "Architectures, such as sm_90; default: all")
+      .Option("--gpu", "MODEL", a.gpu, "A GPU model; default: each architecture's reference")
+      .Origin()
+      .Flag("--include-imported", a.include_imported, "Let imported winners into a header")
+      .Option("--namespace", "NAME", a.name_space, "Of a header; default: warpsweep_tuned")
+      .Option("--job", "JOB", a.job, "Write this job's measurements in place of winners")
       .Option("-o,--output", "FILE", a.output, "Gzip if it ends in .gz; default: standard output");
-  Command(app, a, kGroup, "import", Import, "Store a recording, Kernel Tuner cache or T4 file",
+  Command(app, a, kGroup, "import", Import,
+          "Store winners, or a recording, Kernel Tuner cache or T4 file",
           "import convolution-A100.json.gz")
       .Option("file", "FILE", a.recording, "Plain or gzip", true)
       .Option("--kernel", "NAME", a.kernel, "The name to store another tool's kernel under")

@@ -22,6 +22,11 @@ struct Arguments {
   std::vector<std::string> options;
   std::vector<std::string> params;
   std::vector<std::string> sizes;
+  std::vector<std::string> axes;
+  std::vector<std::string> weights;
+  std::vector<std::string> variants;
+  std::string source;
+  bool all_params = false;
   std::string strategy;
   std::string budget;
   std::string max_variants;
@@ -40,6 +45,7 @@ struct Arguments {
   std::string gpu;
   std::string size;
   std::string limit;
+  std::string origin;
   bool failed = false;
 
   // Files.
@@ -47,6 +53,11 @@ struct Arguments {
   std::string base;
   std::string format;
   std::string output;
+  std::vector<std::string> kernels;
+  std::vector<std::string> types;
+  std::vector<std::string> archs;
+  std::string name_space = "warpsweep_tuned";
+  bool include_imported = false;
 
   // Workers and coordinators.
   std::vector<std::string> devices;

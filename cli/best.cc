@@ -13,10 +13,11 @@ namespace {
 
 std::string BestText(const v1::GetBestRequest& request, const v1::GetBestResponse& best) {
   const v1::Answer& answer = best.answer();
-  std::string text = fmt::format("{}\n{}\nPublished {} ago by job {}{}\n",
-                                 ProblemName(best.problem()), SourceText(answer.environment()),
-                                 FormatDuration(std::max(1.0, answer.age_seconds())),
-                                 answer.job_id(), answer.stale() ? ", and STALE" : "");
+  std::string text = fmt::format(
+      "{}\n{}\nPublished {} ago{}{}\n", ProblemName(best.problem()),
+      SourceText(answer.environment()), FormatDuration(std::max(1.0, answer.age_seconds())),
+      answer.job_id() == 0 ? "" : fmt::format(" by job {}", answer.job_id()),
+      answer.stale() ? ", and STALE" : "");
   if (best.match() == v1::MATCH_ARCHITECTURE && !request.gpu().empty()) {
     text +=
         fmt::format("There is no result for {}; this is for another model of its architecture\n",
@@ -41,6 +42,7 @@ int Best(const Arguments& arguments) {
   *request.mutable_problem() = MakeProblem(arguments);
   request.set_arch(Printable(arguments.arch, 64));
   request.set_gpu(Printable(Trim(arguments.gpu), 256));
+  request.set_origin(ParseOrigin(arguments));
   if (!arguments.size.empty()) request.set_size(ParseSize(arguments.size));
   const v1::GetBestResponse best = Session(arguments, Coordinator::Role::kRead).Call(request);
   if (arguments.json) Print(JsonText(best));

@@ -42,8 +42,10 @@ std::string KernelText(const v1::Kernel& kernel) {
   }
   for (const v1::Kernel::Range& p : kernel.parameters()) {
     rows.push_back({"--param " + (p.algorithm().empty() ? "" : p.algorithm() + ".") + p.name(),
-                    p.range(), p.description()});
+                    p.range(), (p.optional() ? "optional: " : "") + p.description()});
   }
+  for (const v1::Kernel::Range& axis : kernel.axes())
+    rows.push_back({"--axis " + axis.name(), axis.range(), axis.description()});
   return fmt::format("{}: {}\n{}", kernel.name(), kernel.description(), Table(rows, 2));
 }
 

@@ -35,8 +35,9 @@ int Doctor(const Arguments& arguments) {
   v1::Diagnosis diagnosis;
   Add(diagnosis, arguments.server.empty() ? "database" : "server", v1::HEALTH_FAILED, [&] {
     const auto jobs = Session(arguments, Coordinator::Role::kRead).Call(v1::ListJobsRequest());
-    return fmt::format("{}{}: {} jobs", arguments.server, arguments.database,
-                       jobs.jobs().empty() ? 0 : jobs.jobs(0).id());
+    const uint64_t count = jobs.jobs().empty() ? 0 : jobs.jobs(0).id();
+    return fmt::format("{}{}: {} job{}", arguments.server, arguments.database, count,
+                       count == 1 ? "" : "s");
   });
   v1::Diagnosis machine;
   Add(diagnosis, "worker", v1::HEALTH_WARNING, [&] {

@@ -66,7 +66,15 @@ v1::Job Follow(Session& session, uint64_t job, const std::function<bool()>& give
 
 int PrintEnded(const Arguments& arguments, const v1::Job& job) {
   Print(arguments.json ? JsonText(job) : JobText(job));
-  if (job.state() == v1::JOB_STATE_DONE) return kExitDone;
+  if (job.state() == v1::JOB_STATE_DONE) {
+    const auto broken = [](const v1::Verified& v) {
+      return v.has_failure() || (v.has_published() && !v.holds());
+    };
+    const auto has_broken = [&](const v1::Search& search) {
+      return std::ranges::any_of(search.verified(), broken);
+    };
+    return std::ranges::any_of(job.searches(), has_broken) ? kExitFailed : kExitDone;
+  }
   const bool failed = job.state() == v1::JOB_STATE_FAILED;
   Say(fmt::format("warpsweep: job {} {}: {}", job.id(), failed ? "failed" : "was stopped",
                   job.message()));

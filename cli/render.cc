@@ -19,7 +19,26 @@ std::string IntervalText(const v1::Interval& interval) {
                      interval.confidence() * 100);
 }
 
+std::string VerifiedText(const v1::Verified& verified) {
+  const v1::Result& result = verified.result();
+  if (verified.has_failure()) {
+    return fmt::format("FAILED: {}\n  {}: {}\n", result.variant(),
+                       Word(verified.failure().status()), verified.failure().reason());
+  }
+  if (!verified.has_published())
+    return ResultText(verified.holds() ? "Beats the base" : "Does not beat the base everywhere",
+                      result);
+  return ResultText(verified.holds() ? "Holds" : "DOES NOT HOLD", result) +
+         fmt::format("  Its {} score was {:.3f}\n", Word(verified.published().origin()),
+                     verified.published().score());
+}
+
 std::string SearchText(const v1::Search& search) {
+  if (!search.verified().empty()) {
+    std::string text = SourceText(search.environment()) + "\n";
+    for (const v1::Verified& verified : search.verified()) text += "\n" + VerifiedText(verified);
+    return text;
+  }
   std::string text =
       fmt::format("{}\n{} variants, {} failed, in {}\n", SourceText(search.environment()),
                   FormatCount(search.evaluated()), FormatCount(search.failed()),
@@ -41,8 +60,9 @@ Json JobJson(const v1::Job& job) {
   Json json = ToJson(job);
   const v1::Search summary = Summary(job);
   const Json fields = ToJson(summary);
-  for (const char* name : {"evaluated", "failed", "total", "elapsed_seconds", "screening_seconds",
-                           "fastest", "winner", "bands", "notes", "environment", "usage"}) {
+  for (const char* name :
+       {"evaluated", "failed", "total", "elapsed_seconds", "screening_seconds", "fastest", "winner",
+        "bands", "notes", "environment", "usage", "verified"}) {
     json[name] = fields.at(name);
   }
   json["origin"] = job.searches().empty() ? Json() : Json(Word(summary.environment().origin()));
@@ -62,13 +82,20 @@ Json AnswerJson(const v1::Answer& answer) {
 
 std::string GpuText(const v1::Environment& environment) {
   const v1::Gpu& gpu = environment.gpu();
-  return gpu.arch().empty() ? gpu.model() : fmt::format("{} ({})", gpu.model(), gpu.arch());
+  return gpu.model().find(gpu.arch()) != std::string::npos
+             ? gpu.model()
+             : fmt::format("{} ({})", gpu.model(), gpu.arch());
 }
 
 std::string SourceText(const v1::Environment& environment) {
   const std::string gpu = GpuText(environment);
   if (environment.origin() == v1::ORIGIN_MEASURED) return "Measured on " + gpu;
-  if (environment.origin() == v1::ORIGIN_IMPORTED) return "Imported, from a recording of " + gpu;
+  if (environment.origin() == v1::ORIGIN_SHIPPED)
+    return "Shipped with warpsweep, from the project's own " + gpu;
+  if (environment.origin() == v1::ORIGIN_IMPORTED) {
+    const std::string& from = environment.provenance();
+    return fmt::format("Imported{}, for {}", from.empty() ? "" : " from " + from, gpu);
+  }
   return fmt::format("REPLAY of a recording of {}: nothing was measured here", gpu);
 }
 
@@ -78,6 +105,10 @@ std::string ResultText(const std::string& label, const v1::Result& result) {
   }
   std::string text = fmt::format("{}: {}\n", label, result.variant());
   if (!result.policy().empty()) text += fmt::format("  {}\n", result.policy());
+  if (result.speedups().empty()) {
+    return text + fmt::format("  score {:.3f}, min {:.3f}, mean {:.3f}, max {:.3f}\n",
+                              result.score(), result.min(), result.mean(), result.max());
+  }
   std::vector<Row> rows{{"workload", "base", "variant", "speedup", "interval"}};
   for (const v1::Speedup& s : result.speedups()) {
     rows.push_back({WorkloadName(s.workload()), FormatDuration(s.base_seconds()),

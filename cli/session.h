@@ -27,6 +27,8 @@ class Session {
   v1::CancelJobResponse Call(const v1::CancelJobRequest& request);
   v1::ListResultsResponse Call(const v1::ListResultsRequest& request);
   v1::GetBestResponse Call(const v1::GetBestRequest& request);
+  v1::ListWinnersResponse Call(const v1::ListWinnersRequest& request);
+  v1::ImportWinnersResponse Call(const v1::ImportWinnersRequest& request);
   v1::DescribeSpaceResponse Call(const v1::DescribeSpaceRequest& request);
   v1::ListKernelsResponse Call(const v1::ListKernelsRequest& request);
   v1::ListWorkersResponse Call(const v1::ListWorkersRequest& request);

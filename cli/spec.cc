@@ -1,16 +1,22 @@
 #include "cli/spec.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
 
 #include <map>
 
 #include "core/error.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "core/value.h"
+#include "formats/file.h"
 #include "formats/recording_file.h"
 
 namespace warpsweep {
 namespace {
+
+constexpr size_t kMaxSourceBytes = size_t{1} << 20;
 
 // NAME=VALUE texts, by name.
 std::map<std::string, std::string> Assignments(const char* flag, const char* example,
@@ -51,7 +57,57 @@ double ParsePercent(const std::string& text) {
   throw BadInput("--regression-limit {} is not a percentage; write it as 2% or 0.5%", Quote(text));
 }
 
+std::vector<double> ParseWeights(const std::string& list) {
+  std::vector<double> weights;
+  for (const std::string& text : Split(list, ',')) {
+    if (!absl::SimpleAtod(text, &weights.emplace_back())) {
+      throw BadInput("weight {} is not a number; write --weights 1,1,2,4", Quote(text));
+    }
+  }
+  return weights;
+}
+
+// In the order given, which is that of their weights.
+void AddValues(const std::string& list, v1::Axis& axis) {
+  for (const std::string& text : Split(list, ',')) {
+    const bool power = text.find_first_of("^*<") != std::string::npos;
+    for (const Value& value :
+         ParseRange(axis.name(), power ? std::to_string(ParseSize(text)) : text)) {
+      *axis.add_values() = ToProto(value);
+    }
+  }
+}
+
+void AddAxes(const Arguments& a, v1::JobSpec& spec) {
+  std::map<std::string, v1::Axis> axes;
+  for (const auto& [name, list] : Assignments("--axis", "entropy=1,0.544", a.axes)) {
+    axes[name].set_name(name);
+    AddValues(list, axes[name]);
+  }
+  std::vector<std::string> weights = a.weights;
+  for (std::string& text : weights) {
+    if (text.find('=') == std::string::npos) text.insert(0, "elements=");
+  }
+  for (const auto& [name, list] : Assignments("--weights", "1,1,2,4", weights)) {
+    const std::vector<double> numbers = ParseWeights(list);
+    if (name != "elements") axes[name].set_name(name);
+    (name == "elements" ? spec.mutable_size_weights() : axes[name].mutable_weights())
+        ->Assign(numbers.begin(), numbers.end());
+  }
+  for (const auto& [name, axis] : axes) *spec.add_axes() = axis;
+}
+
 }  // namespace
+
+v1::Origin ParseOrigin(const Arguments& arguments) {
+  v1::Origin origin = v1::ORIGIN_UNSPECIFIED;
+  if (!arguments.origin.empty() &&
+      !v1::Origin_Parse("ORIGIN_" + absl::AsciiStrToUpper(Trim(arguments.origin)), &origin)) {
+    throw BadInput("unknown origin {}; {}", Quote(arguments.origin),
+                   Suggest(arguments.origin, {"measured", "replayed", "imported", "shipped"}));
+  }
+  return origin;
+}
 
 uint64_t ParseWhole(const char* what, const std::string& text, uint64_t least, uint64_t most) {
   uint64_t number = 0;
@@ -66,6 +122,12 @@ uint64_t JobNumber(const Arguments& arguments) { return ParseWhole("a job", argu
 
 v1::Problem MakeProblem(const Arguments& arguments, v1::Problem defaults) {
   if (!arguments.kernel.empty()) defaults.set_kernel(Printable(arguments.kernel, 256));
+  if (!arguments.source.empty()) {
+    // Line ends must not make it another problem.
+    const std::string text = ReadTextFile(arguments.source, kMaxSourceBytes);
+    defaults.set_source(Printable(absl::StrReplaceAll(text, {{"\r\n", "\n"}}), SIZE_MAX));
+    if (defaults.source().empty()) throw BadInput("{} is empty", arguments.source);
+  }
   std::vector<std::string> texts = arguments.options;
   if (!arguments.type.empty()) texts.push_back("type=" + arguments.type);
   if (!arguments.offset.empty()) texts.push_back("offset=" + arguments.offset);
@@ -88,6 +150,8 @@ v1::JobSpec MakeSpec(const Arguments& a) {
   for (const std::string& list : a.sizes) {
     for (const std::string& size : Split(list, ',')) spec.add_sizes(ParseSize(size));
   }
+  AddAxes(a, spec);
+  spec.set_all_params(a.all_params);
   spec.set_strategy(ParseStrategy(a.strategy));
   spec.set_arch(Printable(a.arch, 64));
   spec.set_no_warm_start(a.no_warm_start);

@@ -14,6 +14,8 @@ namespace warpsweep {
 uint64_t ParseWhole(const char* what, const std::string& text, uint64_t least,
                     uint64_t most = INT64_MAX);
 
+v1::Origin ParseOrigin(const Arguments& arguments);
+
 uint64_t JobNumber(const Arguments& arguments);
 
 // What the command line says replaces what `defaults` has.

@@ -8,6 +8,7 @@
 #include "cli/table.h"
 #include "core/recording.h"
 #include "core/result.h"
+#include "core/text.h"
 #include "core/units.h"
 #include "os/process.h"
 #include "os/program.h"
@@ -80,7 +81,9 @@ int RunToEnd(Session& session, const Arguments& arguments, const v1::JobSpec& sp
 
 int TuneReplay(const Arguments& arguments, v1::JobSpec spec) {
   v1::Recording recording = LoadRecording(arguments);
-  *spec.mutable_problem() = MakeProblem(arguments, recording.problem());
+  const bool same = arguments.kernel.empty() ||
+                    Lower(Trim(arguments.kernel)) == Lower(recording.problem().kernel());
+  *spec.mutable_problem() = MakeProblem(arguments, same ? recording.problem() : v1::Problem());
   spec.set_recording_sha256(recording.environment().recording_sha256());
   spec.clear_arch();
   const auto device = MakeReplayDevice(std::move(recording));
@@ -93,11 +96,8 @@ int TuneReplay(const Arguments& arguments, v1::JobSpec spec) {
   return RunToEnd(session, arguments, spec);
 }
 
-}  // namespace
-
-int Tune(const Arguments& arguments) {
+int RunHere(const Arguments& arguments, const v1::JobSpec& spec) {
   CheckWorkerOptions(arguments);
-  const v1::JobSpec spec = MakeSpec(arguments);
   if (!arguments.recording.empty()) return TuneReplay(arguments, spec);
   if (arguments.kernel.empty()) {
     throw BadInput("tune needs a kernel, as in `warpsweep tune scan`, or a recording to --replay");
@@ -122,8 +122,21 @@ int Tune(const Arguments& arguments) {
   v1::JobSpec here = spec;
   here.set_arch(fleet.workers(0).environment().gpu().arch());
   Coordinator::CheckSpec(here, nullptr);
-  Say("Tuning on " + GpuText(fleet.workers(0).environment()));
+  Say((spec.has_verify() ? "Verifying on " : "Tuning on ") +
+      GpuText(fleet.workers(0).environment()));
   return RunToEnd(session, arguments, spec, [&] { return !worker.Revive(); });
+}
+
+}  // namespace
+
+int Tune(const Arguments& arguments) { return RunHere(arguments, MakeSpec(arguments)); }
+
+int Verify(const Arguments& arguments) {
+  v1::JobSpec spec = MakeSpec(arguments);
+  v1::Verify& verify = *spec.mutable_verify();
+  for (const std::string& variant : arguments.variants)
+    verify.add_variants(Printable(variant, 4096));
+  return RunHere(arguments, spec);
 }
 
 int Submit(const Arguments& arguments) {

@@ -60,7 +60,11 @@ v1::Plan Coverage(const v1::Recording& recording) {
   *plan.mutable_problem() = recording.problem();
   *plan.mutable_space() = Space(std::move(algorithms)).ToProto();
   *plan.mutable_workloads() = recording.workloads();
-  for (const double weight : DefaultWeights(ToVector(plan.workloads()))) plan.add_weights(weight);
+  const std::vector<double> weights = recording.weights().empty()
+                                          ? DefaultWeights(ToVector(plan.workloads()))
+                                          : ToVector(recording.weights());
+  CheckWeights("workload", weights, plan.workloads_size());
+  plan.mutable_weights()->Assign(weights.begin(), weights.end());
   *plan.mutable_base() = recording.base().variant();
   plan.mutable_base()->set_name(kBase);
   return plan;

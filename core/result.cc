@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/text.h"
+#include "warpsweep/v1/client_service.pb.h"
 
 namespace warpsweep {
 namespace {
@@ -54,8 +55,9 @@ v1::Result MakeResult(const v1::Variant& variant, const std::vector<v1::Speedup>
   *result.mutable_params() = variant.params();
   std::vector<Estimate> estimates;
   std::vector<double> values;
+  const double total = std::reduce(weights.begin(), weights.end());
   for (const v1::Speedup& speedup : speedups) {
-    *result.add_speedups() = speedup;
+    (*result.add_speedups() = speedup).set_weight(weights[values.size()] / total);
     estimates.push_back(ToEstimate(speedup));
     values.push_back(speedup.speedup());
   }
@@ -78,6 +80,12 @@ v1::Result WithSpeedups(const v1::Result& result, const std::vector<v1::Speedup>
   changed.set_origin(result.origin());
   changed.set_confirmed(result.confirmed());
   return changed;
+}
+
+void SetOrigin(v1::Origin origin, v1::Answer& answer) {
+  answer.mutable_environment()->set_origin(origin);
+  answer.mutable_result()->set_origin(origin);
+  for (v1::Band& band : *answer.mutable_bands()) band.mutable_result()->set_origin(origin);
 }
 
 v1::Variant VariantOf(const v1::Result& result) {

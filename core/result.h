@@ -10,6 +10,10 @@
 
 namespace warpsweep {
 
+namespace v1 {
+class Answer;
+}
+
 v1::Speedup MakeSpeedup(const Workload& workload, Doubles base, Doubles variant);
 
 // The base against itself: exactly 1.
@@ -24,6 +28,9 @@ v1::Result MakeResult(const v1::Variant& variant, const std::vector<v1::Speedup>
 
 // The same variant with other speedups, under the default weights.
 v1::Result WithSpeedups(const v1::Result& result, const std::vector<v1::Speedup>& speedups);
+
+// Of its environment, its result and its bands.
+void SetOrigin(v1::Origin origin, v1::Answer& answer);
 
 v1::Variant VariantOf(const v1::Result& result);
 

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/error.h"
+
 namespace warpsweep {
 namespace {
 
@@ -98,6 +100,16 @@ std::string Suggest(std::string_view given, const std::vector<std::string>& choi
     return "did you mean " + Quote(*nearest) + "? Choose from " + list;
   }
   return "choose from " + list;
+}
+
+void CheckNamespace(std::string_view name) {
+  for (const absl::string_view part : absl::StrSplit(std::string(name), "::")) {
+    const bool plain =
+        std::ranges::all_of(part, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+    if (part.empty() || !plain || absl::ascii_isdigit(part.front())) {
+      throw BadInput("{} is not a C++ namespace; write one such as my_project::tuned", Quote(name));
+    }
+  }
 }
 
 bool NamesModel(std::string_view query, std::string_view model) {

@@ -23,6 +23,9 @@ std::string Quote(std::string_view text);
 // The way out of a misspelt name: 'did you mean "scan"? Choose from reduce, scan'.
 std::string Suggest(std::string_view given, const std::vector<std::string>& choices);
 
+// Refuses what is not identifiers joined by "::".
+void CheckNamespace(std::string_view name);
+
 // Whether `query` is a run of whole words of `model`, in any case: "h100" of "NVIDIA H100 PCIe".
 bool NamesModel(std::string_view query, std::string_view model);
 

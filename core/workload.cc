@@ -1,9 +1,11 @@
 #include "core/workload.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>
 
+#include "core/error.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "core/value.h"
@@ -26,6 +28,12 @@ uint64_t Elements(const Workload& workload) {
   if (axis == workload.fields().end()) return 0;
   const double number = axis->second.number_value();
   return number >= 1 && number <= 0x1p53 ? static_cast<uint64_t>(number) : 0;
+}
+
+uint64_t LargestSize(const std::vector<Workload>& workloads) {
+  uint64_t largest = 0;
+  for (const Workload& workload : workloads) largest = std::max(largest, Elements(workload));
+  return largest;
 }
 
 std::string WorkloadName(const Workload& workload) {
@@ -53,6 +61,19 @@ std::vector<double> DefaultWeights(const std::vector<Workload>& workloads) {
   }
   for (double& weight : weights) weight /= sum;
   return weights;
+}
+
+void CheckWeights(const std::string& what, const std::vector<double>& weights, size_t count) {
+  if (weights.size() != count) {
+    throw BadInput("there are {} weights for {} values of {}; give one for each", weights.size(),
+                   count, what);
+  }
+  const auto in_range = [](double weight) {
+    return weight == 0 || (weight >= 1e-9 && weight <= 1e9);
+  };
+  if (!std::ranges::all_of(weights, in_range) || std::ranges::max(weights) == 0) {
+    throw BadInput("each weight of {} must be 0 or from 1e-9 to 1e9, and not all may be 0", what);
+  }
 }
 
 std::string ProblemName(const v1::Problem& problem) {

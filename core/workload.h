@@ -18,11 +18,21 @@ Workload SizedWorkload(uint64_t elements);
 // The size axis; 0 if the workload has none.
 uint64_t Elements(const Workload& workload);
 
+// 0 if none has a size.
+uint64_t LargestSize(const std::vector<Workload>& workloads);
+
+// From here on a GPU is saturated, so what wins keeps winning at larger sizes.
+inline constexpr uint64_t kSaturatingSize = uint64_t{1} << 26;
+
 // "2^20", or "2^20 k=8" with other axes. Equal workloads have equal names, so it serves as a key.
 std::string WorkloadName(const Workload& workload);
 
 // CCCL's weights for the score: larger sizes count for more, other axes equally. They sum to 1.
 std::vector<double> DefaultWeights(const std::vector<Workload>& workloads);
+
+// Refuses weights that are not `count` finite numbers from 0 up, with one above 0. `what` is
+// weighed.
+void CheckWeights(const std::string& what, const std::vector<double>& weights, size_t count);
 
 // "scan offset=4 op=sum type=i32". Equal problems have equal names, so it serves as a key.
 std::string ProblemName(const v1::Problem& problem);

@@ -46,34 +46,50 @@ WinnerKey KeyOf(const v1::Problem& problem, const v1::Environment& environment) 
   return {ProblemName(problem), environment.gpu().model(), environment.origin()};
 }
 
-void Publish(Connection& db, uint64_t job, const v1::Problem& problem, const v1::Search& search) {
-  const WinnerKey key = KeyOf(problem, search.environment());
-  v1::Answer source;
-  *source.mutable_environment() = search.environment();
-  source.set_job_id(job);
-  *source.mutable_publish_time() = google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(Now());
-
-  v1::Answer winner = source;
-  *winner.mutable_result() = search.winner();
+void Publish(Connection& db, v1::Answer answer) {
+  const WinnerKey key = KeyOf(answer.problem(), answer.environment());
+  const std::vector<v1::Band> bands = ToVector(answer.bands());
+  answer.clear_bands();
+  answer.mutable_problem()->clear_source();
+  *answer.mutable_publish_time() = google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(Now());
   std::vector<Workload> workloads;
-  for (const v1::Speedup& speedup : search.winner().speedups())
+  for (const v1::Speedup& speedup : answer.result().speedups())
     workloads.push_back(speedup.workload());
   db.Run("INSERT INTO winners (problem, model, origin, workloads, body) VALUES (?, ?, ?, ?, ?)",
-         key.problem, key.model, key.origin, Scope(workloads), winner);
+         key.problem, key.model, key.origin, Scope(workloads), answer);
 
-  if (search.bands().empty()) return;
+  if (bands.empty()) return;
   const std::vector<v1::Answer> earlier = Bands(db, key);
   db.Run("DELETE FROM bands WHERE problem = ? AND model = ? AND origin = ?", key.problem, key.model,
          key.origin);
-  for (const v1::Answer& answer : earlier) {
-    AddPart(db, key, answer, 0, search.bands(0).min_elements() - 1);
-    AddPart(db, key, answer, search.bands().rbegin()->max_elements() + 1, UINT64_MAX);
+  for (const v1::Answer& old : earlier) {
+    AddPart(db, key, old, 0, bands.front().min_elements() - 1);
+    AddPart(db, key, old, bands.back().max_elements() + 1, UINT64_MAX);
   }
-  for (const v1::Band& band : search.bands()) {
-    v1::Answer answer = source;
-    *answer.add_bands() = band;
+  answer.clear_result();
+  answer.add_bands();
+  for (const v1::Band& band : bands) {
+    *answer.mutable_bands(0) = band;
     AddBand(db, key, answer);
   }
+}
+
+void Publish(Connection& db, uint64_t job, const v1::Problem& problem, const v1::Search& search) {
+  v1::Answer answer;
+  *answer.mutable_problem() = problem;
+  *answer.mutable_environment() = search.environment();
+  *answer.mutable_result() = search.winner();
+  *answer.mutable_bands() = search.bands();
+  answer.set_job_id(job);
+  Publish(db, std::move(answer));
+}
+
+std::vector<v1::Problem> WinnerProblems(Connection& db) {
+  std::vector<v1::Problem> problems;
+  Query query = db.Select(
+      "SELECT body FROM winners WHERE id IN (SELECT max(id) FROM winners GROUP BY problem)");
+  while (query.Step()) problems.push_back(query.Parse<v1::Answer>(0).problem());
+  return problems;
 }
 
 std::vector<WinnerKey> WinnerKeys(Connection& db, const std::string& problem) {

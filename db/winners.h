@@ -19,9 +19,15 @@ struct WinnerKey {
 
 WinnerKey KeyOf(const v1::Problem& problem, const v1::Environment& environment);
 
-// Makes a finished search's winner current for exactly its workloads, and its bands for the sizes
-// that they span. Winners for other workloads, and bands at other sizes, stay.
+// Makes an answer's result current for exactly its workloads, and its bands for the sizes that they
+// span. Winners for other workloads, and bands at other sizes, stay.
+void Publish(Connection& db, v1::Answer answer);
+
+// The same, for a finished search.
 void Publish(Connection& db, uint64_t job, const v1::Problem& problem, const v1::Search& search);
+
+// All that have a winner.
+std::vector<v1::Problem> WinnerProblems(Connection& db);
 
 std::vector<WinnerKey> WinnerKeys(Connection& db, const std::string& problem);
 

@@ -1,29 +1,35 @@
 # The registry: a family is a folder and a line here. Its folder holds family.cc, device.cuh and
-# harness.cu, which define GetFamily() and MakeHarness() in the namespace of the folder's name.
+# harness.cc or .cu, which define GetFamily() and MakeHarness() in the namespace of the folder's name.
 set(families
   reduce
-  scan)
+  scan
+  reduce_deterministic
+  radix_sort
+  topk)
 
 set(entries "")
 foreach(family IN LISTS families)
   string(APPEND entries " X(${family})")
   list(APPEND host_sources ${family}/family.cc)
-  list(APPEND device_sources ${family}/device.cuh)
-  list(APPEND harness_sources ${family}/harness.cu)
 endforeach()
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/warpsweep_families.h
   CONTENT "#pragma once\n#define WARPSWEEP_FAMILIES(X)${entries}\n")
 
 warpsweep_library(warpsweep_kernels
-  SOURCES family.cc item_type.cc ranges.cc registry.cc sum/options.cc ${host_sources}
+  SOURCES common.cc family.cc item_type.cc ranges.cc registry.cc shipped.cc variant_name.cc
+          fold/family.cc keys/family.cc ${host_sources}
   USES warpsweep_core)
+file(GLOB device_sources CONFIGURE_DEPENDS grid.cuh */*.cuh */shared.h)
+warpsweep_embed(warpsweep_kernels DeviceSources FILES ${device_sources})
+file(GLOB shipped CONFIGURE_DEPENDS */shipped.json)
+warpsweep_embed(warpsweep_kernels ShippedFiles FILES ${shipped})
 
 if(WARPSWEEP_CUDA)
+  file(GLOB harnesses CONFIGURE_DEPENDS */harness.cc)
+  file(GLOB cub_harnesses CONFIGURE_DEPENDS */harness.cu)
   warpsweep_library(warpsweep_harnesses
-    SOURCES harness.cc sum/harness.cc sum/reference.cu ${harness_sources}
+    SOURCES dispatch.cc harness.cc fold/reference.cc ${harnesses} ${cub_harnesses}
     USES warpsweep_kernels warpsweep_gpu)
-  warpsweep_embed(warpsweep_harnesses DeviceSources FILES ${device_sources})
   # They hold CUB's host code and no kernel, so one device pass is enough.
-  warpsweep_cuda_sources(${harness_sources})
-  warpsweep_cuda_sources(ALL_ARCHS sum/reference.cu)
+  warpsweep_cuda_sources(${cub_harnesses})
 endif()

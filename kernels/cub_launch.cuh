@@ -7,13 +7,12 @@
 
 #include <cuda_runtime_api.h>
 
-#include <array>
 #include <cub/version.cuh>
 #include <cuda/devices>
 
 #include "gpu/check.h"
 #include "gpu/identity.h"
-#include "gpu/resources.h"
+#include "gpu/launch.h"
 
 static_assert(CUB_VERSION / 100 == 3005, "warpsweep needs CCCL 3.5; scripts/setup fetches it");
 
@@ -22,11 +21,6 @@ namespace warpsweep {
 // A policy selector whose policy comes from a compiled kernel's variable.
 template <typename Policy>
 struct CompiledPolicy {
-  CompiledPolicy(std::span<std::byte> variable, cudaStream_t stream) {
-    if (variable.size() != sizeof policy) throw gpu::CudaError(cudaErrorInvalidSymbol, "loading");
-    gpu::Download(&policy, variable.data(), sizeof policy, stream);
-  }
-
   __host__ __device__ constexpr Policy operator()(cuda::compute_capability) const { return policy; }
 
   Policy policy{};
@@ -47,8 +41,7 @@ class LauncherFactory {
       attribute.val.programmaticStreamSerializationAllowed = 1;
       config.attrs = &attribute;
       config.numAttrs = dependent ? 1 : 0;
-      std::array pointers{const_cast<void*>(static_cast<const void*>(&args))...};
-      return cudaLaunchKernelExC(&config, kernel, pointers.data());
+      return gpu::TryLaunch(config, kernel, args...);
     }
   };
 
@@ -72,9 +65,10 @@ class LauncherFactory {
     return cudaSuccess;
   }
 
-  static cudaError_t MaxSmOccupancy(int& blocks, cudaKernel_t kernel, int threads) {
+  static cudaError_t MaxSmOccupancy(int& blocks, cudaKernel_t kernel, int threads,
+                                    int shared_bytes = 0) {
     return cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, static_cast<const void*>(kernel),
-                                                         threads, 0);
+                                                         threads, shared_bytes);
   }
 
   cudaError_t max_dynamic_smem_size_for(int& bytes, cudaKernel_t kernel) const {

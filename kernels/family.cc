@@ -1,14 +1,22 @@
 #include "kernels/family.h"
 
+#include <absl/strings/numbers.h>
+
 #include <algorithm>
 
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/text.h"
+#include "core/units.h"
+#include "kernels/common.h"
 
 namespace warpsweep {
 
 v1::Problem Family::Normalize(const v1::Problem& problem) const {
+  if (!problem.source().empty()) {
+    throw BadInput("{} takes no source; only reduce and scan take an item type of your own",
+                   info_.name);
+  }
   v1::Problem normal;
   normal.set_kernel(info_.name);
   std::vector<std::string> names;
@@ -23,7 +31,10 @@ v1::Problem Family::Normalize(const v1::Problem& problem) const {
       throw BadInput("{} has no option {}; {}", info_.name, Quote(given_name),
                      Suggest(given_name, names));
     }
-    const std::string value = Lower(Trim(given_value));
+    std::string value = Lower(Trim(given_value));
+    if (bool flag = false; option->values.front() == "false" && absl::SimpleAtob(value, &flag)) {
+      value = flag ? "true" : "false";
+    }
     if (std::ranges::find(option->values, value) == option->values.end()) {
       throw BadInput("unknown {} {} for {}; {}", option->name, Quote(given_value), info_.name,
                      Suggest(value, option->values));
@@ -31,6 +42,16 @@ v1::Problem Family::Normalize(const v1::Problem& problem) const {
     (*normal.mutable_options())[option->name] = value;
   }
   return normal;
+}
+
+std::vector<uint64_t> Family::Sizes(const v1::Problem& problem,
+                                    const std::vector<uint64_t>& asked) const {
+  if (asked.empty()) return {1 << 16, 1 << 20, 1 << 24, 1 << 28};
+  const uint64_t largest = std::ranges::max(asked);
+  if (OffsetBytes(problem) == 4 && largest > UINT32_MAX) {
+    throw BadInput("size {} does not fit a 4-byte offset; add --offset 8", FormatSize(largest));
+  }
+  return asked;
 }
 
 Domain Family::MakeDomain(const v1::Problem& problem, Space space) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,8 @@ struct ParameterInfo {
   int max = 0;
   std::string description;
   bool runtime = false;
+  // It is searched only on request. Without it a variant behaves as with 0, CUB's own choice.
+  bool optional = false;
 };
 
 struct AlgorithmInfo {
@@ -30,12 +33,22 @@ struct AlgorithmInfo {
   std::string needs;                    // The same in words.
 };
 
+// A workload axis other than the size.
+struct AxisInfo {
+  std::string name;
+  std::string values;  // The default.
+  double min = 0;
+  double max = 0;
+  bool whole = false;
+  std::string description;
+};
+
 struct FamilyInfo {
   std::string name;
   std::string description;
-  std::string source;  // The path of its device source, which NVRTC compiles.
   std::vector<OptionInfo> options;
   std::vector<AlgorithmInfo> algorithms;
+  std::vector<AxisInfo> axes;
 };
 
 // A variant's effective policy: what its nominal values come to for one problem.
@@ -45,6 +58,32 @@ struct Policy {
   std::string search_selector;  // The same, but it reads `settings` at run time.
   std::vector<uint32_t> settings;
   std::string shape;  // What decides its launches, apart from the machine code.
+};
+
+// What NVRTC compiles. It reads no file but CUDA's and CCCL's headers.
+struct Source {
+  std::string name;
+  std::string text;
+  std::map<std::string, std::string> headers;  // By the name that includes them.
+
+  bool operator==(const Source&) const = default;
+};
+
+// NVRTC name expressions.
+using Symbols = std::vector<std::string>;
+
+// How a user's program reaches a problem through CUB's public API. All of it is C++.
+struct CubApi {
+  std::vector<std::string> includes;
+  std::string template_head;  // Parameters of the selector, if it needs any.
+  std::string template_arguments;
+  std::string policy_type;
+  std::string default_selector;
+  std::string preamble;    // Declarations that PolicyCode needs.
+  std::string parameters;  // Of the call, before the number of items.
+  std::string extra_parameters;
+  std::string requirements;  // For cuda::execution::require.
+  std::string call;          // It has `items`, the count in the offset type, and `tuned`, the env.
 };
 
 // The host-only part of a kernel family. Families are immutable. Their methods take problems that
@@ -57,21 +96,35 @@ class Family {
   const FamilyInfo& info() const { return info_; }
 
   // Fills in default options, and refuses unknown ones. Case and spacing do not matter.
-  v1::Problem Normalize(const v1::Problem& problem) const;
+  virtual v1::Problem Normalize(const v1::Problem& problem) const;
+
+  // With the default ranges that suit one problem.
+  virtual std::vector<AlgorithmInfo> Algorithms(const v1::Problem& /*problem*/) const {
+    return info_.algorithms;
+  }
 
   Domain MakeDomain(const v1::Problem& problem, Space space) const;
 
   // The sizes to tune for: the family's own if `asked` is empty. Refuses sizes that cannot run.
   virtual std::vector<uint64_t> Sizes(const v1::Problem& problem,
-                                      const std::vector<uint64_t>& asked) const = 0;
+                                      const std::vector<uint64_t>& asked) const;
 
   // Takes the base too. Nothing if CUB cannot compile the variant.
   virtual std::optional<Policy> Resolve(const v1::Problem& problem,
                                         const v1::Variant& variant) const = 0;
 
-  // NVRTC name expressions for all that the family's harness needs of one selector.
-  virtual std::vector<std::string> Symbols(const v1::Problem& problem,
-                                           const std::string& selector) const = 0;
+  virtual Source SourceOf(const v1::Problem& problem) const = 0;
+
+  // What the family's harness needs of each selector, and what it needs once for the problem: its
+  // reference, and kernels that are not tuned.
+  virtual Symbols KernelSymbols(const v1::Problem& problem, const std::string& selector) const = 0;
+  virtual Symbols SupportSymbols(const v1::Problem& problem, int arch) const = 0;
+
+  virtual CubApi Api(const v1::Problem& problem) const = 0;
+
+  // Statements that change `policy`, CUB's default for `cc`, into a legal variant's.
+  virtual std::vector<std::string> PolicyCode(const v1::Problem& problem,
+                                              const v1::Variant& variant) const = 0;
 
  private:
   FamilyInfo info_;

@@ -4,9 +4,9 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "gpu/check.h"
 #include "gpu/resources.h"
 #include "gpu/timer.h"
 
@@ -42,29 +42,53 @@ class Loaded {
   virtual gpu::Sample Time(const Workload& workload, gpu::Timer& timer) = 0;
 };
 
+// A compiled program on the GPU, with the lowered names of its Symbols. Methods throw.
+class Module {
+ public:
+  Module(const gpu::Library& library, std::vector<std::string> names)
+      : library_(&library), names_(std::move(names)) {}
+
+  size_t size() const { return names_.size(); }
+  cudaKernel_t Kernel(size_t i) const { return library_->Kernel(names_.at(i)); }
+  std::span<std::byte> Global(size_t i) const { return library_->Global(names_.at(i)); }
+
+  // The value of a variable.
+  template <typename T>
+  T Read(size_t i, cudaStream_t stream) const {
+    T value{};
+    if (Global(i).size() != sizeof value) throw gpu::CudaError(cudaErrorInvalidSymbol, "loading");
+    gpu::Download(&value, Global(i).data(), sizeof value, stream);
+    return value;
+  }
+
+  // Without its first `count` symbols.
+  Module After(ptrdiff_t count) const {
+    return {*library_, {names_.begin() + count, names_.end()}};
+  }
+
+ private:
+  const gpu::Library* library_;
+  std::vector<std::string> names_;
+};
+
 // The CUDA part of a kernel family: one problem's inputs, outputs and reference on the current GPU.
 class Harness {
  public:
   virtual ~Harness() = default;
 
-  // GPU memory that it holds once it is prepared for the workload, and that it holds now.
-  virtual uint64_t BytesNeeded(const Workload& workload) const = 0;
+  // GPU memory that it holds once it is prepared for the workloads, and that it holds now.
+  virtual uint64_t BytesNeeded(const std::vector<Workload>& workloads) const = 0;
   virtual uint64_t BytesHeld() const = 0;
 
-  // Quick if it is prepared for the workload already.
-  virtual void Prepare(const Workload& workload) = 0;
+  // Quick if it is prepared for them already.
+  virtual void Prepare(const std::vector<Workload>& workloads) = 0;
 
-  // `symbols` are the lowered names of Family::Symbols.
-  virtual std::unique_ptr<Loaded> Load(const gpu::Library& library,
-                                       const std::vector<std::string>& symbols) = 0;
+  // Of Family::KernelSymbols.
+  virtual std::unique_ptr<Loaded> Load(const Module& compiled) = 0;
 };
 
-std::unique_ptr<Harness> MakeHarness(const v1::Problem& problem, cudaStream_t stream);
-
-// The text of FamilyInfo::source.
-std::string_view DeviceSource(std::string_view path);
-
-// Of all families' device sources.
-std::string DeviceSourcesSha256();
+// `support` is of Family::SupportSymbols. Its library must outlive the harness.
+std::unique_ptr<Harness> MakeHarness(const v1::Problem& problem, const Module& support,
+                                     cudaStream_t stream);
 
 }  // namespace warpsweep

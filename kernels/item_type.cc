@@ -8,20 +8,26 @@
 namespace warpsweep {
 namespace {
 
-using enum ItemType::Id;
+using enum ItemType::Kind;
 
-constexpr std::array<ItemType, 6> kTypes{{
-    {kI32, "i32", "int", 4, false},
-    {kI8, "i8", "signed char", 1, false},
-    {kI16, "i16", "short", 2, false},
-    {kI64, "i64", "long", 8, false},
-    {kF32, "f32", "float", 4, true},
-    {kF64, "f64", "double", 8, true},
+constexpr std::array<ItemType, 12> kTypes{{
+    {"i32", "int", "std::int32_t", 4, kInteger},
+    {"i8", "signed char", "std::int8_t", 1, kInteger},
+    {"i16", "short", "std::int16_t", 2, kInteger},
+    {"i64", "long", "std::int64_t", 8, kInteger},
+    {"u8", "unsigned char", "std::uint8_t", 1, kInteger},
+    {"u16", "unsigned short", "std::uint16_t", 2, kInteger},
+    {"u32", "unsigned", "std::uint32_t", 4, kInteger},
+    {"u64", "unsigned long", "std::uint64_t", 8, kInteger},
+    {"f16", "__half", "__half", 2, kFloating, "cuda_fp16.h"},
+    {"bf16", "__nv_bfloat16", "__nv_bfloat16", 2, kFloating, "cuda_bf16.h"},
+    {"f32", "float", "float", 4, kFloating},
+    {"f64", "double", "double", 8, kFloating},
 }};
 
 }  // namespace
 
-const ItemType& FindItemType(const std::string& name) {
+ItemType FindItemType(const std::string& name) {
   for (const ItemType& type : kTypes) {
     if (name == type.name) return type;
   }

@@ -8,17 +8,20 @@ namespace warpsweep {
 
 // A value of the option `type`.
 struct ItemType {
-  enum class Id : uint8_t { kI8, kI16, kI32, kI64, kF32, kF64 };
+  enum class Kind : uint8_t { kInteger, kFloating, kCustom };
 
-  Id id;
-  const char* name;    // "i32"
-  const char* c_name;  // "int"
+  const char* name;      // "i32"
+  const char* c_name;    // "int"
+  const char* std_name;  // "std::int32_t"
   int bytes;
-  bool floating;
+  Kind kind;
+  const char* header = "";  // That declares it.
+
+  bool floating() const { return kind == Kind::kFloating; }
 };
 
 // Throws for an unknown name.
-const ItemType& FindItemType(const std::string& name);
+ItemType FindItemType(const std::string& name);
 
 // The default comes first.
 std::vector<std::string> ItemTypeNames();

@@ -95,11 +95,25 @@ void CheckLimits(const ParameterInfo& parameter, const std::vector<Value>& value
   }
 }
 
+Algorithm Apply(const AlgorithmInfo& info, const Algorithm& defaults,
+                const Selection::mapped_type& given, bool all_params) {
+  Algorithm algorithm{.name = info.name};
+  for (size_t p = 0; p < info.parameters.size(); ++p) {
+    const auto range = given.find(p);
+    if (range == given.end() && info.parameters[p].optional && !all_params) continue;
+    Parameter& parameter = algorithm.parameters.emplace_back(defaults.parameters[p]);
+    if (range != given.end()) parameter.values = range->second;
+    CheckLimits(info.parameters[p], parameter.values);
+  }
+  return algorithm;
+}
+
 }  // namespace
 
-Space FamilySpace(const FamilyInfo& family, const Ranges& ranges, int arch) {
+Space FamilySpace(const std::vector<AlgorithmInfo>& algorithms, const Ranges& ranges, int arch,
+                  bool all_params) {
   std::vector<Algorithm> defaults;
-  for (const AlgorithmInfo& info : family.algorithms) {
+  for (const AlgorithmInfo& info : algorithms) {
     Algorithm& algorithm = defaults.emplace_back(Algorithm{.name = info.name});
     for (const ParameterInfo& p : info.parameters) {
       algorithm.parameters.push_back({p.name, ParseRange(p.name, p.range), p.runtime});
@@ -108,18 +122,14 @@ Space FamilySpace(const FamilyInfo& family, const Ranges& ranges, int arch) {
   Selection selection = Select(defaults, ranges);
   std::vector<Algorithm> chosen;
   for (size_t a = 0; a < defaults.size(); ++a) {
-    const AlgorithmInfo& info = family.algorithms[a];
+    const AlgorithmInfo& info = algorithms[a];
     if (!ranges.empty() && !selection.contains(a)) continue;
     const bool runs = info.runs_on == nullptr || (arch == 0 ? !ranges.empty() : info.runs_on(arch));
     if (!runs && !ranges.empty() && selection.size() == 1) {
       throw BadInput("the algorithm {} needs {}, not sm_{}", info.name, info.needs, arch);
     }
     if (!runs) continue;
-    for (auto& [p, values] : selection[a]) {
-      CheckLimits(info.parameters[p], values);
-      defaults[a].parameters[p].values = std::move(values);
-    }
-    chosen.push_back(std::move(defaults[a]));
+    chosen.push_back(Apply(info, defaults[a], selection[a], all_params));
   }
   return Space(std::move(chosen));
 }

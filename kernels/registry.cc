@@ -2,6 +2,8 @@
 
 #include <warpsweep_families.h>
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "core/text.h"
 
@@ -20,7 +22,9 @@ const std::vector<const Family*>& Families() {
 }
 
 const Family* FindFamily(const std::string& kernel) {
-  const std::string name = Lower(Trim(kernel));
+  std::string name = Lower(Trim(kernel));
+  std::ranges::replace(name, '_', '-');
+  if (name == "top-k") name = "topk";
   for (const Family* family : Families()) {
     if (family->info().name == name) return family;
   }

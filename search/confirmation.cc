@@ -8,14 +8,14 @@
 namespace warpsweep {
 namespace {
 
-constexpr uint32_t kShortlistRounds = 31;
-constexpr uint32_t kPlacingRounds = 11;
-constexpr uint32_t kFirstProofRounds = 24;  // Each further look doubles the samples.
+// Heats of kernels that take longer than this get fewer rounds, since their times are steadier.
+constexpr double kBriefSeconds = 1.2e-3;
+constexpr Confirmation::Rounds kShortlistRounds{31, 3};
+constexpr Confirmation::Rounds kPlacingRounds{11, 3};
+constexpr Confirmation::Rounds kFirstProofRounds{24, 12};  // Each further look doubles the samples.
 constexpr int kMostLooks = 8;
 constexpr uint32_t kFewestRounds = 8;
 constexpr size_t kChallengers = 3;
-constexpr double kPreciseWidth = 0.01;
-constexpr double kSampleOverheadSeconds = 80e-6;  // The flush, the gate and the host's part.
 
 // The job's workloads, repeated at the sizes between theirs.
 std::vector<Workload> Ladder(const Confirmation::Setup& setup) {
@@ -63,26 +63,37 @@ Confirmation::Confirmation(Setup setup)
 }
 
 void Confirmation::Ask(const Entries& entries, const std::map<std::string, uint32_t>& rounds) {
-  v1::Confirm& confirm = next_.emplace();
-  std::map<std::string, int> indexes;
+  Heats heats;
   for (const auto& [workload, names] : entries) {
-    v1::Heat& heat = *confirm.add_heats();
-    *heat.mutable_workload() = workloads_.at(workload);
-    heat.set_rounds(rounds.at(workload));
+    heats.Add(workloads_.at(workload), rounds.at(workload));
     for (const std::string& name : names) {
-      if (!variants_.contains(name)) continue;
-      if (indexes.emplace(name, confirm.variants_size()).second) {
-        *confirm.add_variants() = VariantOf(variants_.at(name));
-      }
-      heat.add_variants(indexes[name]);
+      if (variants_.contains(name))
+        heats.Add(workloads_.at(workload), 0, VariantOf(variants_.at(name)));
     }
   }
-  if (entries.empty()) next_.reset();
+  next_ = heats.Lease();
 }
 
-void Confirmation::Ask(const Entries& entries, uint32_t rounds) {
+double Confirmation::ExpectedSeconds(const Workload& workload) const {
+  if (setup_.finalists.empty()) return 0;
+  // Scaled down from the largest screened size, which is all that matters for a long kernel.
+  double seconds = 0;
+  uint64_t size = 0;
+  for (const v1::Speedup& speedup : setup_.finalists.front().speedups()) {
+    seconds = std::max(seconds, speedup.base_seconds());
+    size = std::max(size, Elements(speedup.workload()));
+  }
+  return size == 0 ? seconds
+                   : seconds * static_cast<double>(Elements(workload)) / static_cast<double>(size);
+}
+
+void Confirmation::Ask(const Entries& entries, Rounds rounds) {
   std::map<std::string, uint32_t> each;
-  for (const auto& [workload, names] : entries) each[workload] = rounds;
+  for (const auto& [workload, names] : entries) {
+    const double share =
+        kBriefSeconds / std::max(kBriefSeconds, ExpectedSeconds(workloads_.at(workload)));
+    each[workload] = std::max(rounds.fewest, static_cast<uint32_t>(share * rounds.usual));
+  }
   Ask(entries, each);
 }
 
@@ -161,8 +172,8 @@ void Confirmation::AddImprecise(Entries& entries) const {
   for (const Banding::Choice& choice : chosen) {
     if (choice.variant == kBase) continue;
     for (const std::string& workload : choice.workloads) {
-      const Estimate speedup = proof_.Against(choice.variant, kBase, workload);
-      if (speedup.high / speedup.low > 1 + kPreciseWidth) entries[workload].insert(choice.variant);
+      if (!IsPrecise(proof_.Against(choice.variant, kBase, workload)))
+        entries[workload].insert(choice.variant);
     }
   }
 }
@@ -178,10 +189,10 @@ void Confirmation::ContinueProof() {
   double cost = 0;
   for (const auto& [workload, names] : entries) {
     size_t fewest = proof_.Count(kBase, workload);
-    double seconds = proof_.Seconds(kBase, workload) + kSampleOverheadSeconds;
+    double seconds = proof_.Cost(kBase, workload);
     for (const std::string& name : names) {
       fewest = std::min(fewest, proof_.Count(name, workload));
-      seconds += proof_.Seconds(name, workload) + kSampleOverheadSeconds;
+      seconds += proof_.Cost(name, workload);
     }
     rounds[workload] = static_cast<uint32_t>(fewest);
     cost += seconds * static_cast<double>(fewest);

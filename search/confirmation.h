@@ -24,9 +24,9 @@ inline constexpr double kDefaultRegressionLimit = 0.02;
 class Confirmation {
  public:
   struct Setup {
-    v1::Plan plan;                        // Its space is not needed.
-    std::vector<v1::Result> finalists;    // Only their variants and policies are used, here
-    std::optional<v1::Result> incumbent;  // and here.
+    v1::Plan plan;                      // Its space is not needed.
+    std::vector<v1::Result> finalists;  // As screened.
+    std::optional<v1::Result> incumbent;
     std::vector<v1::Band> incumbent_bands;
     bool sizes_between = true;  // False where only the job's own sizes can be run.
     double regression_limit = kDefaultRegressionLimit;
@@ -38,6 +38,11 @@ class Confirmation {
     v1::Result winner;
     std::vector<v1::Band> bands;
     bool kept_incumbent = false;
+  };
+
+  struct Rounds {
+    uint32_t usual;
+    uint32_t fewest;
   };
 
   explicit Confirmation(Setup setup);
@@ -54,7 +59,8 @@ class Confirmation {
   enum class Stage : uint8_t { kShortlist, kPlacing, kProof };
 
   void Ask(const Entries& entries, const std::map<std::string, uint32_t>& rounds);
-  void Ask(const Entries& entries, uint32_t rounds);
+  void Ask(const Entries& entries, Rounds rounds);
+  double ExpectedSeconds(const Workload& workload) const;
   void ChooseChallengers();
   void StartProof();
   void ContinueProof();

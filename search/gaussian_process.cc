@@ -18,8 +18,7 @@ constexpr float kExpectedNoise = 0.01F;
 constexpr float kLeastNoise = 1e-3F;  // Keeps single precision enough.
 constexpr float kOffsetVariance = 0.5F;
 
-// The variance of the normal prior on each hyperparameter's logarithm.
-constexpr float kDoubt = 1.5F;
+constexpr float kNoiseDoubt = 0.2F;  // As Hyperparameters::Group::doubt.
 constexpr float kCurvature = 0.03F;  // What each result adds to the log likelihood's, roughly.
 constexpr float kMaxStep = 0.5F;
 
@@ -131,9 +130,9 @@ std::vector<float> RankScores(const std::vector<float>& values) {
 }
 
 void Learn(const Rows& rows, const std::vector<float>& targets, int steps, Hyperparameters& hyper) {
-  const float rate = 1 / (1 / kDoubt + kCurvature * static_cast<float>(targets.size()));
-  const auto climb = [&](float& value, float slope) {
-    value += std::clamp(rate * (slope - value / kDoubt), -kMaxStep, kMaxStep);
+  const auto climb = [&](float& value, float slope, float doubt) {
+    const float rate = 1 / (1 / doubt + kCurvature * static_cast<float>(targets.size()));
+    value += std::clamp(rate * (slope - value / doubt), -kMaxStep, kMaxStep);
   };
   for (int step = 0; step < steps; ++step) {
     const Points points(hyper, rows);
@@ -144,7 +143,7 @@ void Learn(const Rows& rows, const std::vector<float>& targets, int steps, Hyper
     const Matrix weights = (whitener * whitened).transpose() / std::sqrt(Amplitude(whitened));
     // Twice the log likelihood's derivative by each covariance, and then by each squared distance.
     Matrix slopes = Dots(weights, weights) - Dots(lower, lower);
-    climb(hyper.noise, slopes.trace() * (Noise(hyper) - kLeastNoise) / 2);
+    climb(hyper.noise, slopes.trace() * (Noise(hyper) - kLeastNoise) / 2, kNoiseDoubt);
     slopes.array() *= decay.array() * -0.5F;
 
     const Matrix features = points.scaled.transpose();
@@ -157,7 +156,7 @@ void Learn(const Rows& rows, const std::vector<float>& targets, int steps, Hyper
         const auto feature = features.col(column);
         slope += feature.cwiseAbs2().dot(sums) - feature.dot(mixed.col(column));
       }
-      climb(group.learned, slope);
+      climb(group.learned, slope, group.doubt);
     }
   }
 }

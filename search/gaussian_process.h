@@ -17,6 +17,8 @@ struct Hyperparameters {
     float expected = 0;  // The logarithm of its weight before any data.
     float learned = 0;   // What the data add to that.
     float trend = 0;     // The variance of the slope of a linear trend along it.
+    // The variance of the normal prior on `learned`. Few results soon mislead a looser one.
+    float doubt = 0.2F;
   };
 
   std::vector<Group> groups;

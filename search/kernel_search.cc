@@ -35,6 +35,7 @@ constexpr size_t kColdPeriod = 3;
 // As Hyperparameters::Group has them, for each prior's prediction.
 constexpr float kPriorTrend = 0.1F;
 constexpr float kPriorWeight = 0.005F;
+constexpr float kPriorDoubt = 1.5F;
 
 // A position below `size`, with the first ones the likeliest.
 size_t DrawEarly(size_t size, Random& random) { return random.Below(random.Below(size) + 1); }
@@ -118,8 +119,9 @@ KernelSearch::Objective& KernelSearch::GetObjective(size_t objective) {
   while (objectives_.size() <= objective) {
     Objective& added = objectives_.emplace_back(Objective{
         std::vector<float>(kernels_.size()), {features_.expected()}, {features_.expected()}});
-    added.warm.hyper.groups.insert(added.warm.hyper.groups.end(), warm_start_.models().size(),
-                                   {.expected = std::log(kPriorWeight), .trend = kPriorTrend});
+    added.warm.hyper.groups.insert(
+        added.warm.hyper.groups.end(), warm_start_.models().size(),
+        {.expected = std::log(kPriorWeight), .trend = kPriorTrend, .doubt = kPriorDoubt});
   }
   return objectives_[objective];
 }

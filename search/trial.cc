@@ -1,9 +1,32 @@
 #include "search/trial.h"
 
+#include <algorithm>
+
 #include "core/result.h"
 #include "core/space.h"
 
 namespace warpsweep {
+
+v1::Heat& Heats::Add(const Workload& workload, uint32_t rounds) {
+  const auto [entry, is_new] = heats_.emplace(WorkloadName(workload), confirm_.heats_size());
+  if (is_new) {
+    v1::Heat& heat = *confirm_.add_heats();
+    *heat.mutable_workload() = workload;
+    heat.set_rounds(rounds);
+  }
+  return *confirm_.mutable_heats(entry->second);
+}
+
+void Heats::Add(const Workload& workload, uint32_t rounds, const v1::Variant& variant) {
+  const auto [entry, is_new] = variants_.emplace(variant.name(), confirm_.variants_size());
+  if (is_new) *confirm_.add_variants() = variant;
+  v1::Heat& heat = Add(workload, rounds);
+  if (std::ranges::count(heat.variants(), entry->second) == 0) heat.add_variants(entry->second);
+}
+
+std::optional<v1::Confirm> Heats::Lease() const {
+  return heats_.empty() ? std::nullopt : std::optional(confirm_);
+}
 
 void Trial::Add(const v1::HeatReport& heat) {
   Column& column = columns_[WorkloadName(heat.workload())];
@@ -46,8 +69,9 @@ Estimate Trial::Against(const std::string& variant, const std::string& rival,
   return EstimateSpeedup(rival == kBase ? cell.base : At(rival, workload).variant, cell.variant);
 }
 
-double Trial::Seconds(const std::string& variant, const std::string& workload) const {
-  return Median(At(variant, workload).variant);
+double Trial::Cost(const std::string& variant, const std::string& workload) const {
+  constexpr double kOverheadSeconds = 80e-6;  // The flush, the gate and the host's part.
+  return Median(At(variant, workload).variant) + kOverheadSeconds;
 }
 
 }  // namespace warpsweep

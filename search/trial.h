@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -13,6 +14,25 @@ namespace warpsweep {
 
 // Which variants, by name, to run on which workloads, by WorkloadName.
 using Entries = std::map<std::string, std::set<std::string>>;
+
+// Whether a speedup's interval is narrow enough to publish.
+inline bool IsPrecise(const Estimate& speedup) { return speedup.high / speedup.low <= 1.01; }
+
+// Gathers the heats of a confirm lease.
+class Heats {
+ public:
+  // A heat has the base, and keeps the rounds that it was first given.
+  v1::Heat& Add(const Workload& workload, uint32_t rounds);
+  void Add(const Workload& workload, uint32_t rounds, const v1::Variant& variant);
+
+  // Nothing if there is no heat.
+  std::optional<v1::Confirm> Lease() const;
+
+ private:
+  v1::Confirm confirm_;
+  std::map<std::string, int> heats_;     // Indexes by name, here
+  std::map<std::string, int> variants_;  // and here.
+};
 
 // Interleaved samples from one GPU, pooled over confirm leases. Variants and workloads go by name.
 // Each variant is compared only with base samples from the heats that it ran in.
@@ -28,7 +48,8 @@ class Trial {
   v1::Speedup Speedup(const std::string& variant, const std::string& workload) const;
   Estimate Against(const std::string& variant, const std::string& rival,
                    const std::string& workload) const;
-  double Seconds(const std::string& variant, const std::string& workload) const;
+  // The GPU time that one more sample would take.
+  double Cost(const std::string& variant, const std::string& workload) const;
 
  private:
   struct Cell {

@@ -1,24 +1,26 @@
 #include "server/best.h"
 
-#include <google/protobuf/util/time_util.h>
-
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "core/error.h"
 #include "core/result.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "db/database.h"
 #include "db/jobs.h"
 #include "db/winners.h"
 #include "kernels/registry.h"
+#include "kernels/shipped.h"
+#include "server/answers.h"
+#include "server/results.h"
 
 namespace warpsweep {
 namespace {
 
-// From here on a GPU is saturated, so what wins keeps winning at larger sizes.
-constexpr uint64_t kSaturatingSize = uint64_t{1} << 26;
+bool HasOrigin(const v1::Answer& answer, v1::Origin wanted) {
+  return wanted == v1::ORIGIN_UNSPECIFIED || answer.environment().origin() == wanted;
+}
 
 v1::Problem ResolveProblem(db::Connection& db, const v1::Problem& asked) {
   if (!db::WinnerKeys(db, ProblemName(asked)).empty()) return asked;
@@ -36,79 +38,62 @@ v1::Problem ResolveProblem(db::Connection& db, const v1::Problem& asked) {
   throw BadInput("unknown kernel {}; {}", Quote(asked.kernel()), Suggest(asked.kernel(), names));
 }
 
-// Makes `answer` that of the band which holds `size`.
-void AnswerForSize(const std::vector<v1::Answer>& bands, uint64_t size, v1::Answer& answer) {
-  if (bands.empty()) return answer.add_notes("it has no size bands, so this is the overall winner");
-  const uint64_t largest = bands.back().bands(0).max_elements();
-  const bool beyond = size > largest && largest >= kSaturatingSize;
-  for (const v1::Answer& stored : bands) {
-    const v1::Band& band = stored.bands(0);
-    const uint64_t wanted = beyond ? largest : size;
-    if (wanted < band.min_elements() || wanted > band.max_elements()) continue;
-    answer = stored;
-    answer.clear_bands();
-    *answer.mutable_result() = band.result();
-    if (beyond) {
-      answer.add_notes(
-          fmt::format("{} is beyond the largest measured size; this is the answer for {}",
-                      FormatSize(size), FormatSize(largest)));
-    }
-    return;
-  }
-  v1::Variant base;
-  base.set_name(kBase);
-  *answer.mutable_result() = MakeResult(base, {}, {});
-  answer.mutable_result()->set_origin(answer.environment().origin());
-  answer.add_notes(
-      fmt::format("nothing was measured around {} elements, so the base is the safe "
-                  "choice; tune with --sizes to cover it",
-                  FormatSize(size)));
-}
-
-void MarkStale(const std::vector<v1::Environment>& environments, v1::Answer& answer) {
-  const v1::Environment& then = answer.environment();
-  const auto now = std::ranges::find_if(environments, [&](const v1::Environment& other) {
-    return other.origin() == then.origin() && other.gpu().model() == then.gpu().model();
-  });
-  if (now == environments.end() || SameToolchain(*now, then)) return;
-  const v1::Toolchain& a = then.toolchain();
-  const v1::Toolchain& b = now->toolchain();
-  std::vector<std::string> changes;
-  for (const auto& [part, before, after] :
-       {std::tuple("driver", a.driver(), b.driver()), std::tuple("NVRTC", a.nvrtc(), b.nvrtc()),
-        std::tuple("CCCL", a.cccl(), b.cccl()),
-        std::tuple("flags", Join(ToVector(a.flags()), " "), Join(ToVector(b.flags()), " ")),
-        std::tuple("source", a.source_sha256().substr(0, 8), b.source_sha256().substr(0, 8))}) {
-    if (before != after) changes.push_back(fmt::format("{} {} is now {}", part, before, after));
-  }
-  answer.set_stale(true);
-  answer.add_notes(fmt::format("it is stale: {}; tune again to renew it", Join(changes)));
-}
-
 // One for each model, from its most trustworthy origin, the reference model's first.
-std::vector<v1::Answer> AllAnswers(db::Connection& db, const std::string& problem, uint64_t size,
-                                   const std::vector<v1::Environment>& environments,
-                                   const std::vector<std::string>& reference_gpus) {
-  std::vector<db::WinnerKey> keys = db::WinnerKeys(db, problem);
-  keys.erase(std::ranges::unique(keys, {}, &db::WinnerKey::model).begin(), keys.end());
-  std::ranges::stable_sort(keys, {}, [&](const db::WinnerKey& key) {
-    const auto named = std::ranges::find_if(
-        reference_gpus, [&](const std::string& gpu) { return NamesModel(gpu, key.model); });
-    return std::tuple(key.origin, named - reference_gpus.begin(),
-                      UINT64_MAX - db::CountEvaluated(db, problem, key.model));
-  });
+std::vector<v1::Answer> ModelAnswers(db::Connection& db, const v1::GetBestRequest& request,
+                                     const v1::Problem& problem,
+                                     const std::vector<std::string>& reference_gpus) {
   std::vector<v1::Answer> answers;
-  for (const db::WinnerKey& key : keys) {
-    v1::Answer& answer = answers.emplace_back(db::WidestWinner(db, key));
-    const std::vector<v1::Answer> bands = db::Bands(db, key);
-    if (size != 0) AnswerForSize(bands, size, answer);
-    for (const v1::Answer& band : bands) *answer.add_bands() = band.bands(0);
-    const int64_t published =
-        google::protobuf::util::TimeUtil::TimestampToMicroseconds(answer.publish_time());
-    answer.set_age_seconds(std::max(0.0, static_cast<double>(db::Now() - published) / 1e6));
-    MarkStale(environments, answer);
+  std::set<std::string> models;
+  for (v1::Answer& answer : ApplicableAnswers(db, problem, reference_gpus)) {
+    if (!HasOrigin(answer, request.origin()) ||
+        !models.insert(answer.environment().gpu().model()).second)
+      continue;
+    if (request.size() != 0) NarrowToSize(db, request.size(), answer);
+    answers.push_back(std::move(answer));
   }
   return answers;
+}
+
+// Refuses kernels and options that are unknown, since a misspelling would only find nothing.
+std::vector<v1::Problem> SelectProblems(db::Connection& db, const v1::ListWinnersRequest& request) {
+  std::map<std::string, v1::Problem> all;
+  for (const v1::Problem& problem : db::WinnerProblems(db)) all[ProblemName(problem)] = problem;
+  std::map<std::string, std::set<std::string>> known;
+  for (const Family* family : Families()) {
+    for (const v1::Answer& answer : ShippedAnswers(*family))
+      all[ProblemName(answer.problem())] = answer.problem();
+    for (const OptionInfo& option : family->info().options)
+      known[option.name].insert(option.values.begin(), option.values.end());
+  }
+  for (const auto& [name, problem] : all) {
+    for (const auto& option : problem.options()) known[option.first].insert(option.second);
+  }
+  std::set<std::string> kernels;
+  for (const std::string& kernel : request.kernels()) {
+    v1::Problem asked;
+    asked.set_kernel(kernel);
+    kernels.insert(ResolveProblem(db, asked).kernel());
+  }
+  std::erase_if(all, [&](const auto& entry) {
+    return !kernels.empty() && !kernels.contains(entry.second.kernel());
+  });
+  for (const auto& option : request.options()) {
+    const std::vector<std::string> values = Split(Lower(option.second), ',');
+    const std::set<std::string>& choices = known[option.first];
+    if (choices.empty()) throw BadInput("no kernel has an option {}", Quote(option.first));
+    for (const std::string& value : values) {
+      if (choices.contains(value)) continue;
+      throw BadInput("unknown {} {}; {}", option.first, Quote(value),
+                     Suggest(value, {choices.begin(), choices.end()}));
+    }
+    std::erase_if(all, [&](const auto& entry) {
+      const auto own = entry.second.options().find(option.first);
+      return own == entry.second.options().end() || std::ranges::count(values, own->second) == 0;
+    });
+  }
+  std::vector<v1::Problem> problems;
+  for (auto& [name, problem] : all) problems.push_back(std::move(problem));
+  return problems;
 }
 
 std::string WhyNone(const v1::GetBestRequest& request, const std::string& problem,
@@ -135,7 +120,9 @@ v1::GetBestResponse GetBest(db::Connection& db, const v1::GetBestRequest& reques
   const std::string problem =
       ProblemName(*response.mutable_problem() = ResolveProblem(db, request.problem()));
   const std::vector<v1::Environment> environments = db::Environments(db);
-  const auto all = AllAnswers(db, problem, request.size(), environments, reference_gpus);
+  response.mutable_problem()->clear_source();
+  std::vector<v1::Answer> all = ModelAnswers(db, request, response.problem(), reference_gpus);
+  for (v1::Answer& answer : all) MarkAge(environments, answer);
 
   const auto take = [&](v1::Match match, const std::string& model) {
     for (const v1::Answer& answer : all) {
@@ -157,6 +144,35 @@ v1::GetBestResponse GetBest(db::Connection& db, const v1::GetBestRequest& reques
   if (!response.has_answer()) {
     response.set_match(v1::MATCH_NONE);
     response.set_message(WhyNone(request, problem, all));
+  }
+  return response;
+}
+
+v1::ListWinnersResponse ListWinners(db::Connection& db, const v1::ListWinnersRequest& request,
+                                    const std::vector<std::string>& reference_gpus) {
+  const Page page(request.page_size(), request.page_token());
+  std::set<std::string> archs;
+  for (const std::string& arch : request.archs()) archs.insert(ParseArch(arch));
+  const std::vector<v1::Environment> environments = db::Environments(db);
+  v1::ListWinnersResponse response;
+  uint64_t position = 0;
+  for (const v1::Problem& problem : SelectProblems(db, request)) {
+    std::vector<v1::Answer> answers = CurrentAnswers(db, problem, reference_gpus);
+    std::ranges::stable_sort(answers, {}, [](const v1::Answer& answer) {
+      return ArchNumber(answer.environment().gpu().arch());
+    });
+    for (v1::Answer& answer : answers) {
+      const v1::Gpu& gpu = answer.environment().gpu();
+      const bool wanted = HasOrigin(answer, request.origin()) &&
+                          (archs.empty() || archs.contains(gpu.arch())) &&
+                          (request.gpu().empty() || NamesModel(request.gpu(), gpu.model()));
+      if (!wanted || position++ < page.token) continue;
+      if (position > page.token + page.size) {
+        response.set_next_page_token(std::to_string(position - 1));
+        return response;
+      }
+      MarkAge(environments, *response.add_answers() = std::move(answer));
+    }
   }
   return response;
 }

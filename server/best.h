@@ -8,9 +8,11 @@
 
 namespace warpsweep {
 
-// Of the models that match, the answer is for one with measured figures if any has them, then for
-// the first that `reference_gpus` names, and then for the one with most measurements.
+// Of the models that match, the answer is for the one that CurrentAnswers puts first.
 v1::GetBestResponse GetBest(db::Connection& db, const v1::GetBestRequest& request,
                             const std::vector<std::string>& reference_gpus);
+
+v1::ListWinnersResponse ListWinners(db::Connection& db, const v1::ListWinnersRequest& request,
+                                    const std::vector<std::string>& reference_gpus);
 
 }  // namespace warpsweep

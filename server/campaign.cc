@@ -9,6 +9,7 @@
 #include "server/history.h"
 #include "server/plan.h"
 #include "server/results.h"
+#include "server/workloads.h"
 
 namespace warpsweep {
 namespace {
@@ -38,6 +39,11 @@ Campaign::Campaign(db::Connection& db, const v1::Job& job, v1::Search& search)
       seed_(job.spec().has_seed() ? job.spec().seed() : job.id()),
       leaderboard_(RegressionLimit(job.spec())) {
   const v1::JobSpec& spec = job.spec();
+  search.set_budget_seconds(spec.budget_seconds());
+  if (spec.has_verify()) {
+    search.set_phase(v1::SEARCH_PHASE_CONFIRMING);
+    return;
+  }
   StrategyOptions options{spec.strategy(), seed_, spec.max_variants()};
   if (spec.strategy() == v1::STRATEGY_AUTO && !spec.no_warm_start()) {
     options.priors = LoadPriors(db, search, plan_, domain_.space());
@@ -48,7 +54,6 @@ Campaign::Campaign(db::Connection& db, const v1::Job& job, v1::Search& search)
   const uint64_t distinct = domain_.CountDistinct().value_or(0);
   const uint64_t limit = spec.max_variants();
   search.set_total(distinct == 0 || limit == 0 ? distinct + limit : std::min(distinct, limit));
-  search.set_budget_seconds(spec.budget_seconds());
   search.set_phase(v1::SEARCH_PHASE_SCREENING);
   search.set_evaluated(0);
   search.set_failed(0);
@@ -149,10 +154,10 @@ std::vector<v1::Lease> Campaign::Offer(const WorkerRecord& worker,
   }
   if (search_.phase() == v1::SEARCH_PHASE_CONFIRMING && loans_.empty()) {
     leases.clear();
-    if (!confirmation_) StartConfirming(worker);
-    if (const auto& next = confirmation_->next(); next && confirmer_ == worker.id) {
+    if (NextConfirm() == nullptr) StartConfirming(worker);
+    if (const auto* next = NextConfirm(); next != nullptr && *next && confirmer_ == worker.id) {
       v1::Lease& lease = leases.emplace_back(NewLease(next_id()));
-      *lease.mutable_confirm() = *next;
+      *lease.mutable_confirm() = **next;
       loans_.emplace(lease.id(), Loan{worker.id, lease, false});
     }
   }
@@ -178,7 +183,27 @@ void Campaign::EndScreeningIfDue() {
   search_.set_phase(v1::SEARCH_PHASE_CONFIRMING);
 }
 
+const std::optional<v1::Confirm>* Campaign::NextConfirm() const {
+  if (verification_) return &verification_->next();
+  return confirmation_ ? &confirmation_->next() : nullptr;
+}
+
+void Campaign::StartVerifying(const WorkerRecord& worker) {
+  try {
+    verification_ =
+        std::make_unique<Verification>(LoadSubjects(db_, job_.spec(), plan_, worker.environment()),
+                                       RegressionLimit(job_.spec()), timetable_.proof_seconds);
+  } catch (const Error& error) {
+    return Fail(error.what());
+  }
+  if (verification_->next()) return;
+  Note("the base is the winner, so there is nothing to measure");
+  EndVerifying();
+}
+
 void Campaign::StartConfirming(const WorkerRecord& worker) {
+  confirmer_ = worker.id;
+  if (job_.spec().has_verify()) return StartVerifying(worker);
   Confirmation::Setup setup{.plan = plan_, .sizes_between = worker.coverage() == nullptr};
   setup.regression_limit = RegressionLimit(job_.spec());
   if (worker.coverage() == nullptr) setup.proof_seconds = timetable_.proof_seconds;
@@ -188,12 +213,12 @@ void Campaign::StartConfirming(const WorkerRecord& worker) {
   }
   AddIncumbents(db_, search_.environment(), worker.coverage(), setup);
   confirmation_ = std::make_unique<Confirmation>(std::move(setup));
-  confirmer_ = worker.id;
 }
 
 bool Campaign::HasWorkFor(uint64_t worker) const {
   if (Barred(worker)) return false;
-  if (search_.phase() == v1::SEARCH_PHASE_CONFIRMING) return !confirmation_ || confirmer_ == worker;
+  if (search_.phase() == v1::SEARCH_PHASE_CONFIRMING)
+    return NextConfirm() == nullptr || confirmer_ == worker;
   return !queued_.empty() || !AtLimit();
 }
 
@@ -214,7 +239,9 @@ void Campaign::TakeBack(uint64_t lease) {
 
 void Campaign::Forget(uint64_t worker) {
   for (const uint64_t lease : Held(worker)) TakeBack(lease);
-  if (worker == confirmer_) confirmation_.reset();
+  if (worker != confirmer_) return;
+  confirmation_.reset();
+  verification_.reset();
 }
 
 std::optional<std::string> Campaign::Barred(uint64_t worker) const {
@@ -240,7 +267,7 @@ void Campaign::TakeUnfit(uint64_t worker, const v1::Unfit& unfit) {
   }
   if (workloads.empty())
     return Fail("no size fits in GPU memory; choose smaller ones with --sizes");
-  SetWorkloads(plan_, workloads);
+  SetWorkloads(plan_, workloads, job_.spec());
   db::SavePlan(db_, search_.id(), plan_);
 }
 
@@ -258,10 +285,26 @@ void Campaign::TakeConfirm(const v1::ConfirmReport& report) {
                     "retakes included; run the job again when the GPU is quiet",
                     report.disturbance()));
   }
+  if (verification_) {
+    verification_->Take(report);
+    if (!verification_->next()) EndVerifying();
+    return;
+  }
   if (search_.failed() == search_.evaluated()) return Fail(WhyAllFailed(db_, search_));
   confirmation_->Take(report);
-  if (confirmation_->next()) return;
+  if (!confirmation_->next()) Publish();
+}
 
+void Campaign::EndVerifying() {
+  for (const v1::Verified& verified : verification_->Conclude()) {
+    (*search_.add_verified() = verified)
+        .mutable_result()
+        ->set_origin(search_.environment().origin());
+  }
+  search_.set_phase(v1::SEARCH_PHASE_DONE);
+}
+
+void Campaign::Publish() {
   Confirmation::Verdict verdict = confirmation_->Conclude();
   const v1::Origin origin = search_.environment().origin();
   (*search_.mutable_fastest() = verdict.fastest).set_origin(origin);

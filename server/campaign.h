@@ -10,6 +10,7 @@
 #include "db/sqlite.h"
 #include "search/confirmation.h"
 #include "search/leaderboard.h"
+#include "search/verification.h"
 #include "server/pacing.h"
 #include "server/worker_record.h"
 
@@ -71,8 +72,13 @@ class Campaign {
   void OfferScreens(const WorkerRecord& worker, const std::function<uint64_t()>& next_id,
                     std::vector<v1::Lease>& leases);
   void StartConfirming(const WorkerRecord& worker);
+  void StartVerifying(const WorkerRecord& worker);
+  // Null until confirming has started.
+  const std::optional<v1::Confirm>* NextConfirm() const;
   void TakeUnfit(uint64_t worker, const v1::Unfit& unfit);
   void TakeConfirm(const v1::ConfirmReport& report);
+  void Publish();
+  void EndVerifying();
   void EndScreeningIfDue();
   void Note(const std::string& note);
   bool AtLimit() const;
@@ -96,7 +102,8 @@ class Campaign {
   double unsaved_seconds_ = 0;
 
   std::unique_ptr<Confirmation> confirmation_;
-  uint64_t confirmer_ = 0;  // The worker that it is bound to.
+  std::unique_ptr<Verification> verification_;  // In its place, for a job that verifies.
+  uint64_t confirmer_ = 0;                      // The worker that it is bound to.
 };
 
 }  // namespace warpsweep

@@ -87,6 +87,20 @@ class ClientService : public v1::ClientService::Service {
     });
   }
 
+  Status ListWinners(ServerContext*, const v1::ListWinnersRequest* request,
+                     v1::ListWinnersResponse* response) override {
+    return Guarded([&] {
+      *response = Read([&](db::Connection& db) {
+        return warpsweep::ListWinners(db, *request, reference_gpus_);
+      });
+    });
+  }
+
+  Status ImportWinners(ServerContext*, const v1::ImportWinnersRequest* request,
+                       v1::ImportWinnersResponse* response) override {
+    return Guarded([&] { *response = Writer().Import(*request); });
+  }
+
   Status DescribeSpace(ServerContext*, const v1::DescribeSpaceRequest* request,
                        v1::DescribeSpaceResponse* response) override {
     return Guarded([&] { *response = warpsweep::DescribeSpace(request->spec()); });

@@ -46,7 +46,14 @@ v1::ListKernelsResponse ListKernels() {
         range.set_range(info.range);
         range.set_runtime(info.runtime);
         range.set_description(info.description);
+        range.set_optional(info.optional);
       }
+    }
+    for (const AxisInfo& info : family->info().axes) {
+      v1::Kernel::Range& axis = *kernel.add_axes();
+      axis.set_name(info.name);
+      axis.set_range(info.values);
+      axis.set_description(info.description);
     }
   }
   return response;

@@ -4,16 +4,76 @@
 #include <set>
 #include <tuple>
 
+#include "core/error.h"
 #include "core/result.h"
 #include "db/jobs.h"
 #include "db/results.h"
 #include "db/winners.h"
+#include "kernels/registry.h"
+#include "server/answers.h"
+#include "server/plan.h"
 
 namespace warpsweep {
 namespace {
 
 constexpr size_t kMaxPriors = 6;
 constexpr size_t kPriorResults = 2000;
+
+constexpr size_t kMaxSeeds = 7;  // Too few for a model, which their made-up scores would mislead.
+
+// A variant without an optional parameter is the same as one with 0.
+v1::Variant WithOptional(const v1::Plan& plan, v1::Variant variant) {
+  const Family* family = FindFamily(plan.problem().kernel());
+  if (family == nullptr) return variant;
+  for (const AlgorithmInfo& algorithm : family->info().algorithms) {
+    for (const ParameterInfo& parameter : algorithm.parameters) {
+      if (parameter.optional)
+        variant.mutable_params()->mutable_fields()->insert({parameter.name, ToProto(0.0)});
+    }
+  }
+  return variant;
+}
+
+// Winners with no search behind them, shipped or imported, as the winners of one workload each.
+Prior Seeds(db::Connection& db, const v1::Environment& here, const v1::Plan& plan,
+            const Space& space) {
+  std::vector<v1::Answer> answers = ApplicableAnswers(db, plan.problem());
+  std::ranges::stable_partition(answers, [&](const v1::Answer& answer) {
+    return answer.environment().gpu().arch() == here.gpu().arch();
+  });
+  Prior seeds;
+  for (const v1::Answer& answer : answers) {
+    // A replay's result must not change with what a release ships.
+    const bool shipped = answer.environment().origin() == v1::ORIGIN_SHIPPED;
+    if (answer.job_id() != 0 && !shipped) continue;
+    if (shipped && here.origin() == v1::ORIGIN_REPLAYED) continue;
+    std::vector<const v1::Result*> results{&answer.result()};
+    for (const v1::Band& band : answer.bands()) results.insert(results.begin() + 1, &band.result());
+    for (const v1::Result* result : results) {
+      const auto point = space.Find(WithOptional(plan, VariantOf(*result)));
+      if (!point || seeds.size() == kMaxSeeds ||
+          std::ranges::count(seeds, *point, &Observation::point) > 0)
+        continue;
+      std::vector<double> speedups(kMaxSeeds, 1);
+      speedups[seeds.size()] = 2;
+      seeds.push_back({*point, speedups, 1});
+    }
+  }
+  return seeds;
+}
+
+// On those of the plan's workloads that lie from `low` to `high`.
+v1::Result OnPlan(v1::Result result, const v1::Plan& plan, uint64_t low = 0,
+                  uint64_t high = UINT64_MAX) {
+  result.clear_speedups();
+  for (int w = 0; w < plan.workloads_size(); ++w) {
+    if (Elements(plan.workloads(w)) < low || Elements(plan.workloads(w)) > high) continue;
+    v1::Speedup& speedup = *result.add_speedups();
+    *speedup.mutable_workload() = plan.workloads(w);
+    speedup.set_weight(std::max(plan.weights(w), 1e-12));  // A band may hold only weights of 0.
+  }
+  return result;
+}
 
 }  // namespace
 
@@ -41,6 +101,8 @@ std::vector<Prior> LoadPriors(db::Connection& db, const v1::Search& search, cons
                       std::min(relative.search.evaluated(), 200UL));
   });
   std::vector<Prior> priors;
+  if (Prior seeds = Seeds(db, here, plan, space); !seeds.empty())
+    priors.push_back(std::move(seeds));
   std::set<std::tuple<std::string, std::string>> sources;
   for (const auto& [name, other] : relatives) {
     const v1::Environment& there = other.environment();
@@ -53,7 +115,8 @@ std::vector<Prior> LoadPriors(db::Connection& db, const v1::Search& search, cons
     }
     const v1::Plan theirs = db::LoadPlan(db, other.id());
     Prior prior;
-    for (const auto& result : db::SampleResults(db, other.id(), other.evaluated(), kPriorResults)) {
+    for (auto& result : db::SampleResults(db, other.id(), other.evaluated(), kPriorResults)) {
+      *result.mutable_variant() = WithOptional(plan, result.variant());
       if (auto seen = ToObservation(space, theirs.weights(), result))
         prior.push_back(std::move(*seen));
     }
@@ -62,6 +125,49 @@ std::vector<Prior> LoadPriors(db::Connection& db, const v1::Search& search, cons
     priors.push_back(std::move(prior));
   }
   return priors;
+}
+
+std::vector<Verification::Subject> LoadSubjects(db::Connection& db, const v1::JobSpec& spec,
+                                                const v1::Plan& plan,
+                                                const v1::Environment& environment) {
+  std::vector<Verification::Subject> subjects;
+  for (const v1::Variant& variant : NamedVariants(plan, spec)) {
+    v1::Result& result =
+        subjects.emplace_back(Verification::Subject{OnPlan(MakeResult(variant, {}, {}), plan)})
+            .result;
+    if (environment.origin() != v1::ORIGIN_MEASURED) continue;
+    result.set_policy(GetFamily(plan.problem().kernel())
+                          .Resolve(plan.problem(), variant)
+                          .value_or(Policy())
+                          .text);
+  }
+  if (!subjects.empty()) return subjects;
+
+  std::vector<v1::Answer> answers = ApplicableAnswers(db, plan.problem());
+  std::erase_if(answers, [&](const v1::Answer& answer) {
+    const v1::Environment& there = answer.environment();
+    return there.gpu().arch() != environment.gpu().arch() ||
+           (environment.origin() == v1::ORIGIN_REPLAYED &&
+            there.recording_sha256() != environment.recording_sha256());
+  });
+  std::ranges::stable_partition(answers, [&](const v1::Answer& answer) {
+    return answer.environment().gpu().model() == environment.gpu().model();
+  });
+  if (answers.empty()) {
+    throw Failed("{} has no winner to verify on {}; tune it first, or name variants",
+                 ProblemName(plan.problem()), environment.gpu().model());
+  }
+  // A winner is measured where it was proven, unless the job has workloads of its own.
+  const bool own = !spec.sizes().empty() || !spec.axes().empty();
+  const auto add = [&](const v1::Result& result, uint64_t low, uint64_t high) {
+    const v1::Result asked =
+        own || result.speedups().empty() ? OnPlan(result, plan, low, high) : result;
+    if (result.variant() != kBase && !asked.speedups().empty()) subjects.push_back({asked, result});
+  };
+  add(answers.front().result(), 0, UINT64_MAX);
+  for (const v1::Band& band : answers.front().bands())
+    add(band.result(), band.min_elements(), band.max_elements());
+  return subjects;
 }
 
 void AddIncumbents(db::Connection& db, const v1::Environment& environment, const v1::Plan* coverage,

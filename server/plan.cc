@@ -3,7 +3,6 @@
 #include <google/protobuf/text_format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "core/error.h"
 #include "core/hash.h"
@@ -12,6 +11,8 @@
 #include "core/workload.h"
 #include "kernels/ranges.h"
 #include "kernels/registry.h"
+#include "kernels/variant_name.h"
+#include "server/workloads.h"
 
 namespace warpsweep {
 namespace {
@@ -19,6 +20,7 @@ namespace {
 constexpr double kDefaultBudgetSeconds = 60;
 constexpr double kMaxBudgetSeconds = 30 * 86400;
 constexpr int kMaxSizes = 64;
+constexpr int kMaxNamed = 64;
 constexpr uint32_t kMaxMinSamples = 1000;
 
 // Another tool's recording has no options, whatever its kernel is called.
@@ -45,19 +47,51 @@ void CheckLimits(const v1::JobSpec& spec) {
   for (const uint64_t size : spec.sizes()) ParseSize(std::to_string(size));
 }
 
-std::vector<Workload> RecordedWorkloads(const v1::JobSpec& spec, const v1::Plan& coverage) {
-  std::vector<Workload> workloads = ToVector(coverage.workloads());
-  for (const uint64_t size : spec.sizes()) {
-    if (std::ranges::count(workloads, size, Elements) > 0) continue;
-    std::vector<std::string> names;
-    std::ranges::transform(workloads, std::back_inserter(names), WorkloadName);
-    throw BadInput("the recording has no size {}; its workloads are: {}", FormatSize(size),
-                   Join(names));
+v1::Variant ListedVariant(const Space& space, const std::string& name) {
+  for (uint32_t a = 0; a < space.algorithms().size(); ++a) {
+    for (const Indexes& indexes : space.algorithms()[a].listed) {
+      if (v1::Variant variant = space.ToVariant({a, indexes}); variant.name() == name)
+        return variant;
+    }
   }
-  std::erase_if(workloads, [&](const Workload& workload) {
-    return !spec.sizes().empty() && std::ranges::count(spec.sizes(), Elements(workload)) == 0;
-  });
-  return workloads;
+  throw BadInput("the recording has no variant {}", Quote(name));
+}
+
+v1::Plan RecordedPlan(const v1::JobSpec& spec, const v1::Plan& coverage) {
+  if (ProblemName(coverage.problem()) != ProblemName(spec.problem())) {
+    throw BadInput("the recording is of {}, not of {}", Quote(ProblemName(coverage.problem())),
+                   Quote(ProblemName(spec.problem())));
+  }
+  v1::Plan plan = coverage;
+  *plan.mutable_space() =
+      NarrowListed(Space(coverage.space()), {spec.params().begin(), spec.params().end()}).ToProto();
+  // The recording's own weights hold only for all its workloads.
+  if (!spec.sizes().empty() || !spec.axes().empty())
+    SetWorkloads(plan, RecordedWorkloads(coverage, spec), spec);
+  return plan;
+}
+
+v1::Plan FamilyPlan(const v1::JobSpec& spec, int arch) {
+  const Family& family = GetFamily(spec.problem().kernel());
+  if (spec.problem().options().contains("source") && spec.problem().source().empty()) {
+    throw BadInput("a job needs the source itself, and not its hash; give the file with --source");
+  }
+  const Ranges ranges(spec.params().begin(), spec.params().end());
+  const Domain domain = family.MakeDomain(
+      spec.problem(),
+      FamilySpace(family.Algorithms(spec.problem()), ranges, arch, spec.all_params()));
+  if (domain.CountValid(1) == 0) {
+    throw BadInput(
+        "the space is empty: CUB can compile none of its {} variants, whose tiles "
+        "overflow shared memory or split a warp; widen the ranges",
+        FormatCount(domain.space().size()));
+  }
+  v1::Plan plan;
+  *plan.mutable_problem() = spec.problem();
+  *plan.mutable_space() = domain.space().ToProto();
+  plan.mutable_base()->set_name(kBase);
+  SetWorkloads(plan, FamilyWorkloads(family, spec), spec);
+  return plan;
 }
 
 }  // namespace
@@ -67,8 +101,10 @@ v1::JobSpec NormalizeSpec(v1::JobSpec spec, const v1::Plan* coverage) {
   if (IsBuiltIn(spec.problem(), coverage)) {
     *spec.mutable_problem() = GetFamily(spec.problem().kernel()).Normalize(spec.problem());
   }
-  const std::set<uint64_t> sizes(spec.sizes().begin(), spec.sizes().end());
-  spec.mutable_sizes()->Assign(sizes.begin(), sizes.end());
+  NormalizeAxes(spec);
+  NameWeighted(coverage != nullptr ? RecordedWorkloads(*coverage, spec)
+                                   : FamilyWorkloads(GetFamily(spec.problem().kernel()), spec),
+               spec);
   if (spec.strategy() == v1::STRATEGY_UNSPECIFIED) spec.set_strategy(v1::STRATEGY_AUTO);
   if (spec.budget_seconds() == 0 && spec.strategy() != v1::STRATEGY_EXHAUSTIVE) {
     spec.set_budget_seconds(kDefaultBudgetSeconds);
@@ -76,42 +112,29 @@ v1::JobSpec NormalizeSpec(v1::JobSpec spec, const v1::Plan* coverage) {
   if (!spec.arch().empty()) {
     spec.set_arch(Lower(Trim(spec.arch())) == kAllArchs ? kAllArchs : ParseArch(spec.arch()));
   }
-  MakePlan(spec, spec.arch(), coverage);
+  NamedVariants(MakePlan(spec, spec.arch(), coverage), spec);
   return spec;
 }
 
 v1::Plan MakePlan(const v1::JobSpec& spec, const std::string& arch, const v1::Plan* coverage) {
-  const Ranges ranges(spec.params().begin(), spec.params().end());
-  v1::Plan plan;
-  *plan.mutable_problem() = spec.problem();
-  if (coverage != nullptr) {
-    if (ProblemName(coverage->problem()) != ProblemName(spec.problem())) {
-      throw BadInput("the recording is of {}, not of {}", Quote(ProblemName(coverage->problem())),
-                     Quote(ProblemName(spec.problem())));
+  return coverage != nullptr ? RecordedPlan(spec, *coverage) : FamilyPlan(spec, ArchNumber(arch));
+}
+
+std::vector<v1::Variant> NamedVariants(const v1::Plan& plan, const v1::JobSpec& spec) {
+  if (spec.verify().variants_size() > kMaxNamed)
+    throw BadInput("at most {} variants can be verified at once", kMaxNamed);
+  const Space space(plan.space());
+  std::vector<v1::Variant> variants;
+  for (const std::string& name : spec.verify().variants()) {
+    if (Lower(Trim(name)) == kBase)
+      throw BadInput("the base is what variants are measured against; name another");
+    if (space.algorithms().front().listed.empty()) {
+      variants.push_back(ParseVariant(GetFamily(plan.problem().kernel()), plan.problem(), name));
+    } else {
+      variants.push_back(ListedVariant(space, Trim(name)));
     }
-    *plan.mutable_space() = NarrowListed(Space(coverage->space()), ranges).ToProto();
-    *plan.mutable_base() = coverage->base();
-    SetWorkloads(plan, RecordedWorkloads(spec, *coverage));
-    return plan;
   }
-  const Family& family = GetFamily(spec.problem().kernel());
-  const Domain domain =
-      family.MakeDomain(spec.problem(), FamilySpace(family.info(), ranges, ArchNumber(arch)));
-  if (domain.CountValid(1) == 0) {
-    throw BadInput(
-        "the space is empty: CUB can compile none of its {} variants, whose tiles "
-        "overflow shared memory or split a warp; widen the ranges",
-        FormatCount(domain.space().size()));
-  }
-  *plan.mutable_space() = domain.space().ToProto();
-  plan.mutable_base()->set_name(kBase);
-  std::vector<Workload> workloads;
-  for (const uint64_t size :
-       family.Sizes(spec.problem(), {spec.sizes().begin(), spec.sizes().end()})) {
-    workloads.push_back(SizedWorkload(size));
-  }
-  SetWorkloads(plan, workloads);
-  return plan;
+  return variants;
 }
 
 Domain MakeDomain(const v1::Plan& plan) {
@@ -119,12 +142,6 @@ Domain MakeDomain(const v1::Plan& plan) {
   // A recording's rows were distinct and legal when it was made.
   if (!space.algorithms().front().listed.empty()) return Domain(std::move(space));
   return GetFamily(plan.problem().kernel()).MakeDomain(plan.problem(), std::move(space));
-}
-
-void SetWorkloads(v1::Plan& plan, const std::vector<Workload>& workloads) {
-  plan.mutable_workloads()->Assign(workloads.begin(), workloads.end());
-  const std::vector<double> weights = DefaultWeights(workloads);
-  plan.mutable_weights()->Assign(weights.begin(), weights.end());
 }
 
 std::string Fingerprint(const v1::JobSpec& spec) {

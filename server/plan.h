@@ -19,8 +19,8 @@ v1::Plan MakePlan(const v1::JobSpec& spec, const std::string& arch, const v1::Pl
 
 Domain MakeDomain(const v1::Plan& plan);
 
-// Sets a plan's workloads, with their weights.
-void SetWorkloads(v1::Plan& plan, const std::vector<google::protobuf::Struct>& workloads);
+// Those that a job names for verifying.
+std::vector<v1::Variant> NamedVariants(const v1::Plan& plan, const v1::JobSpec& spec);
 
 // Equal for specs of which one may resume the other: they differ at most in limits and priority.
 std::string Fingerprint(const v1::JobSpec& spec);

@@ -124,6 +124,7 @@ v1::Recording ExportRecording(db::Connection& db, const v1::ExportRecordingReque
   for (v1::Algorithm& algorithm : *recording.mutable_space()->mutable_algorithms())
     algorithm.clear_listed();
   *recording.mutable_workloads() = plan.workloads();
+  *recording.mutable_weights() = plan.weights();
   *recording.mutable_base()->mutable_variant() = plan.base();
   for (const Workload& workload : plan.workloads()) {
     *recording.mutable_base()->add_samples() = Compact(pooled[{kBase, WorkloadName(workload)}]);

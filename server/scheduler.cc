@@ -12,6 +12,7 @@
 #include "kernels/registry.h"
 #include "os/clock.h"
 #include "proto/channel.h"
+#include "server/import_winners.h"
 #include "server/plan.h"
 #include "server/recordings.h"
 #include "server/report_check.h"
@@ -147,6 +148,11 @@ v1::Job Scheduler::Cancel(uint64_t job) {
 v1::ImportRecordingResponse Scheduler::Import(const v1::Recording& recording) {
   const absl::MutexLock lock(&mutex_);
   return ImportRecording(*db_, recording, ++last_number_);
+}
+
+v1::ImportWinnersResponse Scheduler::Import(const v1::ImportWinnersRequest& request) {
+  const absl::MutexLock lock(&mutex_);
+  return ImportWinners(*db_, request);
 }
 
 void Scheduler::Amend(v1::Job& job) {

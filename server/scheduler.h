@@ -25,6 +25,7 @@ class Scheduler {
   v1::SubmitJobResponse Submit(v1::SubmitJobRequest request);
   v1::Job Cancel(uint64_t job);
   v1::ImportRecordingResponse Import(const v1::Recording& recording);
+  v1::ImportWinnersResponse Import(const v1::ImportWinnersRequest& request);
   std::vector<v1::Worker> ListWorkers();
 
   // Marks a stored job as failed if it was dropped for an error that could not be stored either,

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""warpsweep's headline figures, beside the usual way. It needs a GPU, nvcc and about ten minutes."""
+"""warpsweep's figures, beside the usual way. It needs a GPU, nvcc and about 15 minutes."""
 
 import argparse
 import collections
@@ -19,7 +19,7 @@ class Bench:
     def __init__(self, prefix: Path, folder: Path, seed: int) -> None:
         self.prefix, self.folder, self.seed = prefix, folder, seed
 
-    def tune(self, name: str, arguments: str) -> product.Run:
+    def tune(self, arguments: str, name: str = "winners") -> product.Run:
         arguments += f" --seed {self.seed}"
         run = product.tune(self.prefix / "bin/warpsweep", arguments, self.folder / f"{name}.db")
         job, usage = run.job, run.job["usage"]
@@ -36,7 +36,8 @@ class Bench:
             f"  winner: {describe(job['winner'])}"
         )
         for band in job["bands"]:
-            print(f"  {band['min_elements']} to {band['max_elements']}: {describe(band['result'])}")
+            result, sizes = band["result"], f"{band['min_elements']} to {band['max_elements']}"
+            print(f"  {sizes}: {result['variant']} {result['min']:.3f} to {result['max']:.3f}")
         return run
 
     def nvcc(self, run: product.Run) -> usual_way.Nvcc:
@@ -55,54 +56,29 @@ class Bench:
         (program,) = nvcc.build(kernel, item, [usual_way.random_variant(random.Random(1))], True)
         theirs = usual_way.run(program, 201, SIZES)
         for size, speedup in zip(SIZES, run.job["winner"]["speedups"], strict=True):
-            ours, public = speedup["base_seconds"], theirs[size][1]
+            ours, public = speedup["base_seconds"], theirs[size]
             print(
                 f"  base at {size}: {ours * 1e6:.2f} us, by nvcc {public * 1e6:.2f} us "
                 f"({ours / public - 1:+.2%})"
             )
 
-    def recheck_bands(self, run: product.Run, item: str) -> None:
-        """Times each band's variant by nvcc: at the job's sizes, its ends and random ones."""
-        bands = [band for band in run.job["bands"] if band["result"]["variant"] != "base"]
-        variants = [band["result"]["params"] for band in bands]
-        rng = random.Random(self.seed)
-        programs = self.nvcc(run).build("scan", item, variants, True)
-        for band, program in zip(bands, programs, strict=True):
-            low, high = band["min_elements"], band["max_elements"]
-            sizes = {low, high, *(round(low * (high / low) ** rng.random()) for _ in range(12))}
-            sizes |= {size for size in SIZES if low <= size <= high}
-            times = usual_way.run(program, 101, sorted(sizes))
-            speedups = {size: base / variant for size, (variant, base) in times.items()}
-            own = ", ".join(f"{s} {speedups[s]:.3f}" for s in SIZES if s in speedups)
-            print(
-                f"  by nvcc, {low} to {high}: least {min(speedups.values()):.3f} "
-                f"of {len(speedups)} sizes; {own}"
-            )
-
     def reduce_f32(self) -> None:
-        run = self.tune("reduce-f32", "reduce --type f32 --strategy exhaustive")
+        run = self.tune("reduce --type f32 --strategy exhaustive")
         self.compare(run, "reduce", "f32", 1044)
 
     def scan_random(self) -> None:
-        run = self.tune("scan-random", "scan --type i32 --strategy random")
+        run = self.tune("scan --type i32 --strategy random --budget 30s", "scan-random")
         self.compare(run, "scan", "i32", run.job["evaluated"])
 
-    def scan_lookback(self) -> None:
-        arguments = "scan --type i32 --sizes 2^28 --param algorithm=lookback"
-        self.recheck_bands(self.tune("scan-lookback", arguments), "i32")
-
     def reduce_f64(self) -> None:
-        run = self.tune("reduce-f64", "reduce --type f64 --strategy exhaustive")
+        run = self.tune("reduce --type f64 --strategy exhaustive")
         for failure in run.failures:
             if failure["policy"] == "448 threads, 3 items, vec 4":
                 print(f"  {failure['variant']}: {failure['status']}: {failure['reason']}")
 
-    def scan_auto(self, item: str) -> None:
-        self.recheck_bands(self.tune(f"scan-{item}", f"scan --type {item}"), item)
-
 
 def describe(result: dict[str, Any]) -> str:
-    speedups = " ".join(f"{speedup['speedup']:.3f}" for speedup in result["speedups"])
+    speedups = " ".join(f"{speedup['speedup']:.3f}" for speedup in result["speedups"][:16])
     interval = result["score_interval"]
     return (
         f"{result['variant']} score {result['score']:.3f} "
@@ -110,13 +86,30 @@ def describe(result: dict[str, Any]) -> str:
     )
 
 
-PARTS: dict[str, Callable[[Bench], None]] = {
+def plain(arguments: str, name: str = "winners") -> Callable[[Bench], object]:
+    return lambda bench: bench.tune(arguments, name)
+
+
+# Those in winners.db are the shipped ones. A later job of a problem must beat the earlier's winners.
+PARTS: dict[str, Callable[[Bench], object]] = {
     "reduce-f32": Bench.reduce_f32,
     "scan-random": Bench.scan_random,
-    "scan-lookback": Bench.scan_lookback,
+    "scan-lookback": plain("scan --type i32 --sizes 2^28 --param algorithm=lookback", "lookback"),
     "reduce-f64": Bench.reduce_f64,
-    "scan-i32": lambda bench: bench.scan_auto("i32"),
-    "scan-i8": lambda bench: bench.scan_auto("i8"),
+    "reduce-i32": plain("reduce --type i32 --budget 15s"),
+    "scan-i32": plain("scan --type i32"),
+    "scan-i8": plain("scan --type i8"),
+    "scan-f32": plain("scan --type f32 --budget 30s"),
+    "scan-i64": plain("scan --type i64 --budget 30s"),
+    "deterministic-f32": plain("reduce-deterministic --type f32 --budget 15s"),
+    "deterministic-f64": plain("reduce-deterministic --type f64 --budget 25s"),
+    "sort-u32": plain("radix-sort --type u32 --budget 40s"),
+    "sort-u64": plain("radix-sort --type u64 --budget 45s"),
+    "sort-pairs": plain("radix-sort --type u32 --set value=u32 --budget 30s"),
+    "topk-f32": plain("topk --type f32 --budget 25s"),
+    "all-sort": plain("radix-sort --type u32 --all-params --budget 45s", "all-params"),
+    "all-reduce": plain("reduce --type f32 --all-params --budget 20s", "all-params"),
+    "all-topk": plain("topk --type f32 --all-params --budget 25s", "all-params"),
 }
 
 

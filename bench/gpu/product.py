@@ -1,4 +1,4 @@
-"""Runs `warpsweep tune` with a new database and a cold compile cache, and watches the machine."""
+"""Runs `warpsweep tune` with no warm start and a cold compile cache, and watches the machine."""
 
 import json
 import re
@@ -33,14 +33,13 @@ def peak_megabytes(pid: int) -> float:
 
 
 def tune(warpsweep: Path, arguments: str, database: Path) -> Run:
-    database.unlink(missing_ok=True)
     data = ["--db", str(database), "--json"]
     sampling = ["--query-gpu=utilization.gpu", "--format=csv,noheader,nounits", "-lms", "500"]
     with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile() as output:
         sampler = subprocess.Popen(["nvidia-smi", *sampling], stdout=subprocess.PIPE, text=True)
         before, start, peak = cpu_ticks(), time.monotonic(), 0.0
         command = [str(warpsweep), "tune", *arguments.split(), "--cache", cache, *data]
-        process = subprocess.Popen(command, stdout=output)
+        process = subprocess.Popen([*command, "--no-warm-start", "--fresh"], stdout=output)
         while process.poll() is None:
             peak = max(peak, peak_megabytes(process.pid))
             time.sleep(0.05)
@@ -51,6 +50,6 @@ def tune(warpsweep: Path, arguments: str, database: Path) -> Run:
             raise RuntimeError(f"warpsweep tune {arguments} exited with {process.returncode}")
         output.seek(0)
         job = json.load(output)
-    listing = [str(warpsweep), "top", "1", "--failed", "--limit", "100000", *data]
+    listing = [str(warpsweep), "top", str(job["id"]), "--failed", "--limit", "100000", *data]
     failures = json.loads(subprocess.check_output(listing))["failures"]
     return Run(job, failures, wall, peak, (after[0] - before[0]) / (after[1] - before[1]), busy)

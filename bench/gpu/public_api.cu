@@ -4,7 +4,7 @@
 //   nvcc -include VARIANT.h public_api.cu
 //   ./a.out SAMPLES SIZE...
 //
-// For each size it prints the size, the variant's median seconds and, if built with it, the base's.
+// For each size it prints the size and the median seconds: the base's if BENCH_BASE is 1.
 
 #include <algorithm>
 #include <cstdio>
@@ -31,6 +31,8 @@
 #include <cub/device/device_reduce.cuh>
 #endif
 
+#include "stopwatch.cuh"
+
 namespace {
 
 using Item = BENCH_ITEM;
@@ -41,39 +43,11 @@ __host__ __device__ constexpr cub::ReducePassPolicy Pass(int threads, int items,
 }
 #endif
 
-struct Selector {
+struct [[maybe_unused]] Selector {
   __host__ __device__ constexpr auto operator()(cuda::compute_capability) const {
     return BENCH_POLICY;
   }
 };
-
-void Check(cudaError_t code) {
-  if (code == cudaSuccess) return;
-  std::fprintf(stderr, "%s\n", cudaGetErrorName(code));
-  std::exit(1);
-}
-
-template <typename T>
-T* Allocate(size_t count) {
-  T* memory = nullptr;
-  Check(cudaMalloc(&memory, count * sizeof(T)));
-  return memory;
-}
-
-// Hands out one block, so that no allocation is timed. The names are libcu++'s.
-// NOLINTBEGIN(readability-identifier-naming)
-struct Scratch {
-  void* block;
-
-  void* allocate(cuda::stream_ref, size_t, size_t = 0) const { return block; }
-  void* allocate_sync(size_t, size_t = 0) const { return block; }
-  void deallocate(cuda::stream_ref, void*, size_t, size_t = 0) const noexcept {}
-  void deallocate_sync(void*, size_t, size_t = 0) const noexcept {}
-  bool operator==(const Scratch& other) const { return block == other.block; }
-  bool operator!=(const Scratch& other) const { return block != other.block; }
-  [[maybe_unused]] friend void get_property(const Scratch&, cuda::mr::device_accessible) {}
-};
-// NOLINTEND(readability-identifier-naming)
 
 __global__ void Fill(Item* items, size_t count) {
   for (size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count;
@@ -82,68 +56,37 @@ __global__ void Fill(Item* items, size_t count) {
   }
 }
 
-// Keeps the stream busy while the host enqueues what is timed.
-__global__ void Stall() {
-  for (const auto start = clock64(); clock64() - start < 150'000;) {
-  }
-}
-
-double Median(std::vector<double> seconds) {
-  std::sort(seconds.begin(), seconds.end());
-  return seconds[seconds.size() / 2];
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
   if (argc < 3) return 2;
-  const auto samples = std::strtol(argv[1], nullptr, 10);
+  const auto samples = static_cast<int>(std::strtol(argv[1], nullptr, 10));
   std::vector<unsigned> sizes;
   for (int i = 2; i < argc; ++i) sizes.push_back(std::strtoul(argv[i], nullptr, 10));
   const size_t most = *std::max_element(sizes.begin(), sizes.end());
 
-  int l2_bytes = 0;
-  Check(cudaDeviceGetAttribute(&l2_bytes, cudaDevAttrL2CacheSize, 0));
-  char* flush = Allocate<char>(l2_bytes);
-  Item* input = Allocate<Item>(most);
-  Item* out = Allocate<Item>(BENCH_SCAN ? most : 1);
-  const Scratch scratch{Allocate<char>(most / 4 + (1 << 20))};
-  cudaStream_t stream = nullptr;
-  cudaEvent_t start = nullptr;
-  cudaEvent_t stop = nullptr;
-  Check(cudaStreamCreate(&stream));
-  Check(cudaEventCreate(&start));
-  Check(cudaEventCreate(&stop));
-  Fill<<<1024, 256, 0, stream>>>(input, most);
+  Item* input = bench::Allocate<Item>(most);
+  Item* out = bench::Allocate<Item>(BENCH_SCAN ? most : 1);
+  const bench::Stopwatch stopwatch(most / 4 + (1 << 20));
+  Fill<<<1024, 256>>>(input, most);
 
-  const auto time = [&](unsigned size, auto... tuning) {
-    const cuda::std::execution::env env{
-        cuda::stream_ref{stream},
-        cuda::std::execution::prop{cuda::mr::get_memory_resource, scratch}, tuning...};
-    const Item* in = input;
-    Check(cudaMemsetAsync(flush, 0, l2_bytes, stream));
-    Stall<<<1, 1, 0, stream>>>();
-    Check(cudaEventRecord(start, stream));
-#if BENCH_SCAN
-    Check(cub::DeviceScan::ExclusiveSum(in, out, size, env));
-#else
-    Check(cub::DeviceReduce::Sum(in, out, size, env));
-#endif
-    Check(cudaEventRecord(stop, stream));
-    Check(cudaStreamSynchronize(stream));
-    float milliseconds = 0;
-    Check(cudaEventElapsedTime(&milliseconds, start, stop));
-    return milliseconds * 1e-3;
-  };
   for (const unsigned size : sizes) {
-    std::vector<double> variant;
-    std::vector<double> base;
-    for (int i = 0; i < samples; ++i) {
-      variant.push_back(time(size, cuda::execution::tune(Selector{})));
-#if BENCH_BASE
-      base.push_back(time(size));
+    const auto call = [&, in = static_cast<const Item*>(input)](const auto& env) {
+#if BENCH_SCAN
+      return cub::DeviceScan::ExclusiveSum(in, out, size, env);
+#else
+      return cub::DeviceReduce::Sum(in, out, size, env);
 #endif
-    }
-    std::printf("%u %.9f %.9f\n", size, Median(variant), base.empty() ? 0 : Median(base));
+    };
+    std::vector<double> seconds;
+#if BENCH_BASE
+    stopwatch.Time(samples, call, seconds);
+#else
+    const auto tuned = [&](const auto& env) {
+      return call(cuda::std::execution::env{cuda::execution::tune(Selector{}), env});
+    };
+    stopwatch.Time(samples, tuned, seconds);
+#endif
+    std::printf("%u %.9f\n", size, bench::Median(seconds));
   }
 }

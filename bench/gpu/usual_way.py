@@ -12,15 +12,18 @@ from pathlib import Path
 
 Params = Mapping[str, int]
 
-ITEMS = {"i8": "int8_t", "i32": "int", "f32": "float"}  # All have 4-byte accumulators.
-SOURCE = Path(__file__).with_name("public_api.cu")
+ITEMS = {"i32": "int", "f32": "float"}  # Both have 4-byte accumulators.
+
+
+def nvcc(cccl: Path, arch: str, source: str, flags: list[str], program: Path) -> None:
+    """Builds one of this folder's sources."""
+    command = [shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc", "-O3", "-DNDEBUG", "-std=c++17"]
+    command += [f"-arch={arch}", f"-I{cccl}", *flags, str(Path(__file__).with_name(source))]
+    subprocess.run([*command, "-o", program], check=True)
 
 
 def policy(kernel: str, p: Params) -> str:
     """A variant's policy as C++, for a 4-byte accumulator."""
-    if "wrps" in p:
-        values = f"{p['wrps']},{p['ipt'] - 1},{p['lbi']},{p['lbs']},{p['bis']}"
-        return f"cub::ScanPolicy{{cub::ScanAlgorithm::lookahead,{{}},{{{values}}}}}"
     threads = min(p["tpb"], -(-(48 * 1024 // (4 * p["ipt"])) // 32) * 32)
     if kernel == "reduce":
         each = f"Pass({threads},{p['ipt']},{1 << p['ipv']})"
@@ -54,7 +57,6 @@ class Nvcc:
 
     def build(self, kernel: str, item: str, variants: Sequence[Params], base: bool) -> list[Path]:
         """One program for each variant, on all cores."""
-        nvcc = shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
 
         def one(index: int) -> Path:
             program = self.folder / f"{kernel}-{item}-{index}"
@@ -62,10 +64,10 @@ class Nvcc:
             header = program.with_suffix(".h")
             header.write_text(
                 f"#define BENCH_ITEM {ITEMS[item]}\n#define BENCH_SCAN {int(kernel == 'scan')}\n"
-                f"#define BENCH_BASE {int(base)}\n#define BENCH_POLICY {policy(kernel, variants[index])}\n"
+                f"#define BENCH_BASE {int(base)}\n"
+                f"#define BENCH_POLICY {policy(kernel, variants[index])}\n"
             )
-            flags = ["-O3", "-DNDEBUG", "-std=c++17", f"-arch={self.arch}", f"-I{self.cccl}"]
-            subprocess.run([nvcc, *flags, "-include", header, SOURCE, "-o", program], check=True)
+            nvcc(self.cccl, self.arch, "public_api.cu", ["-include", str(header)], program)
             return program
 
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
@@ -84,8 +86,8 @@ class Nvcc:
         return {"build": (built - start) / count, "run": (time.monotonic() - built) / count}
 
 
-def run(program: Path, samples: int, sizes: Sequence[int]) -> dict[int, tuple[float, float]]:
-    """The variant's and the base's median seconds, by size."""
+def run(program: Path, samples: int, sizes: Sequence[int]) -> dict[int, float]:
+    """The median seconds, by size."""
     output = subprocess.check_output([program, str(samples), *map(str, sizes)], text=True)
     rows = [line.split() for line in output.splitlines()]
-    return {int(size): (float(variant), float(base)) for size, variant, base in rows}
+    return {int(size): float(seconds) for size, seconds in rows}

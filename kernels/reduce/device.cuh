@@ -5,23 +5,21 @@
 #include <cuda_device_runtime_api.h>
 
 #include <cub/device/dispatch/kernels/kernel_reduce.cuh>
+#include <cuda/functional>
+
+#include "kernels/fold/reference.cuh"
 
 namespace warpsweep {
 
-template <typename Item>
-using Accumulator = decltype(Item() + Item());
+template <typename Item, typename Accumulator, typename Offset, typename Op>
+using Default = cub::detail::reduce::policy_selector_from_types<Accumulator, Offset, Op>;
 
-template <typename Item, typename Offset>
-using Default =
-    cub::detail::reduce::policy_selector_from_types<Accumulator<Item>, Offset, cuda::std::plus<>>;
-
-// The fields that are not tuned are those of CUB's default.
-template <int Threads, int Items, int Vec>
+template <int Threads, int Items, int Vec, cub::CacheLoadModifier Load, int LastThreads,
+          int LastItems>
 struct Tuned {
   __host__ __device__ constexpr cub::ReducePolicy operator()(cuda::compute_capability) const {
-    const cub::ReducePassPolicy pass{Threads, Items, Vec, cub::BLOCK_REDUCE_WARP_REDUCTIONS,
-                                     cub::LOAD_LDG};
-    return {pass, pass};
+    return {{Threads, Items, Vec, cub::BLOCK_REDUCE_WARP_REDUCTIONS, Load},
+            {LastThreads, LastItems, Vec, cub::BLOCK_REDUCE_WARP_REDUCTIONS, Load}};
   }
 };
 

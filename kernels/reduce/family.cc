@@ -1,61 +1,117 @@
+#include "kernels/fold/family.h"
+
 #include <fmt/core.h>
 
-#include "kernels/sum/options.h"
+#include <array>
 
 namespace warpsweep::reduce {
 namespace {
 
+// By ld.
+constexpr std::array kLoads{"LOAD_LDG", "LOAD_DEFAULT", "LOAD_CA", "LOAD_CG", "LOAD_CS"};
+
 FamilyInfo Info() {
   return {
       .name = "reduce",
-      .description = "cub::DeviceReduce::Sum",
-      .source = "kernels/reduce/device.cuh",
-      .options = sum::OptionInfos(),
-      .algorithms = {{.parameters = {sum::ItemsParameter(),
-                                     sum::ThreadsParameter(),
-                                     {"ipv", "1:2:1", 0, 2, "log2 of the items per vector load"}}}},
+      .description = "cub::DeviceReduce::Sum, Min, Max and Reduce",
+      .options = {{"type", ItemTypeNames()}, OffsetOption(), {"op", {"sum", "min", "max"}}},
+      .algorithms =
+          {{.parameters =
+                {
+                    ItemsParameter(),
+                    ThreadsParameter(),
+                    {"ipv", "1:2:1", 0, 2, "log2 of the items per vector load"},
+                    Optional("ld", "0:4:1", kLoads.size() - 1, "LOAD_LDG, DEFAULT, CA, CG or CS"),
+                    Optional("ipt2", "0,4,8,16,32", 128, "ipt of the second pass; 0: the first's"),
+                    Optional("tpb2", "0,128,256,512,1024", 1024,
+                             "tpb of the second pass; 0: the first's"),
+                }}},
   };
 }
 
-class Reduce : public Family {
- public:
-  Reduce() : Family(Info()) {}
-
-  std::vector<uint64_t> Sizes(const v1::Problem& problem,
-                              const std::vector<uint64_t>& asked) const override {
-    return sum::Sizes(sum::Options(problem), asked);
+struct Fields {
+  Fields(const fold::Options& options, const v1::Variant& variant)
+      : vec(1 << IntParam(variant, "ipv")), load(OptionalParam(variant, "ld")) {
+    const int threads = IntParam(variant, "tpb");
+    const int items = IntParam(variant, "ipt");
+    const int last_threads = OptionalParam(variant, "tpb2");
+    const int last_items = OptionalParam(variant, "ipt2");
+    first = fold::ScaledTile(options, threads, items);
+    last = fold::ScaledTile(options, last_threads == 0 ? threads : last_threads,
+                            last_items == 0 ? items : last_items);
   }
+
+  Tile first{};
+  Tile last{};
+  int vec;
+  int load;
+};
+
+class Reduce : public fold::FoldFamily {
+ public:
+  Reduce() : FoldFamily(Info(), "reduce", true) {}
 
   std::optional<Policy> Resolve(const v1::Problem& problem,
                                 const v1::Variant& variant) const override {
-    const sum::Options options(problem);
-    if (variant.name() == kBase) return sum::BasePolicy(options);
-    const auto [threads, items] = sum::ScaledTile(options, variant);
-    const int vec = 1 << IntParam(variant, "ipv");
-    const std::string selector = fmt::format("warpsweep::Tuned<{}, {}, {}>", threads, items, vec);
-    return Policy{.text = fmt::format("{} threads, {} items, vec {}", threads, items, vec),
-                  .selector = selector,
-                  .search_selector = selector,
-                  .shape = fmt::format("{}x{}", threads, items)};
+    const fold::Options options(problem);
+    if (variant.name() == kBase) return BasePolicy(options);
+    const auto [first, last, vec, load] = Fields(options, variant);
+    if (first.threads == 0 || last.threads == 0) return std::nullopt;
+    std::string text = fmt::format("{} threads, {} items, vec {}", first.threads, first.items, vec);
+    if (load != 0) text += fmt::format(", {}", kLoads.at(load));
+    if (last.threads != first.threads || last.items != first.items) {
+      text += fmt::format(", then {} threads, {} items", last.threads, last.items);
+    }
+    return FixedPolicy(
+        text,
+        fmt::format("warpsweep::Tuned<{}, {}, {}, cub::{}, {}, {}>", first.threads, first.items,
+                    vec, kLoads.at(load), last.threads, last.items),
+        fmt::format("{}x{} {}x{}", first.threads, first.items, last.threads, last.items));
   }
 
-  std::vector<std::string> Symbols(const v1::Problem& problem,
-                                   const std::string& selector) const override {
-    const sum::Options options(problem);
+  Symbols KernelSymbols(const v1::Problem& problem, const std::string& selector) const override {
+    const fold::Options options(problem);
     const std::string item = options.type.c_name;
-    const std::string offset = options.offset_type();
-    const std::string accumulator = fmt::format("warpsweep::Accumulator<{}>", item);
-    constexpr const char* kSingleTile =
-        "cub::detail::reduce::DeviceReduceSingleTileKernel<{}, {}*, {}*, {}, cuda::std::plus<>, "
-        "{}, {}>";
+    const std::string accumulator = options.accumulator();
+    const auto single_tile = [&](const std::string& from, const char* offset) {
+      return fmt::format(
+          "cub::detail::reduce::DeviceReduceSingleTileKernel<{0}, {1}*, {2}*, {3}, {4}, {2}, {5}>",
+          selector, from, item, offset, options.functor(), accumulator);
+    };
     return {
         fmt::format("&warpsweep::policy<{}>", selector),
         fmt::format("cub::detail::reduce::DeviceReduceKernel<{0}, true, const {1}*, {2}*, {3}, "
-                    "{3}, cuda::std::plus<>, {2}, {1}, cuda::std::identity>",
-                    selector, item, accumulator, offset),
-        fmt::format(kSingleTile, selector, accumulator, item, "int", item, accumulator),
-        fmt::format(kSingleTile, selector, "const " + item, item, offset, item, accumulator),
+                    "{3}, {4}, {2}, {1}, cuda::std::identity>",
+                    selector, item, accumulator, options.offset_type, options.functor()),
+        single_tile(accumulator, "int"),
+        single_tile("const " + item, options.offset_type),
     };
+  }
+
+  CubApi Api(const v1::Problem& problem) const override {
+    const fold::Options options(problem);
+    CubApi api = CommonApi(options, "cub/device/device_reduce.cuh");
+    api.policy_type = "cub::ReducePolicy";
+    api.default_selector =
+        "cub::detail::reduce::policy_selector_from_types<accumulator, offset, op>";
+    if (options.custom()) {
+      api.extra_parameters = "item identity";
+      api.call = "cub::DeviceReduce::Reduce(in, out, items, op{}, identity, tuned)";
+    } else {
+      const char* name = options.op == "sum" ? "Sum" : options.op == "min" ? "Min" : "Max";
+      api.call = fmt::format("cub::DeviceReduce::{}(in, out, items, tuned)", name);
+    }
+    return api;
+  }
+
+  std::vector<std::string> PolicyCode(const v1::Problem& problem,
+                                      const v1::Variant& variant) const override {
+    const Fields fields(fold::Options(problem), variant);
+    const auto pass = [&](const char* name, Tile tile) {
+      return fmt::format("policy.{} = {{{}, {}, {}, cub::BLOCK_REDUCE_WARP_REDUCTIONS, cub::{}}};",
+                         name, tile.threads, tile.items, fields.vec, kLoads.at(fields.load));
+    };
+    return {pass("multi_tile", fields.first), pass("single_tile", fields.last)};
   }
 };
 

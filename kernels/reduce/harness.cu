@@ -2,47 +2,44 @@
 // After cub_launch.cuh, which configures CUB.
 #include <cub/device/dispatch/dispatch_reduce.cuh>
 
-#include "kernels/sum/harness.h"
+#include "kernels/fold/harness.h"
 
 namespace warpsweep::reduce {
 namespace {
 
-struct Kernels {
+struct KernelSource {
   cudaKernel_t first_pass;
   cudaKernel_t second_pass;
   cudaKernel_t single_tile;
+  int accumulator_bytes;
+
+  cudaKernel_t ReductionKernel() const { return first_pass; }
+  cudaKernel_t SingleTileSecondKernel() const { return second_pass; }
+  cudaKernel_t SingleTileKernel() const { return single_tile; }
+  size_t AccumSize() const { return accumulator_bytes; }
 };
 
-template <typename Accumulator>
-struct KernelSource {
-  Kernels kernels;
-
-  cudaKernel_t ReductionKernel() const { return kernels.first_pass; }
-  cudaKernel_t SingleTileSecondKernel() const { return kernels.second_pass; }
-  cudaKernel_t SingleTileKernel() const { return kernels.single_tile; }
-  static size_t AccumSize() { return sizeof(Accumulator); }
-};
-
-sum::Bound Bind(const gpu::Library& library, const std::vector<std::string>& symbols,
-                cudaStream_t stream) {
-  const CompiledPolicy<cub::ReducePolicy> policy(library.Global(symbols.at(0)), stream);
-  const Kernels kernels{library.Kernel(symbols.at(1)), library.Kernel(symbols.at(2)),
-                        library.Kernel(symbols.at(3))};
+Bound Bind(const Module& compiled, const fold::Types& types, cudaStream_t stream) {
+  const CompiledPolicy<cub::ReducePolicy> policy{compiled.Read<cub::ReducePolicy>(0, stream)};
+  const KernelSource kernels{compiled.Kernel(1), compiled.Kernel(2), compiled.Kernel(3),
+                             types.accumulator_bytes};
   const LauncherFactory launchers;
-  return {[=](const sum::Call& call) {
-    return sum::WithTypes(call, [&]<typename Item>(Item zero, auto elements) {
-      return cub::detail::reduce::dispatch(
-          call.temp, *call.temp_bytes, static_cast<const Item*>(call.in),
-          static_cast<Item*>(call.out), elements, cuda::std::plus<>{}, zero, call.stream,
-          cuda::std::identity{}, policy, KernelSource<decltype(zero + zero)>{kernels}, launchers);
+  // The dispatch only hands items, the operator and the identity on to the kernels.
+  return {[=](const Call& call) {
+    return WithOffset(types.offset_bytes, call.elements, [&](auto elements) {
+      return cub::detail::reduce::dispatch<char>(
+          call.temp, *call.temp_bytes, static_cast<const char*>(call.in),
+          static_cast<char*>(call.out), elements, cuda::std::plus<>{}, types.layout.identity,
+          call.stream, cuda::std::identity{}, policy, kernels, launchers);
     });
   }};
 }
 
 }  // namespace
 
-std::unique_ptr<Harness> MakeHarness(const v1::Problem& problem, cudaStream_t stream) {
-  return sum::MakeHarness(problem, stream, sum::Output::kTotal, Bind);
+std::unique_ptr<Harness> MakeHarness(const v1::Problem& problem, const Module& support,
+                                     cudaStream_t stream) {
+  return fold::MakeHarness(problem, support, stream, Bind);
 }
 
 }  // namespace warpsweep::reduce

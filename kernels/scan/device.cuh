@@ -6,14 +6,14 @@
 
 #include <cub/device/dispatch/kernels/kernel_scan.cuh>
 
+#include "kernels/fold/reference.cuh"
+#include "kernels/scan/shared.h"
+
 namespace warpsweep {
 
-template <typename Item>
-using Accumulator = decltype(Item() + Item());
-
-template <typename Item, typename Offset>
-using Default = cub::detail::scan::policy_selector_from_types<const Item*, Item*, Accumulator<Item>,
-                                                              Offset, cuda::std::plus<>>;
+template <typename Item, typename Accumulator, typename Offset, typename Op>
+using Default =
+    cub::detail::scan::policy_selector_from_types<const Item*, Item*, Accumulator, Offset, Op>;
 
 template <int Threads, int Items, bool Transposed, bool CacheAll, int Dcid, unsigned Ns,
           unsigned L2w>
@@ -43,6 +43,11 @@ struct Lookahead {
 // The host reads the policy from here, so that it launches exactly what was compiled.
 template <typename Selector>
 __device__ cub::ScanPolicy policy = cub::detail::current_policy<Selector>();
+
+template <typename Accumulator>
+__device__ TileStates tile_states = {cub::ScanTileState<Accumulator>::description_bytes_per_tile,
+                                     cub::ScanTileState<Accumulator>::payload_bytes_per_tile,
+                                     sizeof(cub::detail::warpspeed::tile_state_t<Accumulator>)};
 
 // In place of Ns and L2w: read them from `settings`, so that one kernel serves all their values.
 inline constexpr unsigned kAtRunTime = ~0U;

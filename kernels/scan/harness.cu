@@ -1,51 +1,85 @@
 #include "kernels/cub_launch.cuh"
 // After cub_launch.cuh, which configures CUB.
+#include <algorithm>
+#include <cstring>
 #include <cub/device/dispatch/dispatch_scan.cuh>
 
-#include "kernels/sum/harness.h"
+#include "kernels/fold/harness.h"
+#include "kernels/scan/shared.h"
 
 namespace warpsweep::scan {
 namespace {
 
-struct Kernels {
+// The bytes of a cub::detail::InputValue of any item, which is a flag and then the item.
+struct Init {
+  using value_type = char;
+
+  explicit Init(const fold::Types& types) {
+    const size_t offset = std::max<size_t>(alignof(void*), types.layout.item_alignment);
+    std::memcpy(value.bytes + offset, types.layout.identity.bytes, types.item_bytes);
+  }
+
+  fold::Opaque value{};
+};
+
+// Both of cub::ScanTileState's forms, and look-ahead's state, are only pointers.
+struct States {
+  void* pointers[3];  // NOLINT(modernize-avoid-c-arrays): as CUB takes them.
+  TileStates bytes;
+
+  cudaError_t AllocationSize(int tiles, size_t& size) const {
+    return cub::detail::tile_state_allocation_size(size, bytes.description, bytes.payload, tiles);
+  }
+
+  cudaError_t Init(int tiles, void* storage, size_t size) {
+    return cub::detail::tile_state_init(bytes.description, bytes.payload, tiles, storage, size,
+                                        pointers);
+  }
+};
+
+// CUB's kernel source, for types that are known only at run time. The names are CUB's.
+struct KernelSource {
   cudaKernel_t init;
   cudaKernel_t scan;
+  fold::Types types;
+  TileStates states;
+
+  cudaKernel_t InitKernel() const { return init; }
+  cudaKernel_t ScanKernel() const { return scan; }
+  size_t InputSize() const { return types.item_bytes; }
+  size_t InputAlign() const { return types.layout.item_alignment; }
+  size_t OutputAlign() const { return InputAlign(); }
+  size_t AccumSize() const { return types.accumulator_bytes; }
+  size_t AccumAlign() const { return AccumSize() > InputSize() ? AccumSize() : InputAlign(); }
+  States TileState() const { return {{}, states}; }
+  size_t lookahead_tile_state_size() const { return states.lookahead; }
+  static States make_tile_state_kernel_arg(States state) { return state; }
+  static States lookahead_make_tile_state_kernel_arg(void* tiles, void* counter) {
+    return {{tiles, counter, nullptr}, {}};
+  }
 };
 
-// CUB's own source gives the sizes and tile states. Hiding its kernels keeps them uncompiled.
-template <typename Item, typename Offset, typename Accumulator = decltype(Item() + Item())>
-struct KernelSource
-    : cub::detail::scan::DeviceScanKernelSource<
-          cub::detail::scan::policy_selector_from_types<const Item*, Item*, Accumulator, Offset,
-                                                        cuda::std::plus<>>,
-          const Item*, Item*, cuda::std::plus<>, cub::detail::InputValue<Item>, Offset, Accumulator,
-          cub::ForceInclusive::No> {
-  Kernels kernels;
-
-  cudaKernel_t InitKernel() const { return kernels.init; }
-  cudaKernel_t ScanKernel() const { return kernels.scan; }
-};
-
-sum::Bound Bind(const gpu::Library& library, const std::vector<std::string>& symbols,
-                cudaStream_t stream) {
-  const CompiledPolicy<cub::ScanPolicy> policy(library.Global(symbols.at(0)), stream);
-  const Kernels kernels{library.Kernel(symbols.at(1)), library.Kernel(symbols.at(2))};
+Bound Bind(const Module& compiled, const fold::Types& types, cudaStream_t stream) {
+  const CompiledPolicy<cub::ScanPolicy> policy{compiled.Read<cub::ScanPolicy>(0, stream)};
+  const KernelSource kernels{compiled.Kernel(1), compiled.Kernel(2), types,
+                             compiled.Read<TileStates>(4, stream)};
   const LauncherFactory launchers;
-  const auto dispatch = [=](const sum::Call& call) {
-    return sum::WithTypes(call, [&]<typename Item, typename Offset>(Item zero, Offset elements) {
-      return cub::detail::scan::dispatch(
-          call.temp, *call.temp_bytes, static_cast<const Item*>(call.in),
-          static_cast<Item*>(call.out), cuda::std::plus<>{}, cub::detail::InputValue<Item>(zero),
-          elements, call.stream, policy, KernelSource<Item, Offset>{{}, kernels}, launchers);
+  const auto dispatch = [=, init = Init(types)](const Call& call) {
+    return WithOffset(types.offset_bytes, call.elements, [&](auto elements) {
+      return cub::detail::scan::dispatch(call.temp, *call.temp_bytes,
+                                         static_cast<const char*>(call.in),
+                                         static_cast<char*>(call.out), cuda::std::plus<>{}, init,
+                                         elements, call.stream, policy, kernels, launchers);
     });
   };
-  return {dispatch, library.Global(symbols.at(3))};
+  return {dispatch, compiled.Global(3)};
 }
 
 }  // namespace
 
-std::unique_ptr<Harness> MakeHarness(const v1::Problem& problem, cudaStream_t stream) {
-  return sum::MakeHarness(problem, stream, sum::Output::kExclusivePrefixes, Bind);
+std::unique_ptr<Harness> MakeHarness(const v1::Problem& problem, const Module& support,
+                                     cudaStream_t stream) {
+  return fold::MakeHarness(problem, support, stream, Bind);
 }
 
 }  // namespace warpsweep::scan

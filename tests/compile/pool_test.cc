@@ -5,7 +5,6 @@
 
 #include "core/result.h"
 #include "core/text.h"
-#include "kernels/harness.h"
 #include "tests/support/compiling.h"
 #include "tests/support/expect.h"
 #include "tests/support/scratch.h"
@@ -15,11 +14,11 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr const char* kSource = R"(
+const Source kSource{.name = "fill", .text = R"(
 template <int N> __global__ void Fill(int* out) {
   static_assert(N != 13, "unlucky");
   *out = N / 2;
-})";
+})"};
 
 class Compiling : public testing::Test {
  protected:
@@ -40,7 +39,7 @@ class Compiling : public testing::Test {
   Scratch scratch_;
 };
 
-TEST_F(Compiling, ANonDefaultVariantOfEachFamilyCompiles) {
+TEST_F(Compiling, EveryScanAlgorithmGivesCodeOfItsOwn) {
   CompilePool pool(Options());
   std::vector<v1::Variant> scans = VariantsIn("scan", Lookback("0:7"));
   scans.push_back(VariantsIn("scan", Lookahead())[0]);
@@ -48,8 +47,6 @@ TEST_F(Compiling, ANonDefaultVariantOfEachFamilyCompiles) {
   std::vector<Program> programs =
       BuildPrograms(pool, MakeProblem("scan", "i8", "8"), 90, scans, false);
   programs.push_back(BuildPrograms(pool, MakeProblem("scan", "f64"), 80, {scans[3]}, true)[0]);
-  const auto reduces = VariantsIn("reduce", {{"ipt", "12"}, {"tpb", "192"}, {"ipv", "1"}});
-  programs.push_back(BuildPrograms(pool, MakeProblem("reduce", "f32"), 90, reduces, true)[0]);
   std::set<std::string> codes;
   for (const Program& program : programs) {
     EXPECT_EQ(Log(program.failure), "") << program.variant.name();
@@ -66,9 +63,9 @@ TEST_F(Compiling, LegalityAgreesWithTheCompilerAtTheEdgeOfSharedMemory) {
     Ranges ranges = Lookback();
     ranges["ipt"] = std::to_string(items);
     ranges["tpb"] = std::to_string(threads);
-    const Symbols symbols = scan.Symbols(
+    const Symbols symbols = scan.KernelSymbols(
         problem, fmt::format("warpsweep::Lookback<{}, {}, true, false, 0, 0, 0>", threads, items));
-    const auto failure = pool.Compile(DeviceSource(scan.info().source), 90, {symbols})[0].failure;
+    const auto failure = pool.Compile(scan.SourceOf(problem), 90, {symbols})[0].failure;
     EXPECT_EQ(scan.Resolve(problem, VariantsIn("scan", ranges)[0]).has_value(), !failure)
         << threads;
     if (failure) {
@@ -131,7 +128,7 @@ TEST_F(Compiling, ASourceCannotIncludeTheWorkersFiles) {
   CompilePool pool(Options());
   const std::string source =
       "#include \"" + scratch_.Write("private.h", "confidential words\n") + "\"\n";
-  const std::string log = Log(pool.Compile(source, 90, {{}})[0].failure);
+  const std::string log = Log(pool.Compile({.text = source}, 90, {{}})[0].failure);
   if (!pool.sandboxed()) GTEST_SKIP() << "this Linux kernel has no Landlock";
   EXPECT_THAT(log, HasSubstr("cannot open source file"));
   EXPECT_THAT(log, testing::Not(HasSubstr("confidential")));

@@ -23,13 +23,10 @@ const std::map<std::string, std::string> kMayUse{
     {"search/", ""},
     {"db/", ""},
     {"formats/", ""},
+    {"formats/winners/", "formats/winners/ kernels/"},
     {"gpu/", "os/"},
-    {"kernels/", "kernels/sum/"},
-    {"kernels/harness", "gpu/"},
-    {"kernels/cub_launch", "gpu/"},
-    {"kernels/sum/harness", "gpu/ kernels/sum/"},
-    {"kernels/sum/reference", "gpu/ kernels/sum/"},
-    {"server/", "db/ search/ os/ proto/ kernels/family.h kernels/ranges.h kernels/registry.h"},
+    {"kernels/", "kernels/ gpu/"},
+    {"server/", "db/ search/ os/ proto/ kernels/"},
     {"worker/", "os/ proto/"},
     {"worker/replay/", "worker/replay/"},
     {"worker/gpu/", "os/ proto/ gpu/ kernels/ worker/gpu/"},
@@ -38,6 +35,13 @@ const std::map<std::string, std::string> kMayUse{
 
 bool MayInclude(const std::string& file, const std::string& header) {
   const fs::path own = *fs::path(file).begin();
+  // CUDA stays in the worker, and in the harnesses' part of kernels/.
+  const auto is_cuda = [](const fs::path& path) {
+    const std::string stem = path.stem();
+    return *path.begin() == "gpu" || stem == "harness" || stem == "dispatch" ||
+           stem == "reference" || path.extension() == ".cuh";
+  };
+  if (is_cuda(header) && !is_cuda(file) && !file.starts_with("worker/gpu/")) return false;
   if (header.starts_with("core/") || header.starts_with("warpsweep/v1/") ||
       fs::path(header).parent_path() == own) {
     return true;

@@ -38,6 +38,10 @@ class Families : public GpuTest {
     for (const uint64_t size : sizes) {
       v1::Heat& heat = *lease.mutable_confirm()->add_heats();
       *heat.mutable_workload() = SizedWorkload(size);
+      for (const AxisInfo& axis : GetFamily(problem.kernel()).info().axes) {
+        (*heat.mutable_workload()->mutable_fields())[axis.name] =
+            ToProto(axis.whole ? 300.0 : 0.337);
+      }
       heat.set_rounds(rounds);
       for (uint32_t i = 0; i < variants.size(); ++i) heat.add_variants(i);
     }
@@ -45,17 +49,50 @@ class Families : public GpuTest {
   }
 };
 
-TEST_F(Families, EveryTypeAndOffsetGivesTheRightOutputAtAwkwardSizes) {
-  std::vector<v1::Variant> scans = VariantsIn("scan", Lookback());
-  if (Arch() >= 90 && Arch() != 120) scans.push_back(VariantsIn("scan", Lookahead())[0]);
-  const auto reduces = VariantsIn("reduce", {{"ipt", "12"}, {"tpb", "192"}, {"ipv", "1"}});
+TEST_F(Families, EveryTypeAndOptionGivesTheRightOutputAtAwkwardSizes) {
+  std::vector<v1::Problem> problems{OwnTypeProblem("reduce"), OwnTypeProblem("scan"),
+                                    OwnTypeProblem("scan inclusive=1")};
+  for (const char* words : {"reduce type=i8",
+                            "reduce type=u16 offset=8",
+                            "reduce type=u64",
+                            "reduce type=f16",
+                            "reduce type=bf16",
+                            "reduce type=f32",
+                            "reduce type=f64 offset=8",
+                            "reduce type=i8 op=min",
+                            "reduce type=u32 op=max",
+                            "reduce type=bf16 op=min",
+                            "reduce type=f64 op=max",
+                            "scan type=i8",
+                            "scan type=i16 offset=8",
+                            "scan type=u32 inclusive=1",
+                            "scan type=i64",
+                            "scan type=f16",
+                            "scan type=bf16 inclusive=1",
+                            "scan type=f32 offset=8",
+                            "scan type=f64",
+                            "reduce-deterministic",
+                            "reduce-deterministic type=f64 offset=8",
+                            "radix-sort",
+                            "radix-sort type=i8 value=u32",
+                            "radix-sort type=f16 value=i8 order=descending",
+                            "radix-sort type=f32 value=i64 offset=8",
+                            "radix-sort type=i64",
+                            "radix-sort type=f64 value=f32",
+                            "topk",
+                            "topk type=i8 op=min",
+                            "topk type=bf16 value=u32",
+                            "topk type=u64 value=i16 offset=8",
+                            "topk type=f64 op=min"}) {
+    problems.push_back(ParseProblem(words));
+  }
   const std::vector<uint64_t> sizes{1, 255, 4097, 50'000'017};
   std::vector<v1::Lease> leases;
-  for (const std::string& type : ItemTypeNames()) {
-    for (const char* offset : {"4", "8"}) {
-      leases.push_back(ConfirmLease(MakeProblem("scan", type, offset), scans, sizes, 2));
-      leases.push_back(ConfirmLease(MakeProblem("reduce", type, offset), reduces, sizes, 2));
-    }
+  for (const v1::Problem& problem : problems) {
+    std::vector<v1::Variant> variants{UnusualVariant(problem)};
+    if (problem.kernel() == "scan" && Arch() >= 90 && Arch() != 120)
+      variants.push_back(VariantsIn("scan", Lookahead())[0]);
+    leases.push_back(ConfirmLease(problem, variants, sizes, 2));
   }
   GpuDevice device = Open();
   Executor executor(device);
@@ -76,14 +113,22 @@ TEST_F(Families, EveryTypeAndOffsetGivesTheRightOutputAtAwkwardSizes) {
 }
 
 TEST_F(Families, EightByteOffsetsReachPastFourBillionElements) {
-  if (Probe().gpus(0).memory_bytes() < uint64_t{12} << 30) GTEST_SKIP() << "it needs 12 GiB";
+  if (Probe().gpus(0).memory_bytes() < uint64_t{20} << 30) GTEST_SKIP() << "it needs 20 GiB";
   GpuDevice device = Open();
-  const v1::Lease lease =
-      ConfirmLease(MakeProblem("scan", "i8", "8"), VariantsIn("scan", Lookback()),
-                   {(uint64_t{1} << 32) + 12345}, 1);
-  const v1::ReportRequest report = Executor(device).Execute(lease, {});
-  ASSERT_EQ(report.confirm().heats_size(), 1) << report.error();
-  EXPECT_EQ(report.confirm().heats(0).variants_size(), 1);
+  Executor executor(device);
+  std::map<std::string, std::future<v1::ReportRequest>> reports;
+  for (const char* words : {"scan type=i8 offset=8", "reduce-deterministic offset=8",
+                            "topk type=u8 offset=8", "radix-sort type=u8 offset=8"}) {
+    reports[words] = std::async(std::launch::async, [&, problem = ParseProblem(words)] {
+      return executor.Execute(
+          ConfirmLease(problem, {UnusualVariant(problem)}, {(uint64_t{1} << 32) + 12345}, 1), {});
+    });
+  }
+  for (auto& [words, future] : reports) {
+    const v1::ReportRequest report = future.get();
+    ASSERT_EQ(report.confirm().heats_size(), 1) << words << report.error();
+    EXPECT_EQ(report.confirm().heats(0).variants_size(), 1) << words << report.DebugString();
+  }
 }
 
 TEST_F(Families, RunTimeDelaysBehaveAsCompiledOnesInEveryAlgorithm) {

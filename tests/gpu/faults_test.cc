@@ -1,6 +1,9 @@
+#include <array>
+#include <future>
+
 #include "core/embedded.h"
-#include "kernels/harness.h"
 #include "tests/gpu/gpu_test.h"
+#include "worker/gpu/gpu_device.h"
 
 namespace warpsweep {
 
@@ -33,14 +36,16 @@ TEST_F(Faults, EachPlantedFaultFailsAloneWithItsReason) {
   std::vector<Symbols> units;
   for (const Case& each : cases) {
     Symbols& symbols = units.emplace_back(
-        scan.Symbols(prepare.problem(), "warpsweep::Lookback<128, 4, true, false, 0, 0, 0>"));
+        scan.KernelSymbols(prepare.problem(), "warpsweep::Lookback<128, 4, true, false, 0, 0, 0>"));
     symbols[2] = fmt::format("planted::Scan<planted::{}>", each.fault);
   }
-  const std::string source =
-      std::string(DeviceSource(scan.info().source)) + std::string(PlantedSource().front().text);
+  Source source = scan.SourceOf(prepare.problem());
+  source.text += PlantedSource().front().text;
   const std::vector<Compiled> compiled = Pool().Compile(source, Arch(), units);
 
   RunnerClient runner({.program = WorkerProgram(), .limit_seconds = 1});
+  *prepare.mutable_support() = BuildSupport(Pool(), prepare.problem(), Arch());
+  *prepare.add_workloads() = SizedWorkload(1000);
   runner.Prepare(prepare);
   for (size_t i = 0; i < cases.size(); ++i) {
     SCOPED_TRACE(cases[i].fault);
@@ -51,6 +56,36 @@ TEST_F(Faults, EachPlantedFaultFailsAloneWithItsReason) {
     const v1::Failure failure = runner.Run(request).front().failure();
     EXPECT_EQ(failure.status(), cases[i].status);
     EXPECT_THAT(failure.reason(), testing::HasSubstr(cases[i].reason));
+  }
+}
+
+// A kernel that is right for one problem is a planted fault for its neighbour.
+TEST_F(Faults, EachReferenceRefusesTheAnswerToAnotherQuestion) {
+  const std::vector<std::array<std::string, 3>> cases{
+      {"scan type=bf16", "scan type=bf16 inclusive=1", "but should be"},
+      {"reduce type=u32 op=max", "reduce type=i32 op=max", "but should be 4294967295"},
+      {"radix-sort type=f32", "radix-sort type=i32", "is out of order"},
+      {"radix-sort value=u32", "radix-sort", "has another key's value"},
+      {"radix-sort value=u8", "radix-sort", "does not hold what the input held"},
+      {"topk type=u32", "topk type=i32", "is not the top 100"},
+  };
+  std::vector<std::future<Program>> programs;
+  for (const auto& each : cases) {
+    programs.push_back(std::async(std::launch::async, [&] {
+      BuildSupport(Pool(), ParseProblem(each[0]), Arch());
+      const v1::Problem answered = ParseProblem(each[1]);
+      return BuildPrograms(Pool(), answered, Arch(), {UnusualVariant(answered)}, true).front();
+    }));
+  }
+  GpuDevice device(Probe(), {.program = WorkerProgram()}, Pool(), 1);
+  for (size_t i = 0; i < cases.size(); ++i) {
+    const Program program = programs[i].get();
+    v1::Lease lease;
+    *lease.mutable_problem() = ParseProblem(cases[i][0]);
+    device.Prepare(lease, {});
+    EXPECT_THAT(device.Check(program, nullptr).value_or(v1::Failure()).reason(),
+                testing::HasSubstr(cases[i][2]))
+        << cases[i][0];
   }
 }
 

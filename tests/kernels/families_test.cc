@@ -13,7 +13,7 @@ std::string PolicyText(const std::string& kernel, const std::string& type, const
 }
 
 std::vector<std::string> Algorithms(const Ranges& ranges, int arch) {
-  const Space space = FamilySpace(GetFamily("scan").info(), ranges, arch);
+  const Space space = FamilySpace(GetFamily("scan").info().algorithms, ranges, arch);
   std::vector<std::string> names;
   for (const Algorithm& algorithm : space.algorithms()) names.push_back(algorithm.name);
   return names;
@@ -21,12 +21,13 @@ std::vector<std::string> Algorithms(const Ranges& ranges, int arch) {
 
 TEST(Families, HaveCcclsSpaces) {
   const Family& reduce = GetFamily("reduce");
-  const Domain f32 =
-      reduce.MakeDomain(MakeProblem("reduce", "f32"), FamilySpace(reduce.info(), {}, 90));
+  const Domain f32 = reduce.MakeDomain(MakeProblem("reduce", "f32"),
+                                       FamilySpace(reduce.info().algorithms, {}, 90));
   EXPECT_EQ(f32.space().size(), 1044);
   EXPECT_EQ(f32.CountDistinct(), 804);
-  EXPECT_EQ(FamilySpace(GetFamily("scan").info(), {}, 80).size(), 2'065'165'632);
-  EXPECT_EQ(FamilySpace(GetFamily("scan").info(), {}, 90).size(), 2'065'165'632 + 51'200);
+  EXPECT_EQ(FamilySpace(GetFamily("scan").info().algorithms, {}, 80).size(), 2'065'165'632);
+  EXPECT_EQ(FamilySpace(GetFamily("scan").info().algorithms, {}, 90).size(),
+            2'065'165'632 + 51'200);
   EXPECT_EQ(VariantsIn("scan", Lookback())[0].name(),
             "ipt_19.tpb_288.ns_856.dcid_1.l2w_1105.trp_1.ld_0");
 }
@@ -41,8 +42,8 @@ TEST(Families, ScaleNominalValuesByTheAccumulator) {
 
 TEST(Families, DelaysShareAKernelAndNoDelayIgnoresItsTime) {
   const Family& scan = GetFamily("scan");
-  const Domain domain =
-      scan.MakeDomain(MakeProblem("scan"), FamilySpace(scan.info(), Lookback("0:1", "4,8"), 0));
+  const Domain domain = scan.MakeDomain(
+      MakeProblem("scan"), FamilySpace(scan.info().algorithms, Lookback("0:1", "4,8"), 0));
   std::set<uint64_t> kernels;
   for (uint64_t i = 0; i < 4; ++i) {
     kernels.insert(

@@ -1,7 +1,12 @@
 #pragma once
 
+#include <algorithm>
+
+#include "core/embedded.h"
+#include "core/text.h"
 #include "kernels/ranges.h"
 #include "kernels/registry.h"
+#include "kernels/variant_name.h"
 
 namespace warpsweep {
 
@@ -13,9 +18,45 @@ inline v1::Problem MakeProblem(const std::string& kernel, const std::string& typ
   return GetFamily(kernel).Normalize(problem);
 }
 
+// From words such as "radix-sort type=u8 value=i64".
+inline v1::Problem ParseProblem(const std::string& words, const std::string& source = "") {
+  v1::Problem problem;
+  problem.set_source(source);
+  const std::vector<std::string> parts = Split(words, ' ');
+  for (size_t i = 1; i < parts.size(); ++i)
+    (*problem.mutable_options())[Split(parts[i], '=')[0]] = Split(parts[i], '=')[1];
+  return GetFamily(parts[0]).Normalize(problem);
+}
+
+inline v1::Variant Named(const v1::Problem& problem, const std::string& name) {
+  return ParseVariant(GetFamily(problem.kernel()), problem, name);
+}
+
+// For each family, a variant that sets its optional parameters too, and that suits any type.
+inline v1::Variant UnusualVariant(const v1::Problem& problem) {
+  const std::map<std::string, std::string> names{
+      {"reduce", "ipt_12.tpb_192.ipv_1.ld_4.ipt2_8.tpb2_512"},
+      {"scan", "ipt_19.tpb_288.ns_856.dcid_1.l2w_1105.trp_1.ld_0"},
+      {"reduce-deterministic", "ipt_12.tpb_192.red_1.tpb2_512"},
+      {"radix-sort", "ipt_18.tpb_288.rank_1.scan_2.htpb_256.hipt_8.hprt_2"},
+      {"topk", "ipt_7.tpb_288.ld_1.bpp_10.scan_1"}};
+  return Named(problem, names.at(problem.kernel()));
+}
+
+std::span<const EmbeddedFile> OwnTypeSources();
+
+// With one of the item types under examples/own-type.
+inline v1::Problem OwnTypeProblem(const std::string& words) {
+  const char* name = words.starts_with("scan") ? "affine.cuh" : "bounds.cuh";
+  const auto file = std::ranges::find_if(
+      OwnTypeSources(), [&](const EmbeddedFile& f) { return f.path.ends_with(name); });
+  return ParseProblem(words + (words.starts_with("scan") ? " bytes=8" : " bytes=24"),
+                      std::string(file->text));
+}
+
 // Every variant in some ranges.
 inline std::vector<v1::Variant> VariantsIn(const std::string& kernel, const Ranges& ranges) {
-  const Space space = FamilySpace(GetFamily(kernel).info(), ranges, 0);
+  const Space space = FamilySpace(GetFamily(kernel).info().algorithms, ranges, 0);
   std::vector<v1::Variant> variants;
   variants.reserve(space.size());
   for (uint64_t i = 0; i < space.size(); ++i) {

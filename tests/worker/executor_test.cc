@@ -44,7 +44,7 @@ TEST(Executor, ClearLosersGetOneSampleAndContendersMore) {
   device.speedup = [](auto& variant, auto) { return variant.name() == "slow" ? 0.7 : 1.2; };
   const auto report = Executor(device).Execute(ScreenOf({"slow", "fast"}), {}).screen();
   EXPECT_EQ(report.measurements(0).samples(0).gpu_seconds_size(), 1);
-  EXPECT_EQ(report.measurements(1).samples(0).gpu_seconds_size(), 15);
+  EXPECT_EQ(report.measurements(1).samples(0).gpu_seconds_size(), 31);
   EXPECT_NEAR(Speedups(report.measurements(1))[0], 1.2, 0.03);
 }
 

@@ -149,13 +149,20 @@ std::vector<CompilePool::Job> CompilePool::Claim(std::vector<Job>& jobs) {
   return claimed;
 }
 
-std::vector<Compiled> CompilePool::Compile(std::string_view source, int arch,
+std::vector<Compiled> CompilePool::Compile(const Source& source, int arch,
                                            const std::vector<Symbols>& units,
                                            const std::stop_token& stop) {
   link::CompileRequest request;
-  request.set_source(std::string(source));
+  request.set_name(source.name);
+  request.set_source(source.text);
+  for (const auto& [name, text] : source.headers) {
+    link::CompileRequest::Header& header = *request.add_headers();
+    header.set_name(name);
+    header.set_text(text);
+  }
   request.set_arch(arch);
-  const std::string context = Sha256(source) + Toolchain(arch).SerializeAsString();
+  const std::string context =
+      Sha256(request.SerializeAsString()) + Toolchain(arch).SerializeAsString();
   std::vector<Compiled> results(units.size());
   std::vector<Job> jobs;
   jobs.reserve(units.size());

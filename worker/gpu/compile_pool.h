@@ -7,18 +7,15 @@
 #include <memory>
 #include <set>
 #include <stop_token>
-#include <string_view>
 #include <vector>
 
+#include "kernels/family.h"
 #include "os/paths.h"
 #include "os/process.h"
 #include "worker/gpu/compile_cache.h"
 #include "worker/gpu/toolkit.h"
 
 namespace warpsweep {
-
-// The name expressions that make up one variant's kernels.
-using Symbols = std::vector<std::string>;
 
 struct Compiled {
   link::Kernel kernel;
@@ -49,8 +46,7 @@ class CompilePool {
   // One result for each unit. Those not in the cache share one program, which is much quicker than
   // one each; if that fails they are compiled apart, so that a bad one costs only itself. A unit
   // that another thread is compiling is waited for. Throws soon after `stop`.
-  std::vector<Compiled> Compile(std::string_view source, int arch,
-                                const std::vector<Symbols>& units,
+  std::vector<Compiled> Compile(const Source& source, int arch, const std::vector<Symbols>& units,
                                 const std::stop_token& stop = {});
 
  private:

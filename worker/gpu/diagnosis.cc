@@ -12,7 +12,7 @@ namespace warpsweep {
 namespace {
 
 constexpr int kArchWithoutGpu = 90;
-constexpr size_t kVariantsPerFamily = 2;
+constexpr size_t kVariantsPerFamily = 1;
 
 void Add(v1::Diagnosis& diagnosis, const char* subject, v1::Health health,
          const std::string& text) {
@@ -23,7 +23,7 @@ void Add(v1::Diagnosis& diagnosis, const char* subject, v1::Health health,
 }
 
 std::vector<v1::Variant> SomeVariants(const Family& family, const v1::Problem& problem) {
-  const Domain domain = family.MakeDomain(problem, FamilySpace(family.info(), {}, 0));
+  const Domain domain = family.MakeDomain(problem, FamilySpace(family.Algorithms(problem), {}, 0));
   const Algorithm& algorithm = domain.space().algorithms().front();
   std::vector<v1::Variant> variants;
   for (Random random(1); variants.size() < kVariantsPerFamily;) {

@@ -5,11 +5,12 @@
 
 #include <future>
 #include <map>
+#include <span>
 
 #include "core/error.h"
 #include "core/result.h"
 #include "core/units.h"
-#include "kernels/harness.h"
+#include "kernels/common.h"
 #include "kernels/registry.h"
 #include "os/clock.h"
 
@@ -17,7 +18,7 @@ namespace warpsweep {
 namespace {
 
 // The first `together` units share a program, and each of the rest has its own. All go at once.
-std::vector<Compiled> CompileUnits(CompilePool& pool, std::string_view source, int arch,
+std::vector<Compiled> CompileUnits(CompilePool& pool, const Source& source, int arch,
                                    const std::vector<Symbols>& units, ptrdiff_t together,
                                    const std::stop_token& stop) {
   std::vector<std::future<std::vector<Compiled>>> apart;
@@ -54,7 +55,7 @@ std::vector<Program> BuildPrograms(CompilePool& pool, const v1::Problem& problem
     program.policy = policy.text;
     program.kernel = exact ? policy.selector : policy.search_selector;
     if (unit_of.emplace(program.kernel, units.size()).second) {
-      units.push_back(family.Symbols(normal, program.kernel));
+      units.push_back(family.KernelSymbols(normal, program.kernel));
     }
   }
 
@@ -62,7 +63,7 @@ std::vector<Program> BuildPrograms(CompilePool& pool, const v1::Problem& problem
   const bool ends_with_base = !variants.empty() && variants.back().name() == kBase;
   const ptrdiff_t together = exact ? 0 : std::ssize(units) - (ends_with_base ? 1 : 0);
   std::vector<Compiled> compiled =
-      CompileUnits(pool, DeviceSource(family.info().source), arch, units, together, stop);
+      CompileUnits(pool, family.SourceOf(normal), arch, units, together, stop);
   for (size_t i = 0; i < programs.size(); ++i) {
     Program& program = programs[i];
     if (program.failure) continue;
@@ -79,6 +80,20 @@ std::vector<Program> BuildPrograms(CompilePool& pool, const v1::Problem& problem
     program.handle = launchable.SerializeAsString();
   }
   return programs;
+}
+
+link::Kernel BuildSupport(CompilePool& pool, const v1::Problem& problem, int arch,
+                          const std::stop_token& stop) {
+  const Family& family = GetFamily(problem.kernel());
+  const v1::Problem normal = family.Normalize(problem);
+  Compiled support =
+      pool.Compile(family.SourceOf(normal), arch, {family.SupportSymbols(normal, arch)}, stop)
+          .front();
+  if (support.failure) {
+    throw Failed("the reference does not compile: {}\n{}", support.failure->reason(),
+                 support.failure->log());
+  }
+  return support.kernel;
 }
 
 GpuDevice::GpuDevice(const link::RunReply& probe, const RunnerClient::Options& runner,
@@ -103,8 +118,25 @@ GpuDevice::GpuDevice(const link::RunReply& probe, const RunnerClient::Options& r
 std::vector<Program> GpuDevice::Build(const v1::Lease& lease,
                                       const std::vector<v1::Variant>& variants,
                                       const std::stop_token& stop) {
-  const int arch = ArchNumber(registration_.environment().gpu().arch());
-  return BuildPrograms(pool_, lease.problem(), arch, variants, lease.has_confirm(), stop);
+  auto support = std::async(std::launch::async, [&] { return Support(lease.problem(), stop); });
+  std::vector<Program> programs =
+      BuildPrograms(pool_, lease.problem(), Arch(), variants, lease.has_confirm(), stop);
+  support.get();
+  return programs;
+}
+
+int GpuDevice::Arch() const { return ArchNumber(registration_.environment().gpu().arch()); }
+
+link::Kernel GpuDevice::Support(const v1::Problem& problem, const std::stop_token& stop) {
+  const std::string name = ProblemName(problem);
+  {
+    const absl::MutexLock lock(&mutex_);
+    if (name == supported_ && std::filesystem::exists(support_.cubin_path())) return support_;
+  }
+  link::Kernel support = BuildSupport(pool_, problem, Arch(), stop);
+  const absl::MutexLock lock(&mutex_);
+  supported_ = name;
+  return support_ = std::move(support);
 }
 
 std::optional<v1::Unfit> GpuDevice::Prepare(const v1::Lease& lease,
@@ -112,6 +144,7 @@ std::optional<v1::Unfit> GpuDevice::Prepare(const v1::Lease& lease,
   link::Prepare prepare;
   *prepare.mutable_problem() = lease.problem();
   prepare.mutable_workloads()->Add(workloads.begin(), workloads.end());
+  *prepare.mutable_support() = Support(lease.problem(), {});
   return runner_.Prepare(prepare);
 }
 

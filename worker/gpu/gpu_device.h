@@ -15,6 +15,10 @@ std::vector<Program> BuildPrograms(CompilePool& pool, const v1::Problem& problem
                                    const std::vector<v1::Variant>& variants, bool exact,
                                    const std::stop_token& stop = {});
 
+// Compiles what a problem's harness needs once. Throws if that fails.
+link::Kernel BuildSupport(CompilePool& pool, const v1::Problem& problem, int arch,
+                          const std::stop_token& stop = {});
+
 // One real GPU. `pool` must outlive it.
 class GpuDevice : public Device {
  public:
@@ -33,10 +37,16 @@ class GpuDevice : public Device {
   std::string Disturbance(double since) const override;
 
  private:
+  int Arch() const;
+  link::Kernel Support(const v1::Problem& problem, const std::stop_token& stop);
+
   CompilePool& pool_;
   RunnerClient runner_;
   std::unique_ptr<gpu::Monitor> monitor_;  // Null without NVML.
   v1::RegisterRequest registration_;
+  absl::Mutex mutex_;
+  std::string supported_ ABSL_GUARDED_BY(mutex_);  // The last problem, and its support.
+  link::Kernel support_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace warpsweep

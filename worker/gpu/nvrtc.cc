@@ -13,7 +13,8 @@ namespace warpsweep {
 namespace fs = std::filesystem;
 
 std::vector<std::string> CodeFlags(int arch) {
-  return {fmt::format("--gpu-architecture=sm_{}", arch), "--std=c++17", "-DNDEBUG"};
+  return {fmt::format("--gpu-architecture=sm_{}", arch), "--std=c++17", "-DNDEBUG",
+          "--device-as-default-execution-space"};
 }
 
 Nvrtc::Nvrtc(Toolkit toolkit) : toolkit_(std::move(toolkit)), library_(toolkit_.nvrtc) {
@@ -43,9 +44,16 @@ std::string Nvrtc::Version() const {
 
 link::CompileReply Nvrtc::Compile(const link::CompileRequest& request,
                                   const fs::path& scratch) const {
-  // A precompiled header serves one source under one set of options.
-  const fs::path headers =
-      scratch / fmt::format("{:x}-{}", Hash64(request.source()), request.arch());
+  // A precompiled header serves one set of options and headers. NVRTC tells sources apart itself.
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  uint64_t context = Mix(Hash64(request.name()), request.arch());
+  for (const link::CompileRequest::Header& header : request.headers()) {
+    names.push_back(header.name().c_str());
+    texts.push_back(header.text().c_str());
+    context = Mix(context, Hash64(header.SerializeAsString()));
+  }
+  const fs::path headers = scratch / fmt::format("{:x}", context);
   fs::create_directories(headers);
   std::vector<std::string> options = CodeFlags(static_cast<int>(request.arch()));
   options.insert(options.end(), {"-I" + toolkit_.cccl.string(), "-I" + toolkit_.include.string(),
@@ -59,7 +67,8 @@ link::CompileReply Nvrtc::Compile(const link::CompileRequest& request,
     if (result != NVRTC_SUCCESS) throw Failed("{}", NVRTC(GetErrorString)(result));
   };
   nvrtcProgram program = nullptr;
-  check(NVRTC(CreateProgram)(&program, request.source().c_str(), "device.cu", 0, nullptr, nullptr));
+  check(NVRTC(CreateProgram)(&program, request.source().c_str(), "device.cu",
+                             request.headers_size(), texts.data(), names.data()));
   const absl::Cleanup destroy = [&] { NVRTC(DestroyProgram)(&program); };
   for (const std::string& name : request.symbols()) {
     check(NVRTC(AddNameExpression)(program, name.c_str()));

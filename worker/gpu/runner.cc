@@ -32,7 +32,9 @@ class Runner {
       problem_.clear();
       modules_.clear();
       harness_.reset();
-      harness_ = MakeHarness(prepare.problem(), stream_.get());
+      support_ = Open(prepare.support());
+      harness_ = MakeHarness(prepare.problem(), {*support_, ToVector(prepare.support().lowered())},
+                             stream_.get());
       problem_ = name;
     }
     size_t free = 0;
@@ -40,21 +42,18 @@ class Runner {
     gpu::Check(cudaMemGetInfo(&free, &total), "measuring free memory");
     const uint64_t room = harness_->BytesHeld() + free - std::min<uint64_t>(free, kSpareBytes);
     link::RunReply reply;
-    const Workload* largest = nullptr;
-    for (const Workload& workload : prepare.workloads()) {
-      if (harness_->BytesNeeded(workload) > room) {
-        *reply.mutable_unfit()->add_workloads() = workload;
-        reply.mutable_unfit()->set_reason(
-            fmt::format("it does not fit in the {:.1f} GiB of GPU memory "
-                        "that are free",
-                        static_cast<double>(room) / 0x1p30));
-      } else if (largest == nullptr || Elements(workload) > Elements(*largest)) {
-        largest = &workload;
-      }
+    const std::vector<Workload> workloads = ToVector(prepare.workloads());
+    for (const Workload& workload : workloads) {
+      std::vector<Workload> up_to = workloads;
+      std::erase_if(up_to,
+                    [&](const Workload& other) { return Elements(other) > Elements(workload); });
+      if (harness_->BytesNeeded(up_to) <= room) continue;
+      *reply.mutable_unfit()->add_workloads() = workload;
+      reply.mutable_unfit()->set_reason(
+          fmt::format("it does not fit in the {:.1f} GiB of GPU memory that are free",
+                      static_cast<double>(room) / 0x1p30));
     }
-    if (reply.has_unfit() || largest == nullptr) return reply;
-    harness_->Prepare(*largest);  // First, so that buffers grow only once.
-    for (const Workload& workload : prepare.workloads()) harness_->Prepare(workload);
+    if (!reply.has_unfit()) harness_->Prepare(workloads);
     return reply;
   }
 
@@ -101,35 +100,38 @@ class Runner {
     bool checked = false;  // All its kernels have run since they were loaded.
   };
 
-  struct Module {
+  struct Cubin {
     std::unique_ptr<gpu::Library> library;
     std::map<std::string, Entry> entries;
     uint64_t last_use = 0;
   };
+
+  static std::unique_ptr<gpu::Library> Open(const link::Kernel& kernel) {
+    std::optional<std::string> cubin = ReadBytes(kernel.cubin_path());
+    if (!cubin) throw Failed("{} has left the compile cache", kernel.cubin_path());
+    return std::make_unique<gpu::Library>(std::move(*cubin));
+  }
 
   Entry& Load(const link::Kernel& kernel) {
     if (modules_.size() >= kMaxModules && !modules_.contains(kernel.cubin_path())) {
       modules_.erase(
           std::ranges::min_element(modules_, {}, [](auto& m) { return m.second.last_use; }));
     }
-    Module& module = modules_[kernel.cubin_path()];
+    Cubin& module = modules_[kernel.cubin_path()];
     module.last_use = ++uses_;
-    if (!module.library) {
-      std::optional<std::string> cubin = ReadBytes(kernel.cubin_path());
-      if (!cubin) throw Failed("{} has left the compile cache", kernel.cubin_path());
-      module.library = std::make_unique<gpu::Library>(std::move(*cubin));
-    }
+    if (!module.library) module.library = Open(kernel);
     const std::vector<std::string> symbols = ToVector(kernel.lowered());
     Entry& entry = module.entries[Join(symbols)];
-    if (!entry.loaded) entry.loaded = harness_->Load(*module.library, symbols);
+    if (!entry.loaded) entry.loaded = harness_->Load({*module.library, symbols});
     return entry;
   }
 
   gpu::Stream stream_;
   std::unique_ptr<gpu::Timer> timer_;
   std::string problem_;
+  std::unique_ptr<gpu::Library> support_;
   std::unique_ptr<Harness> harness_;
-  std::map<std::string, Module> modules_;  // By path.
+  std::map<std::string, Cubin> modules_;  // By path.
   uint64_t uses_ = 0;
 };
 

@@ -1,0 +1,241 @@
+#include "formats/winners/cub_header.h"
+
+#include <absl/strings/str_replace.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "core/error.h"
+#include "core/result.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "kernels/common.h"
+#include "kernels/registry.h"
+#include "kernels/variant_name.h"
+
+namespace warpsweep {
+namespace {
+
+constexpr const char* kHead =
+    R"(// CUB tunings, written by `warpsweep export --format cub`. Each namespace below has:
+//
+//   selector<>  the overall winner, for cuda::execution::tune
+//   run(...)    CUB's call with the winner for that number of items; its last argument is an
+//               optional environment, such as a cuda::stream_ref
+//
+// Both fall back to CUB's default on any other architecture. Speedups are over that default.
+#pragma once
+
+#include <cub/version.cuh>
+
+#if CUB_VERSION / 100 != 3005 && !defined(WARPSWEEP_ANY_CUB_VERSION)
+#error "These tunings need CUB 3.5, whose cub::detail they use. Tune and export them again."
+#else
+
+)";
+
+constexpr const char* kProblem = R"(
+// {problem}
+namespace {name} {{
+
+using offset = {offset};
+{preamble}
+template <{head}>
+struct choice {{
+  __host__ __device__ constexpr {policy} operator()(cuda::compute_capability cc) const {{
+    {policy} policy = {fallback}{{}}(cc);
+{policies}    return policy;
+  }}
+}};
+
+template <{selector_head}>
+using selector = choice<0{arguments}>;
+
+// The choice for a number of items. -1 is CUB's default.
+__host__ __device__ constexpr int choose([[maybe_unused]] cuda::compute_capability cc,
+                                         [[maybe_unused]] std::uint64_t count) {{
+{bands}  return -1;
+}}
+
+template <class Env = cuda::std::execution::env<>>
+cudaError_t run({parameters}, const Env& env = {{}}) {{
+  const auto items = static_cast<offset>(count);
+  if (items != count) return cudaErrorInvalidValue;
+  cuda::compute_capability cc{{}};
+  if (const cudaError_t error = cub::detail::ptx_compute_cap(cc)) return error;
+  const auto call = [&](auto chosen) {{
+    const cuda::std::execution::env tuned{{cuda::execution::tune(chosen), {requirements}env}};
+    return {call};
+  }};
+{cases}  return call(choice<-1>{{}});
+}}
+
+}}  // namespace {name}
+)";
+
+// Imported text must not end a comment, nor join the next line to it.
+std::string Comment(const std::string& text) {
+  return "    // " +
+         absl::StrReplaceAll(Printable(text, 1000), {{"\n", " "}, {"\\", "/"}, {"??", "?"}}) + "\n";
+}
+
+std::string Describe(const v1::Result& result) {
+  std::string text =
+      Comment(fmt::format("{}: score {:.3f}, min {:.3f}, mean {:.3f}, max {:.3f}", result.variant(),
+                          result.score(), result.min(), result.mean(), result.max()));
+  std::string line;
+  for (const v1::Speedup& speedup : result.speedups()) {
+    const std::string part =
+        fmt::format("  {}: {:.3f}", WorkloadName(speedup.workload()), speedup.speedup());
+    if (line.size() + part.size() > 92) text += Comment(std::exchange(line, ""));
+    line += part;
+  }
+  return line.empty() ? text : text + Comment(line);
+}
+
+std::string Describe(const v1::Answer& answer) {
+  const v1::Environment& environment = answer.environment();
+  std::string text = Comment(
+      fmt::format("{}, {}: {}{}", environment.gpu().arch(), environment.gpu().model(),
+                  Word(environment.origin()),
+                  environment.provenance().empty() ? "" : " from " + environment.provenance()));
+  if (const v1::Toolchain& tools = environment.toolchain(); !tools.nvrtc().empty()) {
+    text += Comment(
+        fmt::format("Driver {}, NVRTC {}, CCCL {}", tools.driver(), tools.nvrtc(), tools.cccl()));
+  }
+  return text;
+}
+
+// "scan_i32", with any option that is not the default.
+std::string Identifier(const Family& family, const v1::Problem& problem) {
+  std::vector<std::string> parts{absl::StrReplaceAll(problem.kernel(), {{"-", "_"}})};
+  for (const OptionInfo& option : family.info().options) {
+    const std::string& value = problem.options().at(option.name);
+    if (option.name != "type" && (value == option.values.front() || value == "custom")) continue;
+    parts.push_back(value == "true" ? option.name : option.name == "offset" ? "o" + value : value);
+  }
+  if (problem.options().contains("source"))
+    parts.push_back(problem.options().at("source").substr(0, 8));
+  return Join(parts, "_");
+}
+
+// The parts of one problem's code that depend on its winners.
+class Choices {
+ public:
+  Choices(const Family& family, const v1::Problem& problem) : family_(family), problem_(problem) {}
+
+  void Add(const v1::Answer& answer) {
+    const int arch = ArchNumber(answer.environment().gpu().arch());
+    const std::string here =
+        fmt::format("cc == cuda::compute_capability{{{}, {}}}", arch / 10, arch % 10);
+    policies_ += "\n" + Describe(answer);
+    // Choice 0 is the overall winner. Architectures share the other numbers, since each number
+    // is compiled for them all.
+    std::vector<std::string> variants{answer.result().variant()};
+    AddPolicy(answer.result(), "overall", here, 0);
+    std::vector<v1::Band> bands = ToVector(answer.bands());
+    if (bands.empty()) *bands.emplace_back().mutable_result() = answer.result();
+    for (const v1::Band& band : bands) {
+      const std::string& variant = band.result().variant();
+      if (variant == kBase) continue;
+      const auto number =
+          static_cast<size_t>(std::ranges::find(variants, variant) - variants.begin());
+      std::string range;
+      if (!answer.bands().empty()) {
+        range = fmt::format(" && count >= {}", band.min_elements());
+        const bool open = &band == &bands.back() && band.max_elements() >= kSaturatingSize;
+        if (!open) range += fmt::format(" && count <= {}", band.max_elements());
+        const std::string where =
+            fmt::format("from {} to {} items", FormatSize(band.min_elements()),
+                        FormatSize(band.max_elements()));
+        AddPolicy(band.result(), where, number == variants.size() ? here : "", number);
+      }
+      if (number == variants.size()) variants.push_back(variant);
+      bands_ += fmt::format("  if ({}{}) return {};\n", here, range, number);
+      used_.insert(number);
+    }
+  }
+
+  const std::string& policies() const { return policies_; }
+  const std::string& bands() const { return bands_; }
+
+  std::string cases() const {
+    std::string text;
+    for (const size_t number : used_)
+      text +=
+          fmt::format("  if (choose(cc, count) == {0}) return call(choice<{0}>{{}});\n", number);
+    return text;
+  }
+
+ private:
+  // Without a `condition`, it only describes another use of an earlier policy.
+  void AddPolicy(const v1::Result& result, const std::string& where, const std::string& condition,
+                 size_t number) {
+    if (result.variant() == kBase) {
+      policies_ += Comment("Overall, nothing is proven to beat the default.");
+      return;
+    }
+    policies_ += Comment(fmt::format("Choice {}, {}:", number, where)) + Describe(result);
+    if (condition.empty()) return;
+    policies_ += fmt::format("    if (Choice == {} && {}) {{\n", number, condition);
+    for (const std::string& line :
+         family_.PolicyCode(problem_, ParseVariant(family_, problem_, result.variant()))) {
+      policies_ += "      " + line + "\n";
+    }
+    policies_ += "    }\n";
+  }
+
+  const Family& family_;
+  const v1::Problem& problem_;
+  std::string policies_;
+  std::string bands_;
+  std::set<size_t> used_;
+};
+
+std::string ProblemCode(std::span<const v1::Answer> answers, std::set<std::string>& includes) {
+  const Family& family = GetFamily(answers.front().problem().kernel());
+  const v1::Problem problem = family.Normalize(answers.front().problem());
+  const CubApi api = family.Api(problem);
+  includes.insert(api.includes.begin(), api.includes.end());
+  Choices choices(family, problem);
+  for (const v1::Answer& answer : answers) choices.Add(answer);
+  const auto more = [](const std::string& text) { return text.empty() ? "" : ", " + text; };
+  using fmt::arg;
+  return fmt::format(
+      kProblem, arg("problem", ProblemName(problem)), arg("name", Identifier(family, problem)),
+      arg("offset", OffsetType(problem)), arg("preamble", api.preamble),
+      arg("head", "int Choice" + more(api.template_head)),
+      arg("selector_head", api.template_head.empty() ? "class = void" : api.template_head),
+      arg("arguments", more(api.template_arguments)), arg("policy", api.policy_type),
+      arg("fallback", api.default_selector), arg("policies", choices.policies()),
+      arg("bands", choices.bands()), arg("cases", choices.cases()),
+      arg("parameters", api.parameters + ", std::uint64_t count" + more(api.extra_parameters)),
+      arg("requirements",
+          api.requirements.empty()
+              ? ""
+              : fmt::format("\n        cuda::execution::require({}), ", api.requirements)),
+      arg("call", api.call));
+}
+
+}  // namespace
+
+std::string FormatCubHeader(const std::vector<v1::Answer>& answers, const std::string& name) {
+  CheckNamespace(name);
+  std::set<std::string> includes{"cstdint", "cuda/execution.tune.h", "cuda/execution.require.h",
+                                 "cuda/std/execution"};
+  std::string body;
+  for (auto first = answers.begin(); first != answers.end();) {
+    const auto end = std::find_if(first, answers.end(), [&](const v1::Answer& answer) {
+      return ProblemName(answer.problem()) != ProblemName(first->problem());
+    });
+    body += ProblemCode({first, end}, includes);
+    first = end;
+  }
+  std::string text = kHead;
+  for (const std::string& include : includes) text += fmt::format("#include <{}>\n", include);
+  return text +
+         fmt::format("\nnamespace {0} {{\n{1}\n}}  // namespace {0}\n\n#endif\n", name, body);
+}
+
+}  // namespace warpsweep

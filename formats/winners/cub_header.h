@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "warpsweep/v1/client_service.pb.h"
+
+namespace warpsweep {
+
+// A self-contained header of policy selectors and one-call helpers, in the namespace `name`. There
+// must be one answer at most for each problem and architecture, in the order of ListWinners. The
+// same answers always give the same text.
+std::string FormatCubHeader(const std::vector<v1::Answer>& answers, const std::string& name);
+
+}  // namespace warpsweep

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "warpsweep/v1/client_service.pb.h"
+
+namespace warpsweep {
+
+// warpsweep's own format for winners with their bands: a ListWinnersResponse as Protobuf JSON,
+// without what holds only for one database or card.
+std::string FormatWinners(const std::vector<v1::Answer>& answers);
+
+// Reads that format or a list of CUB's tunings. Nothing if the file holds neither.
+std::optional<std::vector<v1::Answer>> ReadWinners(const std::string& path);
+
+}  // namespace warpsweep

@@ -1,0 +1,117 @@
+#include "kernels/fold/family.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace warpsweep::reduce_deterministic {
+namespace {
+
+// By red.
+constexpr std::array kBlockAlgorithms{"BLOCK_REDUCE_RAKING", "BLOCK_REDUCE_WARP_REDUCTIONS"};
+
+FamilyInfo Info() {
+  return {
+      .name = "reduce-deterministic",
+      .description = "cub::DeviceReduce::Sum, with the same bits on every GPU",
+      .options = {{"type", {"f32", "f64"}}, OffsetOption(), {"op", {"sum"}}},
+      .algorithms = {{.parameters =
+                          {
+                              {"ipt", "3:24:1", 1, 128, "items per thread"},
+                              {"tpb", "128:1024:32", 32, 1024, "threads per block"},
+                              Optional("red", "0:1:1", 1, "1: warp reductions in place of raking"),
+                              Optional("tpb2", "0,128,256,512,1024", 1024,
+                                       "tpb of the second pass; 0: the first's"),
+                          }}},
+  };
+}
+
+struct Fields {
+  explicit Fields(const v1::Variant& variant)
+      : threads(IntParam(variant, "tpb")),
+        items(IntParam(variant, "ipt")),
+        algorithm(kBlockAlgorithms.at(OptionalParam(variant, "red"))),
+        last_threads(OptionalParam(variant, "tpb2") == 0 ? threads : IntParam(variant, "tpb2")) {}
+
+  int threads;
+  int items;
+  const char* algorithm;
+  int last_threads;
+};
+
+class DeterministicReduce : public fold::FoldFamily {
+ public:
+  DeterministicReduce() : FoldFamily(Info(), "reduce_deterministic", false) {}
+
+  std::optional<Policy> Resolve(const v1::Problem& problem,
+                                const v1::Variant& variant) const override {
+    if (variant.name() == kBase) return BasePolicy(fold::Options(problem));
+    const auto [threads, items, algorithm, last_threads] = Fields(variant);
+    std::string text = fmt::format("{} threads, {} items", threads, items);
+    if (algorithm != kBlockAlgorithms[0]) text += ", warp reductions";
+    if (last_threads != threads) text += fmt::format(", then {} threads", last_threads);
+    return FixedPolicy(text,
+                       fmt::format("warpsweep::Tuned<{}, {}, cub::{}, {}>", threads, items,
+                                   algorithm, last_threads),
+                       text);
+  }
+
+  Symbols KernelSymbols(const v1::Problem& problem, const std::string& selector) const override {
+    const std::string item = fold::Options(problem).type.c_name;
+    const std::string bins = fmt::format("warpsweep::Bins<{}>", item);
+    const std::string add = fmt::format("warpsweep::AddBins<{}>", item);
+    const auto single_tile = [&](const std::string& from) {
+      return fmt::format(
+          "cub::detail::reduce::DeterministicDeviceReduceSingleTileKernel<{0}, {1}*, {2}*, {3}, "
+          "{2}, {4}>",
+          selector, from, item, add, bins);
+    };
+    return {
+        fmt::format("&warpsweep::policy<{}>", selector),
+        fmt::format("cub::detail::reduce::DeterministicDeviceReduceKernel<{}, const {}*, int, {}, "
+                    "{}, cuda::std::identity>",
+                    selector, item, add, bins),
+        single_tile(bins),
+        single_tile("const " + item),
+        fmt::format("&warpsweep::bins_bytes<{}>", item),
+    };
+  }
+
+  // The base's kernels give the bits that every variant must give.
+  Symbols SupportSymbols(const v1::Problem& problem, int arch) const override {
+    Symbols symbols = FoldFamily::SupportSymbols(problem, arch);
+    const Symbols base = KernelSymbols(problem, BasePolicy(fold::Options(problem)).selector);
+    symbols.insert(symbols.end(), base.begin(), base.end());
+    return symbols;
+  }
+
+  CubApi Api(const v1::Problem& problem) const override {
+    CubApi api = CommonApi(fold::Options(problem), "cub/device/device_reduce.cuh");
+    api.policy_type = "cub::ReducePolicy";
+    api.default_selector =
+        "cub::detail::reduce::policy_selector_from_types<\n"
+        "    item, offset, op, cuda::execution::determinism::__determinism_t::__gpu_to_gpu>";
+    api.requirements = "cuda::execution::determinism::gpu_to_gpu";
+    api.call = "cub::DeviceReduce::Sum(in, out, items, tuned)";
+    return api;
+  }
+
+  std::vector<std::string> PolicyCode(const v1::Problem& /*problem*/,
+                                      const v1::Variant& variant) const override {
+    const Fields fields(variant);
+    const auto pass = [&](const char* name, int threads) {
+      return fmt::format("policy.{} = {{{}, {}, 1, cub::{}, cub::LOAD_DEFAULT}};", name, threads,
+                         fields.items, fields.algorithm);
+    };
+    return {pass("multi_tile", fields.threads), pass("single_tile", fields.last_threads)};
+  }
+};
+
+}  // namespace
+
+const Family& GetFamily() {
+  static const DeterministicReduce kFamily;
+  return kFamily;
+}
+
+}  // namespace warpsweep::reduce_deterministic

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/family.h"
+#include "warpsweep/v1/client_service.pb.h"
+
+namespace warpsweep {
+
+// The winners in the family's shipped.json, with the origin "shipped". Thread-safe.
+const std::vector<v1::Answer>& ShippedAnswers(const Family& family);
+
+}  // namespace warpsweep

@@ -1,0 +1,26 @@
+#pragma once
+
+// What the host must know of a compiled top-k. NVRTC compiles it too.
+namespace warpsweep::topk {
+
+struct Shape {
+  int threads;
+  int items;
+  int bits_per_pass;
+  int counter_bytes;
+  int kth_key_offset;  // Within the counter.
+};
+
+// The bytes of CUB's extract_bin_op_t and identify_candidates_op_t, for any arithmetic key.
+struct ExtractBin {
+  int pass;
+  int start_bit;
+  unsigned mask;
+};
+
+struct IdentifyCandidates {
+  const void* kth_key_bits;
+  int start_bit;
+};
+
+}  // namespace warpsweep::topk

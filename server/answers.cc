@@ -1,0 +1,142 @@
+#include "server/answers.h"
+
+#include <google/protobuf/util/time_util.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/result.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "db/database.h"
+#include "db/jobs.h"
+#include "db/winners.h"
+#include "kernels/item_type.h"
+#include "kernels/registry.h"
+#include "kernels/shipped.h"
+
+namespace warpsweep {
+namespace {
+
+// The problem under which a published tuning for items of this one's size is stored.
+std::optional<v1::Problem> SizeTwin(v1::Problem problem) {
+  const auto type = problem.options().find("type");
+  if (type == problem.options().end() || std::ranges::count(ItemTypeNames(), type->second) == 0)
+    return std::nullopt;
+  const ItemType item = FindItemType(type->second);
+  const std::string twin = fmt::format("i{}", 8 * item.bytes);
+  // CUB's reduce has tunings of its own for floating types.
+  const bool covered =
+      problem.kernel() == "scan" || (problem.kernel() == "reduce" && !item.floating());
+  if (!covered || twin == item.name) return std::nullopt;
+  (*problem.mutable_options())["type"] = twin;
+  return problem;
+}
+
+}  // namespace
+
+bool IsPublishedTuning(const v1::Answer& answer) {
+  return answer.environment().origin() == v1::ORIGIN_IMPORTED && answer.result().speedups().empty();
+}
+
+std::vector<v1::Answer> CurrentAnswers(db::Connection& db, const v1::Problem& problem,
+                                       const std::vector<std::string>& reference_gpus) {
+  const std::string name = ProblemName(problem);
+  std::vector<v1::Answer> answers;
+  std::map<std::string, uint64_t> evaluated;
+  for (const db::WinnerKey& key : db::WinnerKeys(db, name)) {
+    v1::Answer& answer = answers.emplace_back(db::WidestWinner(db, key));
+    for (const v1::Answer& band : db::Bands(db, key)) *answer.add_bands() = band.bands(0);
+    evaluated[key.model] = db::CountEvaluated(db, name, key.model);
+  }
+  if (const Family* family = FindFamily(problem.kernel())) {
+    std::ranges::copy_if(
+        ShippedAnswers(*family), std::back_inserter(answers),
+        [&](const v1::Answer& answer) { return ProblemName(answer.problem()) == name; });
+  }
+  std::ranges::stable_sort(answers, {}, [&](const v1::Answer& answer) {
+    const std::string& model = answer.environment().gpu().model();
+    const auto named = std::ranges::find_if(
+        reference_gpus, [&](const std::string& gpu) { return NamesModel(gpu, model); });
+    return std::tuple(IsPublishedTuning(answer), answer.environment().origin(),
+                      named - reference_gpus.begin(), UINT64_MAX - evaluated[model]);
+  });
+  return answers;
+}
+
+std::vector<v1::Answer> ApplicableAnswers(db::Connection& db, const v1::Problem& problem,
+                                          const std::vector<std::string>& reference_gpus) {
+  std::vector<v1::Answer> answers = CurrentAnswers(db, problem, reference_gpus);
+  if (const auto twin = SizeTwin(problem)) {
+    for (v1::Answer& answer : CurrentAnswers(db, *twin)) {
+      if (!IsPublishedTuning(answer)) continue;
+      *answer.mutable_problem() = problem;
+      answer.add_notes("it was published for all items of this size");
+      answers.push_back(std::move(answer));
+    }
+  }
+  return answers;
+}
+
+void NarrowToSize(db::Connection& db, uint64_t size, v1::Answer& answer) {
+  if (answer.bands().empty())
+    return answer.add_notes("it has no size bands, so this is the overall winner");
+  const uint64_t largest = answer.bands().rbegin()->max_elements();
+  const uint64_t wanted = largest >= kSaturatingSize ? std::min(size, largest) : size;
+  const auto holds = [&](const v1::Band& band) {
+    return band.min_elements() <= wanted && wanted <= band.max_elements();
+  };
+  const auto band = std::ranges::find_if(answer.bands(), holds);
+  if (band == answer.bands().end()) {
+    v1::Variant base;
+    base.set_name(kBase);
+    (*answer.mutable_result() = MakeResult(base, {}, {})).set_origin(answer.environment().origin());
+    return answer.add_notes(
+        fmt::format("nothing was measured around {} elements, so the base is the safe "
+                    "choice; tune with --sizes to cover it",
+                    FormatSize(size)));
+  }
+  *answer.mutable_result() = band->result();
+  // Bands may come from different jobs.
+  for (const v1::Answer& stored :
+       db::Bands(db, db::KeyOf(answer.problem(), answer.environment()))) {
+    if (!holds(stored.bands(0))) continue;
+    *answer.mutable_environment() = stored.environment();
+    *answer.mutable_publish_time() = stored.publish_time();
+    answer.set_job_id(stored.job_id());
+  }
+  if (wanted != size) {
+    answer.add_notes(
+        fmt::format("{} is beyond the largest measured size; this is the answer for {}",
+                    FormatSize(size), FormatSize(largest)));
+  }
+}
+
+void MarkAge(const std::vector<v1::Environment>& environments, v1::Answer& answer) {
+  const int64_t published =
+      google::protobuf::util::TimeUtil::TimestampToMicroseconds(answer.publish_time());
+  answer.set_age_seconds(std::max(0.0, static_cast<double>(db::Now() - published) / 1e6));
+
+  const v1::Environment& then = answer.environment();
+  const v1::Origin origin =
+      then.origin() == v1::ORIGIN_SHIPPED ? v1::ORIGIN_MEASURED : then.origin();
+  const auto now = std::ranges::find_if(environments, [&](const v1::Environment& other) {
+    return other.origin() == origin && other.gpu().model() == then.gpu().model();
+  });
+  if (origin == v1::ORIGIN_IMPORTED || now == environments.end() || SameToolchain(*now, then))
+    return;
+  const v1::Toolchain& a = then.toolchain();
+  const v1::Toolchain& b = now->toolchain();
+  std::vector<std::string> changes;
+  for (const auto& [part, before, after] :
+       {std::tuple("driver", a.driver(), b.driver()), std::tuple("NVRTC", a.nvrtc(), b.nvrtc()),
+        std::tuple("CCCL", a.cccl(), b.cccl()),
+        std::tuple("flags", Join(ToVector(a.flags()), " "), Join(ToVector(b.flags()), " ")),
+        std::tuple("source", a.source_sha256().substr(0, 8), b.source_sha256().substr(0, 8))}) {
+    if (before != after) changes.push_back(fmt::format("{} {} is now {}", part, before, after));
+  }
+  answer.set_stale(true);
+  answer.add_notes(fmt::format("it is stale: {}; tune again to renew it", Join(changes)));
+}
+
+}  // namespace warpsweep

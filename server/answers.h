@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "db/sqlite.h"
+#include "warpsweep/v1/client_service.pb.h"
+
+namespace warpsweep {
+
+// Whether it is only a summary from someone else's list, with no time behind it.
+bool IsPublishedTuning(const v1::Answer& answer);
+
+// Every current winner of a problem, stored or shipped, with its bands. Those of a better origin
+// come first: measured, replayed, imported with times, shipped, published tunings. Within an origin
+// the models that `reference_gpus` names come first, and then those with most measurements.
+std::vector<v1::Answer> CurrentAnswers(db::Connection& db, const v1::Problem& problem,
+                                       const std::vector<std::string>& reference_gpus = {});
+
+// The same, followed by published tunings that cover it because its items have their size.
+std::vector<v1::Answer> ApplicableAnswers(db::Connection& db, const v1::Problem& problem,
+                                          const std::vector<std::string>& reference_gpus = {});
+
+// Makes `answer` that of the band which holds `size`.
+void NarrowToSize(db::Connection& db, uint64_t size, v1::Answer& answer);
+
+// Sets its age, and whether its model's workers have moved on to another toolchain.
+void MarkAge(const std::vector<v1::Environment>& environments, v1::Answer& answer);
+
+}  // namespace warpsweep
