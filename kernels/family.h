@@ -60,13 +60,13 @@ struct Policy {
   std::string shape;  // What decides its launches, apart from the machine code.
 };
 
-// What NVRTC compiles. It reads no file but CUDA's and CCCL's headers.
+// What is compiled. It needs no file but CUDA's and CCCL's headers.
 struct Source {
   std::string name;
   std::string text;
   std::map<std::string, std::string> headers;  // By the name that includes them.
-
-  bool operator==(const Source&) const = default;
+  std::vector<std::string> options;            // For NVRTC.
+  bool by_nvcc = false;
 };
 
 // NVRTC name expressions.

@@ -89,7 +89,7 @@ Link::Outcome Link::Receive(google::protobuf::MessageLite& message, std::optiona
   return message.ParseFromString(bytes) ? Outcome::kReceived : Outcome::kClosed;
 }
 
-Process::Process(const Options& options) {
+Process::Process(const Options& options) : own_group_(options.own_group) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw Failed("cannot start {}: {}", options.command[0], std::strerror(errno));
@@ -113,7 +113,7 @@ Process::Process(const Options& options) {
   posix_spawn_file_actions_addclosefrom_np(&actions, kParentFd + 1);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  if (own_group_) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
   std::array<char*, 1> nothing{};
   const int error = posix_spawn(&pid_, options.command[0].c_str(), &actions, &attributes,
@@ -131,7 +131,7 @@ Process::~Process() {
 }
 
 void Process::Signal(int signal) {
-  if (!status_) kill(pid_, signal);
+  if (!status_) kill(signal == SIGKILL && own_group_ ? -pid_ : pid_, signal);
 }
 
 std::optional<int> Process::Wait(double seconds) {

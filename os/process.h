@@ -49,8 +49,9 @@ class Process {
   struct Options {
     std::vector<std::string> command;  // The program's path first. No shell is involved.
     bool inherit_environment = true;
-    std::string output;  // A file for standard output. Empty: it goes to standard error.
-    std::string errors;  // A file for standard error. Empty: the parent's.
+    bool own_group = true;  // Without one, it is killed along with this process's group.
+    std::string output;     // A file for standard output. Empty: it goes to standard error.
+    std::string errors;     // A file for standard error. Empty: the parent's.
   };
 
   explicit Process(const Options& options);
@@ -61,6 +62,7 @@ class Process {
   Link& link() { return link_; }
   pid_t pid() const { return pid_; }
 
+  // SIGKILL goes to its whole group.
   void Signal(int signal);
 
   // Its exit code, or 128 plus the signal that ended it. Nothing if it runs on after `seconds`.
@@ -71,6 +73,7 @@ class Process {
 
  private:
   pid_t pid_ = 0;
+  bool own_group_;
   Link link_;
   std::optional<int> status_;
 };

@@ -4,6 +4,7 @@
 
 #include "core/result.h"
 #include "core/space.h"
+#include "search/leaderboard.h"
 
 namespace warpsweep {
 namespace {
@@ -34,6 +35,14 @@ std::vector<Workload> Ladder(const Confirmation::Setup& setup) {
   workloads.clear();
   for (const auto& [name, workload] : ladder) workloads.push_back(workload);
   return workloads;
+}
+
+double WorthAt(uint64_t size, const v1::Result& result, double floor) {
+  std::vector<double> speedups;
+  for (const v1::Speedup& speedup : result.speedups()) {
+    if (Elements(speedup.workload()) == size) speedups.push_back(speedup.speedup());
+  }
+  return SafeMean(speedups, floor);
 }
 
 }  // namespace
@@ -136,10 +145,14 @@ void Confirmation::ChooseChallengers() {
 
   std::set<std::string> candidates = banding_.Incumbents();
   if (!overall_.challengers.empty()) candidates.insert(overall_.challengers.front());
-  for (int w = 0; w < std::ssize(overall_.workloads) && !ranked.empty(); ++w) {
-    const auto speedup = [w](const v1::Result& result) { return result.speedups(w).speedup(); };
-    const v1::Result& best = *std::ranges::max_element(ranked, {}, speedup);
-    if (speedup(best) > 1 + kLeastGain) candidates.insert(best.variant());
+  std::set<uint64_t> sizes;
+  for (const Workload& workload : setup_.plan.workloads()) sizes.insert(Elements(workload));
+  for (const uint64_t size : ranked.empty() ? std::set<uint64_t>() : sizes) {
+    const auto worth = [&](const v1::Result& result) {
+      return WorthAt(size, result, overall_.floor);
+    };
+    const v1::Result& best = *std::ranges::max_element(ranked, {}, worth);
+    if (worth(best) > 1 + kLeastGain) candidates.insert(best.variant());
   }
   band_candidates_.assign(candidates.begin(), candidates.end());
 

@@ -1,6 +1,7 @@
 #include "search/leaderboard.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace warpsweep {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 constexpr size_t kFinalists = 15;
 constexpr size_t kScoreFinalists = 3;  // Where each of several workloads adds its own.
 constexpr size_t kSafeFinalists = 8;
-constexpr size_t kWorkloadFinalists = 3;
+constexpr size_t kSizeFinalists = 3;
 constexpr double kLossPenalty = 2;
 constexpr size_t kCutoffPlace = 4;
 constexpr double kLeastCutoff = 0.95;  // What is far behind the base needs no precise time.
@@ -16,6 +17,12 @@ constexpr double kLeastCutoff = 0.95;  // What is far behind the base needs no p
 constexpr ptrdiff_t kPlacesPerKernel = 3;
 
 }  // namespace
+
+double SafeMean(const std::vector<double>& speedups, double floor) {
+  const double mean =
+      std::reduce(speedups.begin(), speedups.end()) / static_cast<double>(speedups.size());
+  return mean - kLossPenalty * std::max(0.0, floor - std::ranges::min(speedups));
+}
 
 void Leaderboard::Insert(Ranking& ranking, Entry entry) {
   const uint64_t kernel = entry.kernel;
@@ -33,8 +40,13 @@ void Leaderboard::Add(const Observation& observation, uint64_t kernel) {
   const double loss = std::max(0.0, floor_ - std::ranges::min(observation.speedups));
   Insert(by_safe_score_, {observation.score - kLossPenalty * loss, observation.point, kernel});
   by_workload_.resize(observation.speedups.size());
+  std::map<uint64_t, std::vector<double>> sized;
   for (size_t w = 0; w < by_workload_.size(); ++w) {
     Insert(by_workload_[w], {observation.speedups[w], observation.point, kernel});
+    sized[sizes_.empty() ? w : sizes_[w]].push_back(observation.speedups[w]);
+  }
+  for (const auto& [size, speedups] : sized) {
+    Insert(by_size_[size], {SafeMean(speedups, floor_), observation.point, kernel});
   }
 }
 
@@ -59,7 +71,7 @@ std::vector<Point> Leaderboard::Finalists() const {
   };
   take(by_score_, by_workload_.size() == 1 ? kFinalists : kScoreFinalists);
   take(by_safe_score_, kSafeFinalists);
-  for (const Ranking& ranking : by_workload_) take(ranking, kWorkloadFinalists);
+  for (const auto& [size, ranking] : by_size_) take(ranking, kSizeFinalists);
   return points;
 }
 

@@ -70,8 +70,7 @@ Estimate Trial::Against(const std::string& variant, const std::string& rival,
 }
 
 double Trial::Cost(const std::string& variant, const std::string& workload) const {
-  constexpr double kOverheadSeconds = 80e-6;  // The flush, the gate and the host's part.
-  return Median(At(variant, workload).variant) + kOverheadSeconds;
+  return Median(At(variant, workload).variant) + kSampleOverheadSeconds;
 }
 
 }  // namespace warpsweep

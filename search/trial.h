@@ -15,6 +15,8 @@ namespace warpsweep {
 // Which variants, by name, to run on which workloads, by WorkloadName.
 using Entries = std::map<std::string, std::set<std::string>>;
 
+inline constexpr double kSampleOverheadSeconds = 80e-6;  // The flush, the gate and the host's part.
+
 // Whether a speedup's interval is narrow enough to publish.
 inline bool IsPrecise(const Estimate& speedup) { return speedup.high / speedup.low <= 1.01; }
 

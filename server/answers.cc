@@ -130,7 +130,7 @@ void MarkAge(const std::vector<v1::Environment>& environments, v1::Answer& answe
   std::vector<std::string> changes;
   for (const auto& [part, before, after] :
        {std::tuple("driver", a.driver(), b.driver()), std::tuple("NVRTC", a.nvrtc(), b.nvrtc()),
-        std::tuple("CCCL", a.cccl(), b.cccl()),
+        std::tuple("nvcc", a.nvcc(), b.nvcc()), std::tuple("CCCL", a.cccl(), b.cccl()),
         std::tuple("flags", Join(ToVector(a.flags()), " "), Join(ToVector(b.flags()), " ")),
         std::tuple("source", a.source_sha256().substr(0, 8), b.source_sha256().substr(0, 8))}) {
     if (before != after) changes.push_back(fmt::format("{} {} is now {}", part, before, after));

@@ -21,6 +21,12 @@ double RegressionLimit(const v1::JobSpec& spec) {
   return spec.has_regression_limit() ? spec.regression_limit() : kDefaultRegressionLimit;
 }
 
+Leaderboard MakeLeaderboard(const v1::JobSpec& spec, const v1::Plan& plan) {
+  std::vector<uint64_t> sizes;
+  std::ranges::transform(plan.workloads(), std::back_inserter(sizes), Elements);
+  return Leaderboard(RegressionLimit(spec), sizes);
+}
+
 void AddUsage(v1::Usage& sum, const v1::Usage& part) {
   sum.set_kernels_compiled(sum.kernels_compiled() + part.kernels_compiled());
   sum.set_compile_seconds(sum.compile_seconds() + part.compile_seconds());
@@ -37,7 +43,7 @@ Campaign::Campaign(db::Connection& db, const v1::Job& job, v1::Search& search)
       domain_(MakeDomain(plan_)),
       timetable_(job.spec().budget_seconds()),
       seed_(job.spec().has_seed() ? job.spec().seed() : job.id()),
-      leaderboard_(RegressionLimit(job.spec())) {
+      leaderboard_(MakeLeaderboard(job.spec(), plan_)) {
   const v1::JobSpec& spec = job.spec();
   search.set_budget_seconds(spec.budget_seconds());
   if (spec.has_verify()) {
@@ -76,6 +82,8 @@ void Campaign::Learn(const v1::Measurement& measurement) {
   }
   if (measurement.has_failure() || !measurement.same_as().empty()) return;
   leaderboard_.Add(*observation, identity->kernel);
+  if (search_.environment().origin() == v1::ORIGIN_MEASURED)
+    timetable_.ObserveBase(measurement.base_seconds());
   if (observation->score > search_.fastest().score()) {
     *search_.mutable_fastest() = ScreenedResult(plan_, measurement);
     search_.mutable_fastest()->set_origin(search_.environment().origin());
@@ -109,9 +117,10 @@ std::vector<v1::Variant> Campaign::NextVariants(const WorkerRecord& worker, bool
   }
   const bool late = compilers > 0 && search_.elapsed_seconds() >= timetable_.compiling_ends();
   if (AtLimit() || (!timing && late && proposed_ > 0)) return {};
-  Request request = timing ? kTimingRequest
-                           : CompilingRequest(job_.spec().strategy() == v1::STRATEGY_AUTO,
-                                              compilers, proposed_, search_.total());
+  Request request = timing
+                        ? kTimingRequest
+                        : CompilingRequest(job_.spec().strategy() == v1::STRATEGY_AUTO, compilers,
+                                           proposed_, search_.total(), timetable_.kernel_seconds());
   if (search_.total() != 0)
     request.variants = std::min(request.variants, search_.total() - proposed_);
   for (const Point& point : strategy_->Propose(request)) {
@@ -171,7 +180,7 @@ void Campaign::EndScreeningIfDue() {
   // However short the budget, something is measured.
   const bool out_of_time =
       search_.evaluated() > 0 &&
-      (now >= timetable_.screening_ends || (idle && now >= timetable_.compiling_ends()));
+      (now >= timetable_.screening_ends() || (idle && now >= timetable_.compiling_ends()));
   if (!out_of_time && !(idle && AtLimit())) return;
   loans_.clear();
   queued_.clear();
@@ -192,7 +201,7 @@ void Campaign::StartVerifying(const WorkerRecord& worker) {
   try {
     verification_ =
         std::make_unique<Verification>(LoadSubjects(db_, job_.spec(), plan_, worker.environment()),
-                                       RegressionLimit(job_.spec()), timetable_.proof_seconds);
+                                       RegressionLimit(job_.spec()), timetable_.proof_seconds());
   } catch (const Error& error) {
     return Fail(error.what());
   }
@@ -206,7 +215,7 @@ void Campaign::StartConfirming(const WorkerRecord& worker) {
   if (job_.spec().has_verify()) return StartVerifying(worker);
   Confirmation::Setup setup{.plan = plan_, .sizes_between = worker.coverage() == nullptr};
   setup.regression_limit = RegressionLimit(job_.spec());
-  if (worker.coverage() == nullptr) setup.proof_seconds = timetable_.proof_seconds;
+  if (worker.coverage() == nullptr) setup.proof_seconds = timetable_.proof_seconds();
   for (const Point& point : leaderboard_.Finalists()) {
     const auto result = db::FindResult(db_, search_.id(), domain_.space().ToVariant(point).name());
     if (result && !result->has_failure()) setup.finalists.push_back(ScreenedResult(plan_, *result));
@@ -268,6 +277,7 @@ void Campaign::TakeUnfit(uint64_t worker, const v1::Unfit& unfit) {
   if (workloads.empty())
     return Fail("no size fits in GPU memory; choose smaller ones with --sizes");
   SetWorkloads(plan_, workloads, job_.spec());
+  leaderboard_ = MakeLeaderboard(job_.spec(), plan_);
   db::SavePlan(db_, search_.id(), plan_);
 }
 
@@ -335,7 +345,8 @@ void Campaign::Accept(const WorkerRecord& worker, const v1::ReportRequest& repor
   } else {
     errors_.erase(worker.id);
     if (report.usage().kernels_compiled() > 0) {
-      timetable_.Observe(search_.elapsed_seconds() - loans_.at(report.lease_id()).issued);
+      timetable_.ObserveLease(search_.elapsed_seconds() - loans_.at(report.lease_id()).issued,
+                              report.usage());
     }
     loans_.erase(report.lease_id());
     db::AddReport(db_, search_.id(), worker.environment_id, report, plan_);

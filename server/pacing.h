@@ -5,34 +5,58 @@
 #include <limits>
 
 #include "search/strategy.h"
+#include "search/trial.h"
 
 // How a search spends its budget, and how much goes into a lease.
 namespace warpsweep {
 
 // Moments in a search's own time.
-struct Timetable {
-  explicit Timetable(double budget_seconds) {
-    if (budget_seconds == 0) return;
-    const double confirming =
-        std::clamp(budget_seconds / 8, std::min(6.0, 0.4 * budget_seconds), 60.0);
-    screening_ends = budget_seconds - confirming;
-    proof_seconds = std::max(1.0, confirming / 4);
+class Timetable {
+ public:
+  // 0 is no limit.
+  explicit Timetable(double budget_seconds) : budget_(budget_seconds) {}
+
+  // Of a lease that compiled kernels.
+  void ObserveLease(double seconds, const v1::Usage& usage) {
+    typical_lease_ = std::max(seconds, 0.97 * typical_lease_);
+    const double each = usage.compile_seconds() / static_cast<double>(usage.kernels_compiled());
+    kernel_seconds_ = kernel_seconds_ == 0 ? each : 0.9 * kernel_seconds_ + 0.1 * each;
   }
 
-  // Notes how long a compiling lease took.
-  void Observe(double lease_seconds) {
-    typical_lease = std::max(lease_seconds, 0.97 * typical_lease);
+  // The base's time on each workload.
+  void ObserveBase(Doubles seconds) {
+    round_seconds_ = 0;
+    for (const double each : seconds) round_seconds_ += each + kSampleOverheadSeconds;
+  }
+
+  // What compiling one kernel takes. 0 until that is known.
+  double kernel_seconds() const { return kernel_seconds_; }
+
+  double screening_ends() const {
+    return budget_ == 0 ? std::numeric_limits<double>::infinity() : budget_ - Reserve();
   }
 
   // A lease that starts later would be taken back unfinished, which also costs its compiler's
   // precompiled header just when the finalists need it.
   double compiling_ends() const {
-    return std::max(screening_ends - typical_lease, 0.8 * screening_ends);
+    return std::max(screening_ends() - typical_lease_, 0.8 * screening_ends());
   }
 
-  double typical_lease = 0;  // Of the slower ones.
-  double screening_ends = std::numeric_limits<double>::infinity();
-  double proof_seconds = 3;  // GPU time for settling intervals that are still open.
+  // GPU time for settling intervals that are still open.
+  double proof_seconds() const { return budget_ == 0 ? 3 : std::max(1.0, Reserve() / 4); }
+
+ private:
+  // For confirming: nvcc's start, two finalists for each compiler, and some hundreds of samples on
+  // every workload.
+  double Reserve() const {
+    const double expected = 4 + 2 * kernel_seconds_ + 800 * round_seconds_;
+    return std::min(std::max({std::min(budget_ / 8, 60.0), expected}), 0.45 * budget_);
+  }
+
+  double budget_;
+  double typical_lease_ = 0;  // Of the slower ones.
+  double kernel_seconds_ = 0;
+  double round_seconds_ = 0;
 };
 
 // A worker holds more compiling leases than it has compilers, so that none idles while a lease
@@ -50,7 +74,8 @@ inline constexpr Request kTimingRequest{.variants = 16, .new_kernels = 0};
 
 // Kernels compile quicker together, but a search that learns does better with small steps. `total`
 // is the number of variants that the search may try, or 0 if they are too many to count.
-inline Request CompilingRequest(bool learns, uint32_t compilers, uint64_t tried, uint64_t total) {
+inline Request CompilingRequest(bool learns, uint32_t compilers, uint64_t tried, uint64_t total,
+                                double kernel_seconds) {
   if (compilers == 0) {
     const size_t batch = learns ? std::clamp<size_t>(tried / 100, 1, 256) : 64;
     return {batch, batch};
@@ -58,7 +83,11 @@ inline Request CompilingRequest(bool learns, uint32_t compilers, uint64_t tried,
   // Near the end, leases shrink so that all compilers finish together.
   const uint64_t share = total == 0 ? UINT64_MAX : (total - std::min(total, tried)) / compilers;
   const bool coverable = total != 0 && total <= uint64_t{100} * compilers;
-  const size_t kernels = std::clamp<uint64_t>(share, 1, learns && !coverable ? 2 : 4);
+  // Slow kernels go alone, or the budget would end before their lease.
+  const auto timely =
+      kernel_seconds == 0 ? 1 : std::max<uint64_t>(1, static_cast<uint64_t>(5 / kernel_seconds));
+  const size_t kernels =
+      std::clamp<uint64_t>(share, 1, std::min<uint64_t>(timely, learns && !coverable ? 2 : 4));
   return {std::clamp<uint64_t>(share, kernels, 8 * kernels), kernels};
 }
 

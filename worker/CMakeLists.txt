@@ -10,7 +10,7 @@ if(WARPSWEEP_CUDA)
   warpsweep_protoc(link_messages ROOT ${PROJECT_SOURCE_DIR} FILES worker/gpu/link.proto)
   warpsweep_library(warpsweep_gpu_worker
     SOURCES gpu/compile_cache.cc gpu/compile_pool.cc gpu/compiler.cc gpu/cubin.cc gpu/diagnosis.cc
-            gpu/gpu_device.cc gpu/nvrtc.cc gpu/runner.cc gpu/runner_client.cc gpu/sandbox.cc
+            gpu/gpu_device.cc gpu/nvcc.cc gpu/nvrtc.cc gpu/runner.cc gpu/runner_client.cc gpu/sandbox.cc
             gpu/supervisor.cc gpu/toolkit.cc ${link_messages}
     USES warpsweep_worker warpsweep_harnesses)
   set_source_files_properties(gpu/toolkit.cc PROPERTIES

@@ -43,8 +43,8 @@ __host__ __device__ constexpr cub::ReducePassPolicy Pass(int threads, int items,
 }
 #endif
 
-struct [[maybe_unused]] Selector {
-  __host__ __device__ constexpr auto operator()(cuda::compute_capability) const {
+struct Selector {
+  [[maybe_unused]] __host__ __device__ constexpr auto operator()(cuda::compute_capability) const {
     return BENCH_POLICY;
   }
 };

@@ -127,11 +127,11 @@ int main() {
   for (const Case& c : cases) {
     if (std::exchange(filled, c.chance) != c.chance)
       Fill<<<1024, 256>>>(buffers.in, most, c.chance);
-    // They take turns, for 10 to 200 samples each and about 0.05 s in all.
+    // They take turns, for 15 to 200 samples each and about 0.08 s in all.
     std::vector<double> variant;
     std::vector<double> base;
     double spent = 0;
-    while (base.size() < 10 || (base.size() < 200 && spent < 0.05)) {
+    while (base.size() < 15 || (base.size() < 200 && spent < 0.08)) {
       stopwatch.Time(5, [&](const auto& given) { return Tuned(buffers, c, given); }, variant);
       stopwatch.Time(5, [&](const auto& given) { return Cub(buffers, c, given); }, base);
       spent += 12 * (base.back() + 2.5e-4);

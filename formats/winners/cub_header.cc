@@ -101,8 +101,9 @@ std::string Describe(const v1::Answer& answer) {
                   Word(environment.origin()),
                   environment.provenance().empty() ? "" : " from " + environment.provenance()));
   if (const v1::Toolchain& tools = environment.toolchain(); !tools.nvrtc().empty()) {
-    text += Comment(
-        fmt::format("Driver {}, NVRTC {}, CCCL {}", tools.driver(), tools.nvrtc(), tools.cccl()));
+    text += Comment(fmt::format(
+        "Driver {}, {}, CCCL {}", tools.driver(),
+        tools.nvcc().empty() ? "NVRTC " + tools.nvrtc() : "nvcc " + tools.nvcc(), tools.cccl()));
   }
   return text;
 }

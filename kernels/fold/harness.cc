@@ -15,7 +15,7 @@ constexpr uint64_t kOddSize = Dispatched::kOddSize;
 constexpr uint64_t kRoundSize = 1 << 22;
 
 // Enough for the tile states of any variant in the default ranges, so that it seldom moves.
-uint64_t TempBytes(uint64_t elements) { return elements / 12 + (1 << 20); }
+uint64_t TempBytes(uint64_t elements) { return elements / 12 + (4 << 20); }
 
 class FoldHarness : public Harness {
  public:

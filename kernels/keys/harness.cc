@@ -119,7 +119,7 @@ class KeysHarness : public Harness {
     const uint64_t pair = types_.key_bytes + types_.value_bytes;
     return (options_.selects ? elements / 4
                              : elements * pair + std::min<uint64_t>(elements, 1 << 28) * 2) +
-           (1 << 20);
+           (4 << 20);
   }
 
   uint64_t Bytes(uint64_t elements, uint64_t inputs) const {

@@ -36,6 +36,10 @@ struct Histogram {
   }
 };
 
+// While searching, variants share the histogram kernel that they leave as it is.
+template <typename Selector>
+struct OnlySweep : Selector {};
+
 // The host reads the policy from here, so that it launches exactly what was compiled.
 template <typename Selector>
 __device__ cub::RadixSortPolicy policy = cub::detail::current_policy<Selector>();

@@ -14,7 +14,7 @@ constexpr std::array kRanks{"RADIX_RANK_MATCH_EARLY_COUNTS_ANY",
 constexpr std::array kScans{"BLOCK_SCAN_RAKING_MEMOIZE", "BLOCK_SCAN_RAKING",
                             "BLOCK_SCAN_WARP_SCANS"};
 
-constexpr const char* kWithHistogram = "warpsweep::Histogram<";
+constexpr const char* kOnlySweep = "warpsweep::OnlySweep<";
 constexpr int kDigits = 256;
 
 FamilyInfo Info() {
@@ -77,6 +77,11 @@ std::string DefaultSelector(const keys::Options& options) {
                      options.offset_type);
 }
 
+Policy WithSharedHistogram(Policy policy) {
+  policy.search_selector = fmt::format("{}{}>", kOnlySweep, policy.selector);
+  return policy;
+}
+
 // Names CUB's kernels for one selector.
 class Kernels {
  public:
@@ -115,26 +120,32 @@ class RadixSort : public Family {
   std::optional<Policy> Resolve(const v1::Problem& problem,
                                 const v1::Variant& variant) const override {
     const keys::Options options(problem);
-    if (variant.name() == kBase) return FixedPolicy("CUB's default", DefaultSelector(options));
+    if (variant.name() == kBase)
+      return WithSharedHistogram(FixedPolicy("CUB's default", DefaultSelector(options)));
     const Fields fields(options, variant);
     if (!fields.Fit(options)) return std::nullopt;
     std::string text = fmt::format("{} threads, {} items", fields.tile.threads, fields.tile.items);
     if (fields.rank != 0) text += fmt::format(", {}", kRanks.at(fields.rank));
     if (fields.scan != 0) text += fmt::format(", {}", kScans.at(fields.scan));
-    std::string selector = fmt::format(
+    const std::string selector = fmt::format(
         "warpsweep::Onesweep<{}, {}, {}, cub::{}, cub::{}>", DefaultSelector(options),
         fields.tile.threads, fields.tile.items, kRanks.at(fields.rank), kScans.at(fields.scan));
-    if (const auto [threads, items, parts] = fields.histogram; threads + items + parts != 0) {
-      selector = fmt::format("{}{}, {}, {}, {}>", kWithHistogram, selector, threads, items, parts);
-      if (threads != 0) text += fmt::format(", {} histogram threads", threads);
-      if (items != 0) text += fmt::format(", {} histogram items", items);
-      if (parts != 0) text += fmt::format(", {} private histograms", parts);
-    }
-    return FixedPolicy(text, selector, text);
+    const auto [threads, items, parts] = fields.histogram;
+    if (threads + items + parts == 0) return WithSharedHistogram(FixedPolicy(text, selector, text));
+    if (threads != 0) text += fmt::format(", {} histogram threads", threads);
+    if (items != 0) text += fmt::format(", {} histogram items", items);
+    if (parts != 0) text += fmt::format(", {} private histograms", parts);
+    return FixedPolicy(
+        text, fmt::format("warpsweep::Histogram<{}, {}, {}, {}>", selector, threads, items, parts),
+        text);
   }
 
   Source SourceOf(const v1::Problem& problem) const override {
-    return DeviceSource("radix_sort", keys::Options(problem).key);
+    const keys::Options options(problem);
+    Source source = DeviceSource("radix_sort", options.key);
+    // The upsweep kernel has a lambda with no annotation.
+    if (options.key.bytes < 4) source.options = {"--device-as-default-execution-space"};
+    return source;
   }
 
   Symbols KernelSymbols(const v1::Problem& problem, const std::string& selector) const override {
@@ -142,7 +153,7 @@ class RadixSort : public Family {
     const Kernels kernels(options, selector);
     Symbols symbols{fmt::format("&warpsweep::policy<{}>", selector),
                     kernels.Typed("DeviceRadixSortOnesweep", true, "", ", int")};
-    if (selector.starts_with(kWithHistogram))
+    if (!selector.starts_with(kOnlySweep))
       symbols.push_back(kernels.Typed("DeviceRadixSortHistogram", false));
     return symbols;
   }

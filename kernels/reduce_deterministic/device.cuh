@@ -4,6 +4,8 @@
 // CUB needs this one first.
 #include <cuda_device_runtime_api.h>
 
+#include "kernels/reduce_deterministic/fmax.cuh"
+// After fmax.cuh.
 #include <cub/device/dispatch/kernels/kernel_reduce_deterministic.cuh>
 
 #include "kernels/fold/reference.cuh"
@@ -17,9 +19,10 @@ using Bins = cub::detail::rfa::ReproducibleFloatingAccumulator<Item>;
 template <typename Item>
 struct AddBins {
   __device__ Item operator()(Item a, Item b) const { return a + b; }
-  __device__ Bins<Item> operator()(Bins<Item> a, const Bins<Item>& b) const {
-    a += b;
-    return a;
+  __device__ Bins<Item> operator()(Bins<Item> a, Bins<Item> b) const {
+    Bins<Item> sum = a;
+    sum += b;
+    return sum;
   }
 };
 
@@ -35,6 +38,11 @@ struct Tuned {
             {LastThreads, Items, 1, Algorithm, cub::LOAD_DEFAULT}};
   }
 };
+
+// While searching, the kernel for inputs of one tile is left out, since it takes a third of the
+// compiler's time. Two passes serve those too.
+template <typename Selector>
+struct TwoPasses : Selector {};
 
 // The host reads these, so that it launches exactly what was compiled.
 template <typename Selector>

@@ -10,6 +10,8 @@ namespace {
 // By red.
 constexpr std::array kBlockAlgorithms{"BLOCK_REDUCE_RAKING", "BLOCK_REDUCE_WARP_REDUCTIONS"};
 
+constexpr const char* kTwoPasses = "warpsweep::TwoPasses<";
+
 FamilyInfo Info() {
   return {
       .name = "reduce-deterministic",
@@ -50,10 +52,12 @@ class DeterministicReduce : public fold::FoldFamily {
     std::string text = fmt::format("{} threads, {} items", threads, items);
     if (algorithm != kBlockAlgorithms[0]) text += ", warp reductions";
     if (last_threads != threads) text += fmt::format(", then {} threads", last_threads);
-    return FixedPolicy(text,
-                       fmt::format("warpsweep::Tuned<{}, {}, cub::{}, {}>", threads, items,
-                                   algorithm, last_threads),
-                       text);
+    Policy policy = FixedPolicy(text,
+                                fmt::format("warpsweep::Tuned<{}, {}, cub::{}, {}>", threads, items,
+                                            algorithm, last_threads),
+                                text);
+    policy.search_selector = fmt::format("{}{}>", kTwoPasses, policy.selector);
+    return policy;
   }
 
   Symbols KernelSymbols(const v1::Problem& problem, const std::string& selector) const override {
@@ -66,21 +70,23 @@ class DeterministicReduce : public fold::FoldFamily {
           "{2}, {4}>",
           selector, from, item, add, bins);
     };
-    return {
+    Symbols symbols{
         fmt::format("&warpsweep::policy<{}>", selector),
         fmt::format("cub::detail::reduce::DeterministicDeviceReduceKernel<{}, const {}*, int, {}, "
                     "{}, cuda::std::identity>",
                     selector, item, add, bins),
         single_tile(bins),
-        single_tile("const " + item),
         fmt::format("&warpsweep::bins_bytes<{}>", item),
     };
+    if (!selector.starts_with(kTwoPasses)) symbols.push_back(single_tile("const " + item));
+    return symbols;
   }
 
   // The base's kernels give the bits that every variant must give.
   Symbols SupportSymbols(const v1::Problem& problem, int arch) const override {
     Symbols symbols = FoldFamily::SupportSymbols(problem, arch);
-    const Symbols base = KernelSymbols(problem, BasePolicy(fold::Options(problem)).selector);
+    const Symbols base = KernelSymbols(
+        problem, fmt::format("{}{}>", kTwoPasses, BasePolicy(fold::Options(problem)).selector));
     symbols.insert(symbols.end(), base.begin(), base.end());
     return symbols;
   }

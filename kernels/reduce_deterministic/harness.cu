@@ -15,8 +15,8 @@ class Launches {
       : policy_(compiled.Read<cub::ReducePolicy>(0, stream)),
         first_pass_(compiled.Kernel(1)),
         second_pass_(compiled.Kernel(2)),
-        single_tile_(compiled.Kernel(3)),
-        bins_bytes_(compiled.Read<size_t>(4, stream)),
+        single_tile_(compiled.size() > 4 ? compiled.Kernel(4) : nullptr),
+        bins_bytes_(compiled.Read<size_t>(3, stream)),
         types_(types),
         max_blocks_(gpu::ResidentBlocks(first_pass_, policy_.multi_tile.threads_per_block) *
                     cub::detail::subscription_factor) {}
@@ -24,7 +24,7 @@ class Launches {
   cudaError_t operator()(const Call& call) const {
     if (call.temp == nullptr) {
       *call.temp_bytes = cuda::ceil_div(call.elements, kChunk) * max_blocks_ * bins_bytes_;
-    } else if (call.elements <= TileItems(policy_.single_tile)) {
+    } else if (single_tile_ != nullptr && call.elements <= TileItems(policy_.single_tile)) {
       Finish(single_tile_, call.in, static_cast<int>(call.elements), call);
     } else {
       int partials = 0;
@@ -59,7 +59,7 @@ class Launches {
   cub::ReducePolicy policy_;
   cudaKernel_t first_pass_;
   cudaKernel_t second_pass_;
-  cudaKernel_t single_tile_;
+  cudaKernel_t single_tile_;  // Null while searching.
   size_t bins_bytes_;
   fold::Types types_;
   uint64_t max_blocks_;

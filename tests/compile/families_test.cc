@@ -17,7 +17,7 @@ class Nvrtc : public testing::TestWithParam<int> {
  protected:
   // The compiler's log, if the variant fails.
   std::string Build(const v1::Problem& problem, const v1::Variant& variant, int arch = 90) {
-    const Program program = BuildPrograms(pool_, problem, arch, {variant}, true).front();
+    const Program program = BuildPrograms(pool_, problem, arch, {variant}, false).front();
     EXPECT_TRUE(program.failure || !program.behaviour.empty());
     return program.failure ? program.failure->reason() + program.failure->log() : "";
   }

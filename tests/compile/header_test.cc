@@ -7,8 +7,11 @@
 #include "core/result.h"
 #include "formats/winners/cub_header.h"
 #include "os/process.h"
+#include "tests/support/compiling.h"
 #include "tests/support/scratch.h"
 #include "tests/support/variants.h"
+#include "worker/gpu/cubin.h"
+#include "worker/gpu/gpu_device.h"
 #include "worker/gpu/toolkit.h"
 
 namespace warpsweep {
@@ -69,7 +72,8 @@ class ExportedHeader : public testing::Test {
   }
 
   // nvcc's messages, and a note if it failed. `calls` are statements.
-  std::string Compile(const std::string& calls, const std::string& before = "") {
+  std::string Compile(const std::string& calls, const std::string& before = "",
+                      const std::vector<std::string>& flags = {"-arch=compute_90", "-c"}) {
     const v1::Problem& problem = answers_.back().problem();
     scratch_.Write("tuned.cuh", FormatCubHeader(answers_, "tuned"));
     // The header comes first, since it must stand alone.
@@ -80,14 +84,46 @@ class ExportedHeader : public testing::Test {
                     "k120{{12, 0}};\n"
                     "{}\ncudaError_t Use(cuda::stream_ref stream) {{ {} }}\n",
                     before, GetFamily(problem.kernel()).SourceOf(problem).name, checks_, calls));
-    Process nvcc(
-        {.command = {WARPSWEEP_NVCC, "-std=c++17", "-arch=compute_90", "-c",
-                     "--Werror=all-warnings", "-Xcompiler=-Wall,-Wextra",
-                     "-I" + FindToolkit().cccl.string(), std::string("-I") + WARPSWEEP_SOURCE_DIR,
-                     program, "-o", scratch_.Path("program.o")},
-         .errors = scratch_.Path("log")});
+    std::vector<std::string> command{WARPSWEEP_NVCC,
+                                     "-std=c++17",
+                                     "--Werror=all-warnings",
+                                     "-Xcompiler=-Wall,-Wextra",
+                                     "-I" + FindToolkit().cccl.string(),
+                                     std::string("-I") + WARPSWEEP_SOURCE_DIR,
+                                     program,
+                                     "-o",
+                                     scratch_.Path("program")};
+    command.insert(command.end(), flags.begin(), flags.end());
+    Process nvcc({.command = command, .errors = scratch_.Path("log")});
     const bool built = nvcc.Wait(500) == 0;
     return scratch_.Read("log") + (built ? "" : "nvcc failed");
+  }
+
+  // That each kernel which is timed for the last problem is, bit for bit, one that nvcc made of
+  // `calls`.
+  void ExpectMeasuredCode(const std::string& calls) {
+    ASSERT_EQ(Compile(calls, "", {"-arch=sm_90", "-cubin", "-DNDEBUG"}), "");
+    const std::string theirs = scratch_.Read("program");
+    std::set<std::string> built;
+    for (const std::string& name : Split(theirs, '\0')) {
+      if (name.starts_with(".text.")) built.insert(HashMachineCode(theirs, {name.substr(6)}));
+    }
+    v1::Variant base;
+    base.set_name(kBase);
+    CompilePool pool({WorkerProgram(), scratch_.Path("cache"), 1});
+    const v1::Problem& problem = answers_.back().problem();
+    for (const Program& program : BuildPrograms(
+             pool, problem, 90,
+             {base, UnusualVariant(problem), VariantOf(answers_.back().result())}, true)) {
+      link::Launchable launchable;
+      ASSERT_TRUE(launchable.ParseFromString(program.handle));
+      ASSERT_FALSE(program.failure.has_value());
+      const std::string ours = ReadBytes(launchable.kernel().cubin_path()).value_or("");
+      for (const std::string& name : launchable.kernel().lowered()) {
+        const std::string hash = HashMachineCode(ours, {name});
+        EXPECT_TRUE(hash.empty() || built.contains(hash)) << program.variant.name() << " " << name;
+      }
+    }
   }
 
   void AddSizes(const std::string& kernel, const std::string& name, const std::string& large) {
@@ -154,6 +190,34 @@ TEST_F(ExportedHeader, TopK) {
           "return tuned::topk_f32_i32_min::run(nullptr, nullptr, nullptr, nullptr, 5, 2, stream);"),
       "");
 }
+
+struct Case {
+  const char* problem;
+  const char* name;
+  const char* large;
+  const char* more_arguments = "";
+
+  friend void PrintTo(const Case& each, std::ostream* out) { *out << each.name; }
+};
+
+class MeasuredCode : public ExportedHeader, public testing::WithParamInterface<Case> {};
+
+TEST_P(MeasuredCode, IsWhatNvccMakesOfTheHeader) {
+  const auto [words, name, large, more] = GetParam();
+  Add(ParseProblem(words), name, large);
+  ExpectMeasuredCode(
+      fmt::format("return tuned::{}::run(nullptr, nullptr, 5, {}stream);", name, more));
+}
+
+INSTANTIATE_TEST_SUITE_P(Family, MeasuredCode,
+                         testing::Values(Case{"reduce type=f32", "reduce_f32",
+                                              "ipt_8.tpb_128.ipv_2"},
+                                         Case{"scan", "scan_i32", kLookahead},
+                                         Case{"reduce-deterministic type=f64",
+                                              "reduce_deterministic_f64", "ipt_3.tpb_128"},
+                                         Case{"radix-sort", "radix_sort_u32", "ipt_19.tpb_384"},
+                                         Case{"topk", "topk_f32", "ipt_8.tpb_256.ld_0", "2, "}),
+                         testing::PrintToStringParamName());
 
 TEST_F(ExportedHeader, AnotherVersionOfCubGetsAClearError) {
   Add(ParseProblem("reduce"), "reduce_i32", "ipt_8.tpb_128.ipv_2");

@@ -65,7 +65,7 @@ TEST_F(Faults, EachReferenceRefusesTheAnswerToAnotherQuestion) {
       {"scan type=bf16", "scan type=bf16 inclusive=1", "but should be"},
       {"reduce type=u32 op=max", "reduce type=i32 op=max", "but should be 4294967295"},
       {"radix-sort type=f32", "radix-sort type=i32", "is out of order"},
-      {"radix-sort value=u32", "radix-sort", "has another key's value"},
+      {"topk value=u32", "topk", "has another key's value"},
       {"radix-sort value=u8", "radix-sort", "does not hold what the input held"},
       {"topk type=u32", "topk type=i32", "is not the top 100"},
   };

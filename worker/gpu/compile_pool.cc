@@ -8,6 +8,7 @@
 #include "os/clock.h"
 #include "worker/bench.h"
 #include "worker/gpu/cubin.h"
+#include "worker/gpu/nvcc.h"
 #include "worker/gpu/nvrtc.h"
 
 namespace warpsweep {
@@ -33,6 +34,7 @@ CompilePool::CompilePool(Options options)
     : options_(std::move(options)),
       toolkit_(FindToolkit()),
       nvrtc_version_(Nvrtc(toolkit_).Version()),
+      nvcc_version_(NvccVersion(toolkit_)),
       cccl_version_(CcclVersion(toolkit_)),
       cache_(options_.cache),
       idle_(options_.compilers) {}
@@ -40,6 +42,7 @@ CompilePool::CompilePool(Options options)
 v1::Toolchain CompilePool::Toolchain(int arch) const {
   v1::Toolchain toolchain;
   toolchain.set_nvrtc(nvrtc_version_);
+  toolchain.set_nvcc(nvcc_version_);
   toolchain.set_cccl(cccl_version_);
   for (const std::string& flag : CodeFlags(arch)) toolchain.add_flags(flag);
   return toolchain;
@@ -49,7 +52,7 @@ CompilePool::Compiler CompilePool::Start() const {
   Compiler compiler{std::make_unique<TempFolder>(scratch_.path())};
   compiler.process = std::make_unique<Process>(
       Process::Options{.command = {options_.program, "compiler", toolkit_.nvrtc, toolkit_.include,
-                                   toolkit_.cccl, compiler.scratch->path()},
+                                   toolkit_.cccl, toolkit_.nvcc, compiler.scratch->path()},
                        .inherit_environment = false});
   return compiler;
 }
@@ -161,6 +164,8 @@ std::vector<Compiled> CompilePool::Compile(const Source& source, int arch,
     header.set_text(text);
   }
   request.set_arch(arch);
+  request.mutable_options()->Assign(source.options.begin(), source.options.end());
+  request.set_by_nvcc(source.by_nvcc && !nvcc_version_.empty());
   const std::string context =
       Sha256(request.SerializeAsString()) + Toolchain(arch).SerializeAsString();
   std::vector<Compiled> results(units.size());

@@ -37,7 +37,7 @@ class CompilePool {
 
   int size() const { return options_.compilers; }
 
-  // Its NVRTC and CCCL versions and flags.
+  // Its compilers' and CCCL's versions, and its flags. Without an nvcc, NVRTC does that one's work.
   v1::Toolchain Toolchain(int arch) const;
 
   // Whether the last compiler to answer was confined.
@@ -73,6 +73,7 @@ class CompilePool {
   const Options options_;
   const Toolkit toolkit_;
   const std::string nvrtc_version_;
+  const std::string nvcc_version_;
   const std::string cccl_version_;
   const CompileCache cache_;
   const TempFolder scratch_;

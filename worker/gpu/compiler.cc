@@ -2,7 +2,10 @@
 
 #include <sys/resource.h>
 
+#include <csignal>
+
 #include "os/process.h"
+#include "worker/gpu/nvcc.h"
 #include "worker/gpu/nvrtc.h"
 #include "worker/gpu/sandbox.h"
 
@@ -14,6 +17,7 @@ void ServeCompiles(const Toolkit& toolkit, const std::filesystem::path& scratch)
     std::error_code ignored;
     std::filesystem::remove_all(scratch, ignored);
     std::filesystem::remove(scratch.parent_path(), ignored);
+    kill(0, SIGKILL);  // This group, with any nvcc in it.
   });
   // Compilers fill every core, and the GPU must not wait for one.
   setpriority(PRIO_PROCESS, 0, 19);
@@ -25,9 +29,10 @@ void ServeCompiles(const Toolkit& toolkit, const std::filesystem::path& scratch)
     try {
       if (!nvrtc) {
         nvrtc.emplace(toolkit);
-        sandboxed = ConfineTo({toolkit.cccl, toolkit.include}, scratch);
+        sandboxed = ConfineTo({toolkit.cccl, toolkit.include}, NvccFolders(toolkit), scratch);
       }
       reply = nvrtc->Compile(request, scratch);
+      if (request.by_nvcc() && reply.log().empty()) CompileByNvcc(toolkit, request, scratch, reply);
     } catch (const std::exception& error) {
       reply.set_error(error.what());
     }

@@ -76,6 +76,10 @@ v1::Diagnosis Diagnose() {
     Add(diagnosis, "compiler", v1::HEALTH_OK,
         fmt::format("NVRTC {}, CCCL {}, {} cores", toolchain.nvrtc(), toolchain.cccl(),
                     UsableCores()));
+    Add(diagnosis, "nvcc", toolchain.nvcc().empty() ? v1::HEALTH_WARNING : v1::HEALTH_OK,
+        toolchain.nvcc().empty() ? "it is missing, or has no g++, so finalists are built by NVRTC, "
+                                   "whose code can differ a little"
+                                 : toolchain.nvcc() + " builds the finalists");
     std::unique_ptr<GpuDevice> gpu;
     if (!probe.gpus().empty()) {
       gpu = std::make_unique<GpuDevice>(probe, RunnerClient::Options{ProgramPath()}, pool, 1);
@@ -86,7 +90,7 @@ v1::Diagnosis Diagnose() {
           cause + "; no winner is published while that lasts");
     }
     Add(diagnosis, "sandbox", pool.sandboxed() ? v1::HEALTH_OK : v1::HEALTH_WARNING,
-        pool.sandboxed() ? "compilers see only the header folders (Landlock)"
+        pool.sandboxed() ? "compilers see only headers and the system's programs (Landlock)"
                          : "this Linux kernel has no Landlock, so compilers are not confined");
   } catch (const std::exception& error) {
     Add(diagnosis, "compiler", v1::HEALTH_FAILED, error.what());

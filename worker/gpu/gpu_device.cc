@@ -5,7 +5,6 @@
 
 #include <future>
 #include <map>
-#include <span>
 
 #include "core/error.h"
 #include "core/result.h"
@@ -17,18 +16,25 @@
 namespace warpsweep {
 namespace {
 
-// The first `together` units share a program, and each of the rest has its own. All go at once.
+// The first `together` units share a program, and the rest are dealt among the compilers. All go at
+// once.
 std::vector<Compiled> CompileUnits(CompilePool& pool, const Source& source, int arch,
-                                   const std::vector<Symbols>& units, ptrdiff_t together,
+                                   const std::vector<Symbols>& units, size_t together,
                                    const std::stop_token& stop) {
-  std::vector<std::future<std::vector<Compiled>>> apart;
-  for (const Symbols& unit : std::span(units).subspan(together)) {
-    apart.push_back(
-        std::async(std::launch::async, [&] { return pool.Compile(source, arch, {unit}, stop); }));
+  std::map<size_t, std::vector<size_t>> programs;
+  for (size_t i = 0; i < units.size(); ++i)
+    programs[i < together ? SIZE_MAX : i % pool.size()].push_back(i);
+  std::vector<Compiled> compiled(units.size());
+  std::vector<std::future<void>> futures;
+  for (const auto& program : programs) {
+    futures.push_back(std::async(std::launch::async, [&, &indexes = program.second] {
+      std::vector<Symbols> own;
+      for (const size_t i : indexes) own.push_back(units[i]);
+      std::vector<Compiled> results = pool.Compile(source, arch, own, stop);
+      for (size_t i = 0; i < indexes.size(); ++i) compiled[indexes[i]] = std::move(results[i]);
+    }));
   }
-  std::vector<Compiled> compiled =
-      pool.Compile(source, arch, {units.begin(), units.begin() + together}, stop);
-  for (auto& future : apart) compiled.push_back(future.get().front());
+  for (auto& future : futures) future.get();
   return compiled;
 }
 
@@ -53,17 +59,19 @@ std::vector<Program> BuildPrograms(CompilePool& pool, const v1::Problem& problem
     }
     if (exact) policy.settings.clear();
     program.policy = policy.text;
-    program.kernel = exact ? policy.selector : policy.search_selector;
+    const std::string& selector = exact ? policy.selector : policy.search_selector;
+    program.kernel = (exact ? "exact " : "") + selector;
     if (unit_of.emplace(program.kernel, units.size()).second) {
-      units.push_back(family.KernelSymbols(normal, program.kernel));
+      units.push_back(family.KernelSymbols(normal, selector));
     }
   }
 
   // Every lease waits for the base, so it does not wait for slower kernels.
   const bool ends_with_base = !variants.empty() && variants.back().name() == kBase;
-  const ptrdiff_t together = exact ? 0 : std::ssize(units) - (ends_with_base ? 1 : 0);
-  std::vector<Compiled> compiled =
-      CompileUnits(pool, family.SourceOf(normal), arch, units, together, stop);
+  Source source = family.SourceOf(normal);
+  source.by_nvcc = exact;
+  const size_t together = exact ? 0 : units.size() - (ends_with_base ? 1 : 0);
+  std::vector<Compiled> compiled = CompileUnits(pool, source, arch, units, together, stop);
   for (size_t i = 0; i < programs.size(); ++i) {
     Program& program = programs[i];
     if (program.failure) continue;

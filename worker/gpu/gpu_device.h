@@ -9,7 +9,7 @@
 
 namespace warpsweep {
 
-// Compiles a family's variants for an architecture. `exact` ones are each a program of their own,
+// Compiles a family's variants for an architecture. `exact` ones are built by nvcc,
 // with no run-time parameter. It needs no GPU.
 std::vector<Program> BuildPrograms(CompilePool& pool, const v1::Problem& problem, int arch,
                                    const std::vector<v1::Variant>& variants, bool exact,

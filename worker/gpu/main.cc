@@ -33,7 +33,7 @@ int Main(int argc, char** argv) {
   std::vector<std::string> paths;
   int device = -1;
   CLI::App& compiler = *app.add_subcommand("compiler")->group("");
-  compiler.add_option("paths", paths)->expected(4)->required();
+  compiler.add_option("paths", paths)->expected(5)->required();
   CLI::App& runner = *app.add_subcommand("runner")->group("");
   runner.add_option("device", device);
   const CLI::App& doctor = *app.add_subcommand("doctor")->group("");
@@ -46,7 +46,7 @@ int Main(int argc, char** argv) {
     throw BadInput("{}", error.what());
   }
   if (compiler) {
-    ServeCompiles({paths[0], paths[1], paths[2]}, paths[3]);
+    ServeCompiles({paths[0], paths[1], paths[2], paths[3]}, paths[4]);
   } else if (runner) {
     ServeRuns(device);
   } else if (doctor) {

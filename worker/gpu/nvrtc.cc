@@ -5,6 +5,7 @@
 
 #include "core/hash.h"
 #include "core/text.h"
+#include "core/workload.h"
 
 #define NVRTC(name) WARPSWEEP_SYMBOL(library_, nvrtc##name)
 
@@ -13,8 +14,7 @@ namespace warpsweep {
 namespace fs = std::filesystem;
 
 std::vector<std::string> CodeFlags(int arch) {
-  return {fmt::format("--gpu-architecture=sm_{}", arch), "--std=c++17", "-DNDEBUG",
-          "--device-as-default-execution-space"};
+  return {fmt::format("--gpu-architecture=sm_{}", arch), "--std=c++17", "-DNDEBUG"};
 }
 
 Nvrtc::Nvrtc(Toolkit toolkit) : toolkit_(std::move(toolkit)), library_(toolkit_.nvrtc) {
@@ -47,18 +47,21 @@ link::CompileReply Nvrtc::Compile(const link::CompileRequest& request,
   // A precompiled header serves one set of options and headers. NVRTC tells sources apart itself.
   std::vector<const char*> names;
   std::vector<const char*> texts;
-  uint64_t context = Mix(Hash64(request.name()), request.arch());
+  uint64_t context = Mix(Hash64(request.name()), 2 * request.arch() + (request.by_nvcc() ? 1 : 0));
   for (const link::CompileRequest::Header& header : request.headers()) {
     names.push_back(header.name().c_str());
     texts.push_back(header.text().c_str());
     context = Mix(context, Hash64(header.SerializeAsString()));
   }
+  context = Mix(context, Hash64(Join(ToVector(request.options()))));
   const fs::path headers = scratch / fmt::format("{:x}", context);
   fs::create_directories(headers);
   std::vector<std::string> options = CodeFlags(static_cast<int>(request.arch()));
   options.insert(options.end(), {"-I" + toolkit_.cccl.string(), "-I" + toolkit_.include.string(),
                                  "--pch", "--pch-dir=" + headers.string(), "--pch-messages=false",
                                  "--disable-warnings", "--no-cache"});
+  options.insert(options.end(), request.options().begin(), request.options().end());
+  if (request.by_nvcc()) options.emplace_back("--fdevice-syntax-only");
   std::vector<const char*> pointers;
   pointers.reserve(options.size());
   for (const std::string& option : options) pointers.push_back(option.c_str());
@@ -86,9 +89,11 @@ link::CompileReply Nvrtc::Compile(const link::CompileRequest& request,
     reply.set_log(log.empty() ? NVRTC(GetErrorString)(result) : Printable(log, 1 << 20));
     return reply;
   }
-  check(NVRTC(GetCUBINSize)(program, &size));
-  reply.mutable_cubin()->resize(size);
-  check(NVRTC(GetCUBIN)(program, reply.mutable_cubin()->data()));
+  if (!request.by_nvcc()) {
+    check(NVRTC(GetCUBINSize)(program, &size));
+    reply.mutable_cubin()->resize(size);
+    check(NVRTC(GetCUBIN)(program, reply.mutable_cubin()->data()));
+  }
   for (const std::string& name : request.symbols()) {
     const char* lowered = nullptr;
     check(NVRTC(GetLoweredName)(program, name.c_str(), &lowered));

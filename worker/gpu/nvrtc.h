@@ -20,7 +20,7 @@ class Nvrtc {
   // Such as "13.0.88".
   std::string Version() const;
 
-  // Keeps precompiled headers under `scratch`.
+  // Keeps precompiled headers under `scratch`. For nvcc's sources it only checks and names.
   link::CompileReply Compile(const link::CompileRequest& request,
                              const std::filesystem::path& scratch) const;
 

@@ -23,12 +23,16 @@ bool Allow(const Descriptor& rules, const std::filesystem::path& folder, uint64_
 }  // namespace
 
 bool ConfineTo(const std::vector<std::filesystem::path>& readable,
+               const std::vector<std::filesystem::path>& runnable,
                const std::filesystem::path& writable) {
   const landlock_ruleset_attr handled{.handled_access_fs = kEverything};
   const Descriptor rules(
       static_cast<int>(syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0)));
   bool allowed = rules && Allow(rules, writable, kEverything & ~LANDLOCK_ACCESS_FS_EXECUTE);
   for (const auto& folder : readable) allowed = allowed && Allow(rules, folder, kRead);
+  for (const auto& folder : runnable) Allow(rules, folder, kRead | LANDLOCK_ACCESS_FS_EXECUTE);
+  Allow(rules, "/etc/ld.so.cache", LANDLOCK_ACCESS_FS_READ_FILE);
+  Allow(rules, "/dev/null", LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE);
   return allowed && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
          syscall(SYS_landlock_restrict_self, rules.get(), 0) == 0;
 }

@@ -25,7 +25,8 @@ Toolkit FindToolkit() {
     if (root.empty() || !fs::exists(root / "include/cuda_device_runtime_api.h", ignored)) continue;
     for (const char* folder : {"lib64", "lib"}) {
       const fs::path nvrtc = fs::canonical(root / folder / "libnvrtc.so.13", ignored);
-      if (!nvrtc.empty()) return {nvrtc, fs::canonical(root / "include"), cccl};
+      if (!nvrtc.empty())
+        return {nvrtc, fs::canonical(root / "include"), cccl, fs::canonical(root) / "bin/nvcc"};
     }
   }
   throw Failed("NVRTC 13 was not found; install the CUDA 13 Toolkit, or set CUDA_HOME to it");

@@ -9,6 +9,7 @@ struct Toolkit {
   std::filesystem::path nvrtc;    // The library.
   std::filesystem::path include;  // CUDA's headers.
   std::filesystem::path cccl;     // CCCL's, which come first.
+  std::filesystem::path nvcc;     // It may not exist.
 };
 
 // Looks in CUDA_HOME, CUDA_PATH, the toolkit that built the program, /usr/local/cuda and beside
