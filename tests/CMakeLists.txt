@@ -30,6 +30,13 @@ if(WARPSWEEP_CUDA)
   warpsweep_suite(compile USES warpsweep_gpu_worker warpsweep_test_variants warpsweep_winner_formats)
   target_compile_definitions(compile_tests PRIVATE WARPSWEEP_NVCC="${CMAKE_CUDA_COMPILER}")
   add_dependencies(compile_tests programs)
+  add_test(NAME Example.UseHeaderBuilds
+    COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${PROJECT_SOURCE_DIR}/examples/use-header
+            ${PROJECT_BINARY_DIR}/use-header --build-generator ${CMAKE_GENERATOR}
+            --build-options -DWARPSWEEP=$<TARGET_FILE:warpsweep>
+                            -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER})
+  set_tests_properties(Example.UseHeaderBuilds PROPERTIES
+    ENVIRONMENT WARPSWEEP_DB=${PROJECT_BINARY_DIR}/none.db)
   # They take turns on the GPU, since each would see the others as a disturbance.
   warpsweep_suite(gpu USES warpsweep_gpu_worker warpsweep_test_variants PROPERTIES RESOURCE_LOCK gpu)
   warpsweep_embed(gpu_tests PlantedSource FILES gpu/planted.cuh)

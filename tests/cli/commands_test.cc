@@ -88,9 +88,10 @@ TEST_F(Commands, SpaceAndKernelsNeedNoDatabase) {
 }
 
 TEST_F(Commands, EachHasHelpWithAnExample) {
-  for (const std::string& command : Split("tune submit jobs watch cancel top best space kernels "
-                                          "export import serve worker workers doctor",
-                                          ' ')) {
+  for (const std::string& command :
+       Split("tune verify submit jobs watch cancel top best space kernels "
+             "export import serve worker workers doctor",
+             ' ')) {
     const Outcome help = Run(command + " --help");
     EXPECT_EQ(help.code, 0);
     EXPECT_THAT(help.out, testing::AllOf(HasSubstr("--json"), HasSubstr("  warpsweep " + command)));
@@ -130,6 +131,18 @@ TEST_F(Commands, BadInputGetsOneMessageAndChangesNothing) {
       {"cancel 7", "there is no job 7"},
       {"top seven", "a job must be"},
       {"export --job 1 --format pdf", "unknown format"},
+      {"export --format recording", "add --job"},
+      {"export scna --format cub", "did you mean \"scan\""},
+      {"export scan --type i33 --format cub", "unknown type"},
+      {"export --format cub --namespace a;b", "not a C++ namespace"},
+      {"best scan --origin guessed", "unknown origin"},
+      {"tune scan --axis entropy=1", "has no axis"},
+      {"tune scan --weights 1,2", "2 weights for 4 values"},
+      {"tune scan --source @notes", "--set bytes=16"},
+      {"tune scan --source @notes --set bytes=8 --type i8", "the source defines the type"},
+      {"tune topk --source @notes", "takes no source"},
+      {"tune reduce-deterministic --type i32", "unknown type"},
+      {"verify reduce ipt_7", "lacks a value"},
       {"jobs --db @notes", "not a warpsweep database"},
       {"tune --replay REC --db @notes", "not a warpsweep database"},
       {"serve --listen 0.0.0.0:0", "--insecure"},

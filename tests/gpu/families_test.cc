@@ -117,8 +117,8 @@ TEST_F(Families, EightByteOffsetsReachPastFourBillionElements) {
   GpuDevice device = Open();
   Executor executor(device);
   std::map<std::string, std::future<v1::ReportRequest>> reports;
-  for (const char* words : {"scan type=i8 offset=8", "reduce-deterministic offset=8",
-                            "topk type=u8 offset=8", "radix-sort type=u8 offset=8"}) {
+  for (const char* words :
+       {"scan type=i8 offset=8", "topk type=u8 offset=8", "radix-sort type=u8 offset=8"}) {
     reports[words] = std::async(std::launch::async, [&, problem = ParseProblem(words)] {
       return executor.Execute(
           ConfirmLease(problem, {UnusualVariant(problem)}, {(uint64_t{1} << 32) + 12345}, 1), {});

@@ -1,3 +1,4 @@
+#include "kernels/keys/family.h"
 #include "kernels/ranges.h"
 #include "kernels/registry.h"
 #include "tests/support/expect.h"
@@ -57,6 +58,44 @@ TEST(Families, ScanAddsFourBillionElementsWithWideOffsets) {
   EXPECT_EQ(GetFamily("scan").Sizes(MakeProblem("scan", "i32", "8"), {}).back(), uint64_t{1} << 32);
   EXPECT_THAT([] { GetFamily("scan").Sizes(MakeProblem("scan"), {uint64_t{1} << 32}); },
               RefusesWith("add --offset 8"));
+}
+
+TEST(Families, ScaleAsTheirOwnBenchmarksDo) {
+  const auto text = [](const std::string& words, const std::string& name) {
+    const v1::Problem problem = ParseProblem(words);
+    return GetFamily(problem.kernel())
+        .Resolve(problem, Named(problem, name))
+        .value_or(Policy())
+        .text;
+  };
+  EXPECT_EQ(text("reduce type=i8 op=min", "ipt_7.tpb_128.ipv_1"), "128 threads, 14 items, vec 2");
+  EXPECT_EQ(text("reduce-deterministic type=f64", "ipt_12.tpb_192"), "192 threads, 12 items");
+  EXPECT_EQ(text("radix-sort type=u8", "ipt_19.tpb_384"), "384 threads, 19 items");
+  EXPECT_EQ(text("radix-sort value=u64", "ipt_40.tpb_256"), "256 threads, 20 items");
+  EXPECT_EQ(text("topk type=i8", "ipt_3.tpb_256.ld_2"),
+            "256 threads, 12 items, BLOCK_LOAD_VECTORIZE, 8 bits per pass");
+  // An optional parameter of 0 changes nothing.
+  EXPECT_EQ(text("radix-sort", "ipt_19.tpb_384.rank_0.htpb_0"),
+            text("radix-sort", "ipt_19.tpb_384"));
+}
+
+TEST(Families, DefaultRangesLeaveOutOptionalParametersAndReachLargeTilesOfWideKeys) {
+  const auto space = [](const std::string& words, bool all = false) {
+    const v1::Problem problem = ParseProblem(words);
+    return FamilySpace(GetFamily(problem.kernel()).Algorithms(problem), {}, 90, all);
+  };
+  EXPECT_EQ(space("reduce-deterministic").size(), 638);
+  EXPECT_EQ(space("radix-sort").size(), 522);
+  EXPECT_EQ(space("topk").size(), 2088);
+  EXPECT_EQ(space("topk", true).size(), 2088 * 5 * 2);
+  EXPECT_EQ(space("radix-sort type=f64").algorithms()[0].parameters[0].values.back(), Value(48.0));
+}
+
+TEST(Families, EntropiesAreThoseOfAndedRandomWords) {
+  for (const auto& [entropy, steps] :
+       {std::pair(1.0, 128), {0.811, 64}, {0.544, 32}, {0.337, 16}, {0.201, 8}, {0.0, 0}}) {
+    EXPECT_EQ(keys::ChanceOfOne(entropy), steps);
+  }
 }
 
 TEST(Ranges, NamedParametersSelectTheirAlgorithm) {

@@ -1,0 +1,123 @@
+// Winners as files: import, export and what is shipped.
+
+#include <gmock/gmock.h>
+
+#include "tests/cli/command.h"
+
+namespace warpsweep {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr const char* kTunings = R"({
+  "source": "a list",
+  "reduce": {
+    "sm100_accum8_plus_o8": {"items": 9, "threads": 320, "vec": 1, "benchmark": "ipt_9.tpb_320.ipv_1",
+                             "speedup": [1.04, 0.99, 1.03, 1.125]},
+    "sm86_det_float64": {"items": 5, "threads": 160, "benchmark": "ipt_5.tpb_160", "speedup": [1.2, 1.0, 1.1, 1.5]}},
+  "scan": {
+    "sm100_lookback_4B_o4": {"items": 11, "threads": 256, "delay": {"ns": 100, "dcid": 6, "l2w": 200},
+                             "load": {"transpose": 1, "modifier": 0},
+                             "benchmark": "ipt_11.tpb_256.ns_100.dcid_6.l2w_200.trp_1.ld_0", "speedup": [1.1, 1.0, 1.1, 1.3]}}})";
+
+class Winners : public CommandTest {
+ protected:
+  Outcome ImportChanged(const std::string& from, const std::string& to) {
+    std::string text = kTunings;
+    data_.Write("changed.json", text.replace(text.find(from), from.size(), to));
+    return Run("import @changed.json");
+  }
+
+  std::string tunings_ = data_.Write("tunings.json", std::string("\xef\xbb\xbf") + kTunings);
+};
+
+TEST_F(Winners, PublishedTuningsAreServedAsImportedAndSurviveARoundTrip) {
+  EXPECT_EQ(Json("import @tunings.json").at("added"), 3);
+  EXPECT_EQ(Json("import @tunings.json").at("added"), 0);
+  const auto best = Json("best reduce --type u64 --offset 8 --arch sm_100");
+  EXPECT_EQ(best.at("origin"), "imported");
+  EXPECT_EQ(best.at("policy"), "320 threads, 4 items, vec 2");
+  EXPECT_EQ(best.at("params").at("vec"), 1);
+  EXPECT_EQ(best.at("min"), 0.99);
+  EXPECT_EQ(best.at("max"), 1.125);
+  EXPECT_TRUE(best.at("speedups").empty());
+  EXPECT_EQ(Run("best reduce --type f64 --offset 8 --arch sm_100").code, 3);
+  EXPECT_EQ(Json("best scan --type f32 --arch sm_100").at("params").at("dcid"), 6);
+
+  auto expected = nlohmann::json::parse(kTunings);
+  expected["source"] = "warpsweep";
+  EXPECT_EQ(Run("export --format cccl-json --origin imported").json(), expected);
+}
+
+TEST_F(Winners, AHeaderLeavesImportedOnesOutUnlessAsked) {
+  Json("import @tunings.json");
+  const Outcome without = Run("export scan --arch sm_100 --format cub");
+  EXPECT_EQ(without.code, 3);
+  EXPECT_THAT(without.err, HasSubstr("--include-imported"));
+  const std::string header = Run("export scan,reduce --type i32,i64 --arch 100 --format CUB "
+                                 "--include-imported --namespace a::b")
+                                 .out;
+  EXPECT_THAT(header,
+              testing::AllOf(HasSubstr("namespace a::b {"), HasSubstr("namespace scan_i32 {"),
+                             HasSubstr("namespace reduce_i64_o8 {"),
+                             HasSubstr("imported from a list"), Not(HasSubstr("deterministic"))));
+}
+
+TEST_F(Winners, ABadEntryIsNamedAndNothingIsStored) {
+  for (const auto& [from, to, cause] : std::vector<std::array<std::string, 3>>{
+           {"4B_o4", "3B_o4",
+            "scan entry \"sm100_lookback_3B_o4\": its key has the unknown word \"3b\""},
+           {"\"threads\": 256", "\"threads\": 128", "\"threads\" is not the tpb"},
+           {"1.1, 1.3]", "1.1]", "must be [score, min, mean, max]"},
+           {"1.1, 1.3]", "1.1, NaN]", "not finite"},
+           {"dcid_6", "dcid_9", "from 0 to 7"},
+           {"]}}}", "]", "cut short"}}) {
+    const Outcome outcome = ImportChanged(from, to);
+    EXPECT_EQ(outcome.code, 2) << to;
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+  }
+  EXPECT_EQ(Run("export --format csv --origin imported").code, 3);
+}
+
+TEST_F(Winners, TheirOwnFormatKeepsBandsAndHeadersAreStable) {
+  Json("tune --replay REC --max-variants 300 --seed 1");
+  const std::string header = Run("export scan --type i32 --format cub").out;
+  EXPECT_THAT(header, HasSubstr(": replayed"));
+  Json("tune --replay REC --max-variants 300 --seed 1 --db @again.db");
+  EXPECT_EQ(Run("export scan --type i32 --format cub --db @again.db").out, header);
+
+  EXPECT_EQ(Json("export --origin replayed --format winners -o @own.json.gz").at("winners"), 1);
+  Json("import @own.json.gz --db @other.db");
+  const auto there = Json("best scan --size 2^28 --db @other.db");
+  EXPECT_EQ(there.at("origin"), "imported");
+  EXPECT_EQ(there.at("variant"), Json("best scan --size 2^28").at("variant"));
+  EXPECT_EQ(Json("verify scan --replay REC").at("verified").at(0).at("holds"), true);
+}
+
+TEST_F(Winners, CsvKeepsTextAsText) {
+  EXPECT_EQ(ImportChanged("\"items\": 5,", R"("gpu": "=1+1, \"fast\"",)").code, 0);
+  const auto lines = Split(Run("export reduce-deterministic --arch sm_86 --format csv").out, '\n');
+  ASSERT_EQ(lines.size(), 3);
+  EXPECT_THAT(
+      lines[1],
+      HasSubstr(
+          R"(,sm_86,"'=1+1, ""fast""",imported,,,ipt_5.tpb_160,"160 threads, 5 items",1.2,1,1.1,1.5,)"));
+  Json("tune --replay REC --max-variants 20");
+  EXPECT_EQ(Split(Run("export --job 1 --format csv").out, '\n').size(), 22);
+}
+
+TEST_F(Winners, AFreshInstallAnswersForEveryFamilyOnSm90) {
+  const auto kernels = Json("kernels");
+  for (const auto& kernel : kernels.at("kernels")) {
+    const auto best =
+        Json("best " + kernel.at("name").get<std::string>() + " --arch sm_90 --size 2^24");
+    EXPECT_EQ(best.at("origin"), "shipped");
+    EXPECT_THAT(best.at("gpu").get<std::string>(), HasSubstr("H100"));
+  }
+  EXPECT_THAT(Run("export radix-sort --type u64 --format cub").out, HasSubstr(": shipped"));
+  EXPECT_EQ(Run("best scan --arch sm_80").code, 3);
+}
+
+}  // namespace
+}  // namespace warpsweep
