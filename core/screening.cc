@@ -8,9 +8,12 @@
 namespace warpsweep {
 namespace {
 
-constexpr int kMaxSamples = 31;        // Reached in steps of 1, 3, 7, 15, 31.
+// Reached in steps of 1, 3, 7, 15. A lone workload has no others to average its noise, and gets a
+// step more.
+constexpr int kUsualSamples = 15;
+constexpr int kLoneSamples = 31;
 constexpr double kDeviations = 3;      // The benefit of the doubt.
-constexpr double kLastDeviations = 1;  // Before the last step, which is the dearest.
+constexpr double kLastDeviations = 1;  // Before that step, which is the dearest.
 constexpr double kPrecise = 0.003;     // A standard error that needs no more samples.
 constexpr double kLeastNoise = 0.004;  // A variant may be noisier than a very quiet base.
 constexpr double kMostDoubt = 0.25;
@@ -46,17 +49,18 @@ std::vector<int> SamplesWanted(const v1::Screen& screen, const std::vector<Basel
   for (int w = 0; w < measurement.samples_size(); ++w) {
     const int have = measurement.samples(w).gpu_seconds_size();
     // A lone sample may be an outlier, which no median has filtered.
-    const double deviations = 2 * have + 1 < kMaxSamples ? kDeviations : kLastDeviations;
+    const double deviations = have < kUsualSamples ? kDeviations : kLastDeviations;
     const double doubt =
         std::max(deviations * StandardError(base[w], have), have == 1 ? base[w].worst : 0);
     hopes.push_back({speedups[w], speedups[w], speedups[w] * (1 + std::min(doubt, kMostDoubt))});
   }
+  const int most = measurement.samples_size() == 1 ? kLoneSamples : kUsualSamples;
   const bool may_score = WeightedMean(hopes, screen.weights()).high >= screen.score_cutoff();
   for (int w = 0; w < measurement.samples_size(); ++w) {
     const int have = measurement.samples(w).gpu_seconds_size();
-    if (have >= kMaxSamples || StandardError(base[w], have) <= kPrecise) continue;
+    if (have >= most || StandardError(base[w], have) <= kPrecise) continue;
     if (may_score || hopes[w].high >= screen.speedup_cutoffs(w)) {
-      wanted[w] = std::min(have + 1, kMaxSamples - have);
+      wanted[w] = std::min(have + 1, most - have);
     }
   }
   return wanted;

@@ -4,17 +4,10 @@
 
 #include <algorithm>
 
-#include "core/hash.h"
-
 namespace warpsweep {
 namespace {
 
 constexpr uint64_t kWarmSize = 8'000'009;
-
-// Where the temporary storage lies decides which L2 slices and DRAM channels its counters meet. A
-// user's lies anywhere, so samples move it about.
-constexpr size_t kPlaceBytes = 4096;
-constexpr size_t kPlaces = 509;
 
 }  // namespace
 
@@ -26,7 +19,7 @@ Call Dispatched::Complete(Call call) {
   call.stream = stream_;
   call.temp_bytes = &temp_bytes_;
   Launch(call);
-  temp_.Reserve(temp_bytes_ + kPlaces * kPlaceBytes);
+  temp_.Reserve(temp_bytes_);
   call.temp = temp_.data();
   return call;
 }
@@ -50,8 +43,7 @@ void Dispatched::Warm(const Workload& workload) {
 }
 
 gpu::Sample Dispatched::Time(const Workload& workload, gpu::Timer& timer) {
-  Call call = Complete(CallFor(workload));
-  call.temp = temp_.data() + Mix(++samples_) % kPlaces * kPlaceBytes;
+  const Call call = Complete(CallFor(workload));
   // The settings are written after the flush, so that reading them does not cost a trip to DRAM
   // that the exact kernel is spared.
   return timer.Take([&] { WriteSettings(); }, [&] { Launch(call); });

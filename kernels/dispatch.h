@@ -71,7 +71,6 @@ class Dispatched : public Loaded {
   cudaStream_t stream_;
   std::vector<uint32_t> settings_;
   size_t temp_bytes_ = 0;
-  uint64_t samples_ = 0;
 };
 
 }  // namespace warpsweep

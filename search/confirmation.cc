@@ -69,6 +69,7 @@ Confirmation::Confirmation(Setup setup)
     for (const auto& [name, result] : variants_) names.insert(name);
   }
   Ask(entries, kShortlistRounds);
+  next_->set_as_screened(true);
 }
 
 void Confirmation::Ask(const Entries& entries, const std::map<std::string, uint32_t>& rounds) {
@@ -108,12 +109,13 @@ void Confirmation::Ask(const Entries& entries, Rounds rounds) {
 
 void Confirmation::Take(const v1::ConfirmReport& report) {
   for (const v1::HeatReport& heat : report.heats()) {
-    (stage_ == Stage::kProof ? proof_ : choosing_).Add(heat);
+    (stage_ == Stage::kProof ? proof_ : stage_ == Stage::kPlacing ? placing_ : choosing_).Add(heat);
   }
   // A variant that fails anywhere is out everywhere.
   for (const auto& [name, failure] : report.failures()) {
     variants_.erase(name);
     choosing_.Remove(name);
+    placing_.Remove(name);
     proof_.Remove(name);
   }
   if (stage_ == Stage::kShortlist) {
@@ -158,17 +160,20 @@ void Confirmation::ChooseChallengers() {
 
   Entries entries;
   for (const auto& [workload, axes] : workloads_) {
-    if (!candidates.empty() && choosing_.Count(kBase, workload) == 0)
-      entries[workload] = candidates;
+    if (!candidates.empty() && !banding_.empty()) entries[workload] = candidates;
   }
   stage_ = Stage::kPlacing;
   Ask(entries, kPlacingRounds);
-  if (!next_) StartProof();
+  if (!next_) return StartProof();
+  // They run in no heat yet, but are compiled in the same wave.
+  for (const std::string& name : overall_.challengers) {
+    if (!candidates.contains(name)) *next_->add_variants() = VariantOf(variants_.at(name));
+  }
 }
 
 void Confirmation::StartProof() {
   stage_ = Stage::kProof;
-  banding_.Place(choosing_, band_candidates_);
+  banding_.Place(placing_, band_candidates_);
   Entries entries;
   banding_.AddEntries(entries);
   for (const std::string& workload : overall_.workloads) {

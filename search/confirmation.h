@@ -18,9 +18,10 @@ inline constexpr double kDefaultRegressionLimit = 0.02;
 // all run on one GPU. The best of many noisy tries looks better than it is, so samples that choose
 // a variant never count towards its proof:
 //
-//   shortlist  all finalists on the job's workloads, to choose challengers
-//   placing    the best of each size on a ladder of sizes, to choose a variant for each
-//   proof      the chosen and the incumbents afresh, until their intervals decide and are narrow
+//   shortlist  all finalists, as they were screened, on the job's workloads, to choose challengers
+//   placing    the best of each size, built exactly, on a ladder of sizes, to choose a variant for
+//   each proof      the chosen and the incumbents afresh, until their intervals decide and are
+//   narrow
 class Confirmation {
  public:
   struct Setup {
@@ -76,6 +77,7 @@ class Confirmation {
   std::vector<std::string> band_candidates_;
   Stage stage_ = Stage::kShortlist;
   Trial choosing_;
+  Trial placing_;
   Trial proof_;
   double proof_spent_ = 0;
   int looks_ = 0;

@@ -20,7 +20,7 @@ class Timetable {
   void ObserveLease(double seconds, const v1::Usage& usage) {
     typical_lease_ = std::max(seconds, 0.97 * typical_lease_);
     const double each = usage.compile_seconds() / static_cast<double>(usage.kernels_compiled());
-    kernel_seconds_ = kernel_seconds_ == 0 ? each : 0.9 * kernel_seconds_ + 0.1 * each;
+    kernel_seconds_ = kernel_seconds_ == 0 ? each : 0.8 * kernel_seconds_ + 0.2 * each;
   }
 
   // The base's time on each workload.
@@ -46,10 +46,10 @@ class Timetable {
   double proof_seconds() const { return budget_ == 0 ? 3 : std::max(1.0, Reserve() / 4); }
 
  private:
-  // For confirming: nvcc's start, two finalists for each compiler, and some hundreds of samples on
+  // For confirming: nvcc's start, one finalist for each compiler, and some hundreds of samples on
   // every workload.
   double Reserve() const {
-    const double expected = 4 + 2 * kernel_seconds_ + 800 * round_seconds_;
+    const double expected = 6 + kernel_seconds_ + 800 * round_seconds_;
     return std::min(std::max({std::min(budget_ / 8, 60.0), expected}), 0.45 * budget_);
   }
 
@@ -85,7 +85,7 @@ inline Request CompilingRequest(bool learns, uint32_t compilers, uint64_t tried,
   const bool coverable = total != 0 && total <= uint64_t{100} * compilers;
   // Slow kernels go alone, or the budget would end before their lease.
   const auto timely =
-      kernel_seconds == 0 ? 1 : std::max<uint64_t>(1, static_cast<uint64_t>(5 / kernel_seconds));
+      kernel_seconds == 0 ? 2 : std::max<uint64_t>(1, static_cast<uint64_t>(8 / kernel_seconds));
   const size_t kernels =
       std::clamp<uint64_t>(share, 1, std::min<uint64_t>(timely, learns && !coverable ? 2 : 4));
   return {std::clamp<uint64_t>(share, kernels, 8 * kernels), kernels};

@@ -44,7 +44,7 @@ class Device {
 
   virtual v1::RegisterRequest Describe() const = 0;
 
-  // Thread-safe. For a confirm lease, each variant is compiled exactly as a user would get it.
+  // Thread-safe. A confirm lease says whether it needs variants exactly as a user would get them.
   // Throws soon after `stop`.
   virtual std::vector<Program> Build(const v1::Lease& lease,
                                      const std::vector<v1::Variant>& variants,

@@ -67,7 +67,7 @@ class Bench:
         self.compare(run, "reduce", "f32", 1044)
 
     def scan_random(self) -> None:
-        run = self.tune("scan --type i32 --strategy random --budget 30s", "scan-random")
+        run = self.tune("scan --type i32 --strategy random --budget 40s", "scan-random")
         self.compare(run, "scan", "i32", run.job["evaluated"])
 
     def reduce_f64(self) -> None:

@@ -37,17 +37,19 @@ namespace {
 
 using Item = BENCH_ITEM;
 
-#if !BENCH_SCAN
+#if !BENCH_SCAN && !BENCH_BASE
 __host__ __device__ constexpr cub::ReducePassPolicy Pass(int threads, int items, int vec) {
   return {threads, items, vec, cub::BLOCK_REDUCE_WARP_REDUCTIONS, cub::LOAD_LDG};
 }
 #endif
 
+#if !BENCH_BASE
 struct Selector {
-  [[maybe_unused]] __host__ __device__ constexpr auto operator()(cuda::compute_capability) const {
+  __host__ __device__ constexpr auto operator()(cuda::compute_capability) const {
     return BENCH_POLICY;
   }
 };
+#endif
 
 __global__ void Fill(Item* items, size_t count) {
   for (size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count;

@@ -54,8 +54,7 @@ inline double Median(std::vector<double> seconds) {
 
 class Stopwatch {
  public:
-  explicit Stopwatch(size_t temp_bytes)
-      : temp_(Allocate<char>(temp_bytes + kPlaces * kPlaceBytes)) {
+  explicit Stopwatch(size_t temp_bytes) : scratch_{Allocate<char>(temp_bytes)} {
     Check(cudaDeviceGetAttribute(&l2_bytes_, cudaDevAttrL2CacheSize, 0));
     flush_ = Allocate<char>(l2_bytes_);
     Check(cudaStreamCreate(&stream_));
@@ -66,9 +65,11 @@ class Stopwatch {
   // Adds samples of `call`, which takes an environment. It runs once before, as in a loop.
   template <typename Call>
   void Time(int count, const Call& call, std::vector<double>& seconds) const {
-    Check(call(Environment(0)));
+    const cuda::std::execution::env env{
+        cuda::stream_ref{stream_},
+        cuda::std::execution::prop{cuda::mr::get_memory_resource, scratch_}};
+    Check(call(env));
     for (int i = 0; i < count; ++i) {
-      const auto env = Environment(seconds.size() * 37 % kPlaces);
       Check(cudaMemsetAsync(flush_, 0, l2_bytes_, stream_));
       Stall<<<1, 1, 0, stream_>>>();
       Check(cudaEventRecord(start_, stream_));
@@ -82,19 +83,7 @@ class Stopwatch {
   }
 
  private:
-  // The temporary storage moves about, as an allocator would move it.
-  static constexpr size_t kPlaces = 251;
-  static constexpr size_t kPlaceBytes = 8704;
-
-  using Env = cuda::std::execution::env<
-      cuda::stream_ref, cuda::std::execution::prop<cuda::mr::get_memory_resource_t, Scratch>>;
-
-  Env Environment(size_t place) const {
-    return {cuda::stream_ref{stream_},
-            {cuda::mr::get_memory_resource, Scratch{temp_ + place * kPlaceBytes}}};
-  }
-
-  char* temp_;
+  Scratch scratch_;
   int l2_bytes_ = 0;
   char* flush_ = nullptr;
   cudaStream_t stream_ = nullptr;

@@ -14,6 +14,7 @@ namespace warpsweep::fold {
 namespace {
 
 constexpr const char* kCustom = "custom";
+constexpr const char* kTwoPasses = "warpsweep::TwoPasses<";
 constexpr size_t kMaxSourceBytes = size_t{64} << 10;
 constexpr size_t kHashDigits = 16;
 
@@ -63,6 +64,13 @@ Tile ScaledTile(const Options& options, int threads, int items) {
   const int bytes = options.accumulator_bytes();
   return FitTile(threads, std::clamp(items * 4 / bytes, 1, items * 2), bytes);
 }
+
+Policy SearchInTwoPasses(Policy policy) {
+  policy.search_selector = fmt::format("{}{}>", kTwoPasses, policy.selector);
+  return policy;
+}
+
+bool IsTwoPasses(const std::string& selector) { return selector.starts_with(kTwoPasses); }
 
 v1::Problem FoldFamily::Normalize(const v1::Problem& problem) const {
   v1::Problem rest = problem;

@@ -28,6 +28,10 @@ struct Options {
 // CUB's scale_mem_bound, for values that are nominal for 4-byte items.
 Tile ScaledTile(const Options& options, int threads, int items);
 
+// Makes a reduce's search selector a TwoPasses, and tells one.
+Policy SearchInTwoPasses(Policy policy);
+bool IsTwoPasses(const std::string& selector);
+
 // The symbols that SupportSymbols begins with.
 inline constexpr int kReferenceSymbols = 6;
 

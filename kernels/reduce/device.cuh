@@ -8,6 +8,7 @@
 #include <cuda/functional>
 
 #include "kernels/fold/reference.cuh"
+#include "kernels/fold/two_passes.cuh"
 
 namespace warpsweep {
 

@@ -54,7 +54,7 @@ class Reduce : public fold::FoldFamily {
   std::optional<Policy> Resolve(const v1::Problem& problem,
                                 const v1::Variant& variant) const override {
     const fold::Options options(problem);
-    if (variant.name() == kBase) return BasePolicy(options);
+    if (variant.name() == kBase) return fold::SearchInTwoPasses(BasePolicy(options));
     const auto [first, last, vec, load] = Fields(options, variant);
     if (first.threads == 0 || last.threads == 0) return std::nullopt;
     std::string text = fmt::format("{} threads, {} items, vec {}", first.threads, first.items, vec);
@@ -62,11 +62,11 @@ class Reduce : public fold::FoldFamily {
     if (last.threads != first.threads || last.items != first.items) {
       text += fmt::format(", then {} threads, {} items", last.threads, last.items);
     }
-    return FixedPolicy(
+    return fold::SearchInTwoPasses(FixedPolicy(
         text,
         fmt::format("warpsweep::Tuned<{}, {}, {}, cub::{}, {}, {}>", first.threads, first.items,
                     vec, kLoads.at(load), last.threads, last.items),
-        fmt::format("{}x{} {}x{}", first.threads, first.items, last.threads, last.items));
+        fmt::format("{}x{} {}x{}", first.threads, first.items, last.threads, last.items)));
   }
 
   Symbols KernelSymbols(const v1::Problem& problem, const std::string& selector) const override {
@@ -78,14 +78,16 @@ class Reduce : public fold::FoldFamily {
           "cub::detail::reduce::DeviceReduceSingleTileKernel<{0}, {1}*, {2}*, {3}, {4}, {2}, {5}>",
           selector, from, item, offset, options.functor(), accumulator);
     };
-    return {
+    Symbols symbols{
         fmt::format("&warpsweep::policy<{}>", selector),
         fmt::format("cub::detail::reduce::DeviceReduceKernel<{0}, true, const {1}*, {2}*, {3}, "
                     "{3}, {4}, {2}, {1}, cuda::std::identity>",
                     selector, item, accumulator, options.offset_type, options.functor()),
         single_tile(accumulator, "int"),
-        single_tile("const " + item, options.offset_type),
     };
+    if (!fold::IsTwoPasses(selector))
+      symbols.push_back(single_tile("const " + item, options.offset_type));
+    return symbols;
   }
 
   CubApi Api(const v1::Problem& problem) const override {

@@ -20,9 +20,12 @@ struct KernelSource {
 };
 
 Bound Bind(const Module& compiled, const fold::Types& types, cudaStream_t stream) {
-  const CompiledPolicy<cub::ReducePolicy> policy{compiled.Read<cub::ReducePolicy>(0, stream)};
-  const KernelSource kernels{compiled.Kernel(1), compiled.Kernel(2), compiled.Kernel(3),
-                             types.accumulator_bytes};
+  CompiledPolicy<cub::ReducePolicy> policy{compiled.Read<cub::ReducePolicy>(0, stream)};
+  const bool two_passes = compiled.size() == 3;
+  // The dispatch reads this only to choose the kernel for one tile.
+  if (two_passes) policy.policy.single_tile.items_per_thread = 0;
+  const KernelSource kernels{compiled.Kernel(1), compiled.Kernel(2),
+                             two_passes ? nullptr : compiled.Kernel(3), types.accumulator_bytes};
   const LauncherFactory launchers;
   // The dispatch only hands items, the operator and the identity on to the kernels.
   return {[=](const Call& call) {

@@ -9,6 +9,7 @@
 #include <cub/device/dispatch/kernels/kernel_reduce_deterministic.cuh>
 
 #include "kernels/fold/reference.cuh"
+#include "kernels/fold/two_passes.cuh"
 
 namespace warpsweep {
 
@@ -38,11 +39,6 @@ struct Tuned {
             {LastThreads, Items, 1, Algorithm, cub::LOAD_DEFAULT}};
   }
 };
-
-// While searching, the kernel for inputs of one tile is left out, since it takes a third of the
-// compiler's time. Two passes serve those too.
-template <typename Selector>
-struct TwoPasses : Selector {};
 
 // The host reads these, so that it launches exactly what was compiled.
 template <typename Selector>

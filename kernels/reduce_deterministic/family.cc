@@ -10,8 +10,6 @@ namespace {
 // By red.
 constexpr std::array kBlockAlgorithms{"BLOCK_REDUCE_RAKING", "BLOCK_REDUCE_WARP_REDUCTIONS"};
 
-constexpr const char* kTwoPasses = "warpsweep::TwoPasses<";
-
 FamilyInfo Info() {
   return {
       .name = "reduce-deterministic",
@@ -47,17 +45,15 @@ class DeterministicReduce : public fold::FoldFamily {
 
   std::optional<Policy> Resolve(const v1::Problem& problem,
                                 const v1::Variant& variant) const override {
-    if (variant.name() == kBase) return BasePolicy(fold::Options(problem));
+    if (variant.name() == kBase) return fold::SearchInTwoPasses(BasePolicy(fold::Options(problem)));
     const auto [threads, items, algorithm, last_threads] = Fields(variant);
     std::string text = fmt::format("{} threads, {} items", threads, items);
     if (algorithm != kBlockAlgorithms[0]) text += ", warp reductions";
     if (last_threads != threads) text += fmt::format(", then {} threads", last_threads);
-    Policy policy = FixedPolicy(text,
-                                fmt::format("warpsweep::Tuned<{}, {}, cub::{}, {}>", threads, items,
-                                            algorithm, last_threads),
-                                text);
-    policy.search_selector = fmt::format("{}{}>", kTwoPasses, policy.selector);
-    return policy;
+    return fold::SearchInTwoPasses(FixedPolicy(text,
+                                               fmt::format("warpsweep::Tuned<{}, {}, cub::{}, {}>",
+                                                           threads, items, algorithm, last_threads),
+                                               text));
   }
 
   Symbols KernelSymbols(const v1::Problem& problem, const std::string& selector) const override {
@@ -78,7 +74,7 @@ class DeterministicReduce : public fold::FoldFamily {
         single_tile(bins),
         fmt::format("&warpsweep::bins_bytes<{}>", item),
     };
-    if (!selector.starts_with(kTwoPasses)) symbols.push_back(single_tile("const " + item));
+    if (!fold::IsTwoPasses(selector)) symbols.push_back(single_tile("const " + item));
     return symbols;
   }
 
@@ -86,7 +82,7 @@ class DeterministicReduce : public fold::FoldFamily {
   Symbols SupportSymbols(const v1::Problem& problem, int arch) const override {
     Symbols symbols = FoldFamily::SupportSymbols(problem, arch);
     const Symbols base = KernelSymbols(
-        problem, fmt::format("{}{}>", kTwoPasses, BasePolicy(fold::Options(problem)).selector));
+        problem, fold::SearchInTwoPasses(BasePolicy(fold::Options(problem))).search_selector);
     symbols.insert(symbols.end(), base.begin(), base.end());
     return symbols;
   }

@@ -75,7 +75,7 @@ TEST_F(Interruptions, ARemoteJobSurvivesAKilledCoordinatorAndAKilledWorker) {
   EXPECT_EQ(job.at("state"), "done");
   EXPECT_EQ(job.at("evaluated"), 300);
   EXPECT_EQ(Json("best scan" + remote).at("variant"), job.at("winner").at("variant"));
-  EXPECT_EQ(Json("workers" + remote).at("workers").size(), 1);
+  WaitUntil([&] { return Json("workers" + remote).at("workers").size() == 1; });
 
   for (Running* each : {worker.get(), server_.get()}) {
     each->process().Signal(SIGTERM);

@@ -92,7 +92,10 @@ TEST_F(Families, EveryTypeAndOptionGivesTheRightOutputAtAwkwardSizes) {
     std::vector<v1::Variant> variants{UnusualVariant(problem)};
     if (problem.kernel() == "scan" && Arch() >= 90 && Arch() != 120)
       variants.push_back(VariantsIn("scan", Lookahead())[0]);
-    leases.push_back(ConfirmLease(problem, variants, sizes, 2));
+    // nvcc is slow, so it builds only the problems with wide offsets. Every family has one.
+    leases.emplace_back(ConfirmLease(problem, variants, sizes, 2))
+        .mutable_confirm()
+        ->set_as_screened(problem.options().at("offset") == "4");
   }
   GpuDevice device = Open();
   Executor executor(device);

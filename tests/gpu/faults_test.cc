@@ -74,7 +74,7 @@ TEST_F(Faults, EachReferenceRefusesTheAnswerToAnotherQuestion) {
     programs.push_back(std::async(std::launch::async, [&] {
       BuildSupport(Pool(), ParseProblem(each[0]), Arch());
       const v1::Problem answered = ParseProblem(each[1]);
-      return BuildPrograms(Pool(), answered, Arch(), {UnusualVariant(answered)}, true).front();
+      return BuildPrograms(Pool(), answered, Arch(), {UnusualVariant(answered)}, false).front();
     }));
   }
   GpuDevice device(Probe(), {.program = WorkerProgram()}, Pool(), 1);

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <future>
 
 #include "os/process.h"
 #include "worker/gpu/nvcc.h"
@@ -10,6 +11,22 @@
 #include "worker/gpu/sandbox.h"
 
 namespace warpsweep {
+
+namespace {
+
+link::CompileReply Compile(const Nvrtc& nvrtc, const Toolkit& toolkit,
+                           const link::CompileRequest& request,
+                           const std::filesystem::path& scratch) {
+  if (!request.by_nvcc()) return nvrtc.Compile(request, scratch);
+  // Side by side, nvcc makes the code, and NVRTC gives its names.
+  auto code =
+      std::async(std::launch::async, [&] { return CompileByNvcc(toolkit, request, scratch); });
+  link::CompileReply reply = nvrtc.Compile(request, scratch);
+  if (reply.log().empty()) reply.MergeFrom(code.get());
+  return reply;
+}
+
+}  // namespace
 
 void ServeCompiles(const Toolkit& toolkit, const std::filesystem::path& scratch) {
   // Precompiled headers are large, and a killed supervisor cannot remove them.
@@ -31,8 +48,7 @@ void ServeCompiles(const Toolkit& toolkit, const std::filesystem::path& scratch)
         nvrtc.emplace(toolkit);
         sandboxed = ConfineTo({toolkit.cccl, toolkit.include}, NvccFolders(toolkit), scratch);
       }
-      reply = nvrtc->Compile(request, scratch);
-      if (request.by_nvcc() && reply.log().empty()) CompileByNvcc(toolkit, request, scratch, reply);
+      reply = Compile(*nvrtc, toolkit, request, scratch);
     } catch (const std::exception& error) {
       reply.set_error(error.what());
     }

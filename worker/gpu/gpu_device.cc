@@ -128,7 +128,8 @@ std::vector<Program> GpuDevice::Build(const v1::Lease& lease,
                                       const std::stop_token& stop) {
   auto support = std::async(std::launch::async, [&] { return Support(lease.problem(), stop); });
   std::vector<Program> programs =
-      BuildPrograms(pool_, lease.problem(), Arch(), variants, lease.has_confirm(), stop);
+      BuildPrograms(pool_, lease.problem(), Arch(), variants,
+                    lease.has_confirm() && !lease.confirm().as_screened(), stop);
   support.get();
   return programs;
 }

@@ -43,8 +43,8 @@ std::vector<fs::path> NvccFolders(const Toolkit& toolkit) {
           "/usr/lib64", "/usr/libexec", "/bin",     "/lib",         "/lib64"};
 }
 
-void CompileByNvcc(const Toolkit& toolkit, const link::CompileRequest& request,
-                   const fs::path& scratch, link::CompileReply& reply) {
+link::CompileReply CompileByNvcc(const Toolkit& toolkit, const link::CompileRequest& request,
+                                 const fs::path& scratch) {
   const TempFolder folder(scratch);
   for (const link::CompileRequest::Header& header : request.headers()) {
     const fs::path path = folder.path() / header.name();
@@ -61,11 +61,13 @@ void CompileByNvcc(const Toolkit& toolkit, const link::CompileRequest& request,
   arguments.insert(arguments.end(), {"--cubin", "--disable-warnings", "-I" + toolkit.cccl.string(),
                                      "-I" + folder.path().string(), folder.path() / "device.cu",
                                      "-o", folder.path() / "cubin"});
+  link::CompileReply reply;
   if (Run(toolkit, arguments, folder.path())) {
     reply.set_cubin(ReadBytes(folder.path() / "cubin").value_or(""));
   } else {
     reply.set_log("nvcc: " + Printable(ReadBytes(folder.path() / "log").value_or(""), 1 << 20));
   }
+  return reply;
 }
 
 }  // namespace warpsweep

@@ -16,8 +16,8 @@ std::string NvccVersion(const Toolkit& toolkit);
 // The folders whose programs and headers it needs.
 std::vector<std::filesystem::path> NvccFolders(const Toolkit& toolkit);
 
-// Sets the reply's cubin or its log. nvcc runs in this process's group, with files under `scratch`.
-void CompileByNvcc(const Toolkit& toolkit, const link::CompileRequest& request,
-                   const std::filesystem::path& scratch, link::CompileReply& reply);
+// A cubin or a log, but no names. nvcc runs in this process's group, with files under `scratch`.
+link::CompileReply CompileByNvcc(const Toolkit& toolkit, const link::CompileRequest& request,
+                                 const std::filesystem::path& scratch);
 
 }  // namespace warpsweep
