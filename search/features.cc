@@ -27,6 +27,10 @@ constexpr float kInfluentialParameters = 8;
 // Longer ranges of numbers are not categories, and longer lists of words share columns.
 constexpr size_t kMaxCategories = 16;
 
+// Over a long range the best values may lie in a wide basin or on a narrow ridge, so the data get
+// more say in how much it matters.
+constexpr float kLongRangeDoubt = 1.5F;
+
 // Only the parameters that span the greatest ratios enter products.
 constexpr size_t kMaxFactors = 5;
 
@@ -52,6 +56,12 @@ Features::Features(const Algorithm& algorithm) {
     }
   }
   AddProducts(algorithm);
+  const auto is_long = [](const Term& term) { return term.values.size() > kMaxCategories; };
+  size_t column = 0;
+  for (Hyperparameters::Group& group : expected_.groups) {
+    if (std::ranges::any_of(columns_[column], is_long)) group.doubt = kLongRangeDoubt;
+    column += group.columns;
+  }
   const auto count = static_cast<float>(parameters_.size());
   for (Hyperparameters::Group& group : expected_.groups) {
     if (count > kInfluentialParameters) group.expected += std::log(kInfluentialParameters / count);
