@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "spec/program.h"
+#include "spec/scope.h"
+
+namespace warpsweep::spec {
+
+// A spec's buffers and the comparisons of them, checked and parsed.
+class Buffers {
+ public:
+  Buffers(const v1::KernelSpec& message, const Scope& scope);
+
+  const std::vector<std::string>& names() const { return names_; }
+
+  // Throws if there is none of that name.
+  uint32_t Find(const v1::SpecText& name) const;
+
+  // Each once.
+  const std::vector<v1::SpecBlob>& blobs() const { return blobs_; }
+
+  // Sets a program's buffers, comparisons and bytes.
+  void Evaluate(Slots slots, Budget& budget, Program& program) const;
+
+ private:
+  struct Recipe {
+    const v1::SpecFill* message = nullptr;
+    std::vector<Expression> expressions;
+    std::string where;
+  };
+
+  void Add(const v1::SpecBuffer& buffer);
+  void Add(const v1::SpecComparison& comparison);
+  Recipe Prepare(const v1::SpecFill& fill, const std::string& where);
+  std::optional<Fill> Evaluate(const Recipe& recipe, uint32_t index, const Buffer& buffer,
+                               Slots slots, Budget& budget) const;
+
+  const v1::KernelSpec& message_;
+  const Scope& scope_;
+  std::vector<std::string> names_;
+  std::vector<Expression> sizes_;
+  std::vector<Recipe> fills_;
+  std::vector<Recipe> expected_;  // For each comparison.
+  std::vector<v1::SpecBlob> blobs_;
+  uint64_t blob_bytes_ = 0;
+};
+
+}  // namespace warpsweep::spec

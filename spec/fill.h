@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "spec/element_type.h"
+#include "spec/expression.h"
+
+namespace warpsweep::spec {
+
+// What a buffer holds at first, or is expected to hold, on one workload.
+struct Fill {
+  enum class Kind : uint8_t { kConstant, kUniform, kNormal, kExpression, kFile };
+
+  Kind kind = Kind::kConstant;
+  v1::ElementType type = v1::ELEMENT_TYPE_UNSPECIFIED;
+  std::string element;  // A constant's bytes.
+  uint64_t seed = 0;
+  // Low and high, or mean and deviation. A uniform fill without them covers an integer type.
+  std::vector<Object> arguments;
+  std::optional<Expression> expression;
+  std::vector<Object> slots;  // For the expression. The last is `i`.
+  std::string sha256;         // Of a file.
+  std::string where;
+};
+
+// Writes the elements from number `first` on, as many as `out` holds. An element depends only on
+// the fill and its number, so a buffer can be made in pieces, by several threads. `blob` is the
+// file whose SHA-256 the fill names, if it names one. Throws if an element cannot be computed.
+void Generate(const Fill& fill, uint64_t first, std::span<std::byte> out,
+              std::string_view blob = {});
+
+}  // namespace warpsweep::spec

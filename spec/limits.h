@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "core/units.h"
+
+// What bounds the time and memory that any spec can cost. docs/spec.md states the same numbers.
+namespace warpsweep::spec {
+
+inline constexpr size_t kMaxExpressionLength = 16384;
+inline constexpr size_t kMaxExpressionDepth = 100;
+inline constexpr size_t kMaxListLength = 65536;  // Of strings too.
+
+// Evaluation steps: for a constraint or one element of a fill, and for everything else.
+inline constexpr int64_t kMaxInnerSteps = 100'000;
+inline constexpr int64_t kMaxEvaluationSteps = 10'000'000;
+
+inline constexpr size_t kMaxSourceBytes = size_t{4} << 20;
+inline constexpr size_t kMaxMessageBytes = size_t{8} << 20;
+inline constexpr size_t kMaxNameLength = 128;
+inline constexpr size_t kMaxItems = 256;  // Parameters, buffers, steps and so on: of each.
+inline constexpr size_t kMaxLoopDepth = 8;
+inline constexpr size_t kMaxProgramSteps = 65536;
+inline constexpr uint64_t kMaxBufferBytes = uint64_t{1} << 40;  // All buffers together.
+inline constexpr uint64_t kMaxBlobBytes = uint64_t{2} << 30;    // All data files together.
+
+// An error at a place in a user's file.
+template <typename... Args>
+Error BadAt(std::string_view where, fmt::format_string<Args...> format, Args&&... args) {
+  return BadInput("{}{}{}", Printable(where, 400), where.empty() ? "" : ": ",
+                  fmt::format(format, std::forward<Args>(args)...));
+}
+
+// Calls `work`, whose errors know no place, and gives them one.
+template <typename Work>
+auto At(std::string_view where, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw BadAt(where, "{}", error.what());
+  }
+}
+
+inline void CheckCount(std::string_view where, std::string_view what, size_t count,
+                       size_t limit = kMaxItems) {
+  if (count > limit) {
+    throw BadAt(where, "there are more {} than the limit of {}; use fewer", what,
+                FormatCount(limit));
+  }
+}
+
+}  // namespace warpsweep::spec

@@ -1,0 +1,122 @@
+#include "spec/message.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/hash.h"
+#include "spec/code_text.h"
+#include "spec/element_type.h"
+#include "spec/limits.h"
+
+namespace warpsweep::spec {
+namespace {
+
+void CheckLabel(std::string_view where, std::string_view what, std::string_view label) {
+  const auto plain = [](char c) {
+    return absl::ascii_isalnum(c) || c == '_' || c == '-' || c == '.';
+  };
+  if (label.empty() || label.size() > kMaxNameLength || !std::ranges::all_of(label, plain) ||
+      label[0] == '.' || label[0] == '-') {
+    throw BadAt(where, "{} cannot name {}; use 1 to {} letters, digits, _, and inner - and .",
+                Quote(label), what, kMaxNameLength);
+  }
+}
+
+void CheckFiles(const v1::KernelSpec& message) {
+  size_t bytes = 0;
+  for (const auto* files : {&message.sources(), &message.headers(), &message.reference_sources()}) {
+    CheckCount(message.where(), "files", files->size(), 4 * kMaxItems);
+    std::set<std::string> names;
+    for (const v1::SpecFile& file : *files) {
+      if (!IsIncludeName(file.name()) || !names.insert(file.name()).second) {
+        throw BadAt(message.where(), "{} cannot name a file; give each its own relative name",
+                    Quote(file.name()));
+      }
+      if (file.text().find('\0') != std::string::npos) {
+        throw BadAt(file.name(), "it is binary or UTF-16; save it in UTF-8");
+      }
+      bytes += file.text().size();
+    }
+  }
+  if (bytes > kMaxSourceBytes) {
+    throw BadAt(message.where(), "its sources and headers hold more than the limit of {} MiB",
+                kMaxSourceBytes >> 20);
+  }
+}
+
+void CheckParameter(const v1::SpecParameter& parameter) {
+  const std::string name = Quote(parameter.name());
+  if (parameter.kind() == v1::PARAMETER_KIND_UNSPECIFIED ||
+      !v1::ParameterKind_IsValid(parameter.kind())) {
+    throw BadAt(parameter.where(), "parameter {} is of no known kind", name);
+  }
+  if (parameter.values().empty()) {
+    throw BadAt(parameter.where(), "parameter {} has no value; give a list or a range", name);
+  }
+  CheckCount(parameter.where(), "values", parameter.values_size(), kMaxRangeValues);
+}
+
+void CheckArch(const v1::SpecText& arch) {
+  std::string_view plain = arch.text();
+  if (plain.ends_with('a')) plain.remove_suffix(1);
+  const int number = ArchNumber(plain);
+  if (!arch.text().empty() && (number < 10 || plain != fmt::format("sm_{}", number))) {
+    throw BadAt(arch.where(), "{} is not an architecture; write it as sm_80 or sm_90a",
+                Quote(arch.text()));
+  }
+}
+
+void ClearPlaces(google::protobuf::Message& message) {
+  const auto& reflection = *message.GetReflection();
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const auto* field : fields) {
+    if (field->name() == "where") reflection.ClearField(&message, field);
+    if (field->message_type() == nullptr) continue;
+    if (!field->is_repeated()) ClearPlaces(*reflection.MutableMessage(&message, field));
+    for (int i = 0; field->is_repeated() && i < reflection.FieldSize(message, field); ++i) {
+      ClearPlaces(*reflection.MutableRepeatedMessage(&message, field, i));
+    }
+  }
+}
+
+}  // namespace
+
+v1::KernelSpec Checked(v1::KernelSpec message) {
+  CheckFiles(message);
+  if (message.ByteSizeLong() > kMaxMessageBytes) {
+    throw BadAt(message.where(), "the spec is larger than the limit of {} MiB; shorten its lists",
+                kMaxMessageBytes >> 20);
+  }
+  CheckLabel(message.where(), "a spec", message.name());
+  CheckArch(message.arch());
+  for (const v1::SpecParameter& parameter : message.parameters()) CheckParameter(parameter);
+  for (const v1::SpecDefinition& scalar : message.scalars()) {
+    if (scalar.type() == v1::ELEMENT_TYPE_UNSPECIFIED) continue;
+    At(scalar.value().where(), [&] { Describe(scalar.type()); });
+  }
+  CheckCount(message.where(), "phases", message.phases_size());
+  std::set<std::string> phases;
+  for (const v1::SpecPhase& phase : message.phases()) {
+    CheckLabel(phase.where(), "a phase", phase.name());
+    if (!phases.insert(phase.name()).second) {
+      throw BadAt(phase.where(), "phase {} appears twice; rename one or join them", phase.name());
+    }
+  }
+  return message;
+}
+
+std::string Fingerprint(v1::KernelSpec message, const std::vector<Value>& base) {
+  message.clear_constraints();
+  for (int i = 0; i < message.parameters_size(); ++i) {
+    message.mutable_parameters(i)->clear_values();
+    *message.mutable_parameters(i)->mutable_base() = ToProto(base[i]);
+  }
+  for (v1::SpecAxis& axis : *message.mutable_axes()) axis.clear_values();
+  ClearPlaces(message);
+  return Sha256(message.SerializeAsString());
+}
+
+}  // namespace warpsweep::spec

@@ -1,0 +1,197 @@
+#include "spec/scope.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "spec/code_text.h"
+#include "spec/element_type.h"
+#include "spec/syntax.h"
+
+namespace warpsweep::spec {
+namespace {
+
+constexpr const char* kElements = "elements";
+
+Object FromValue(const Value& value, bool real) {
+  if (const auto* flag = std::get_if<bool>(&value)) return Object::Bool(*flag);
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    if (text->size() > kMaxNameLength || !IsPlainCode(*text)) {
+      throw BadInput(
+          "value {} is not plain code of at most {} characters; leave out quotes, braces, "
+          "semicolons and comments, or choose by number in the source",
+          Quote(*text), kMaxNameLength);
+    }
+    return Object::String(*text);
+  }
+  const double number = std::get<double>(value);
+  const bool whole = !real && number == std::floor(number) && std::abs(number) <= 0x1p53;
+  return whole ? Object::Int(static_cast<int64_t>(number)) : Object::Float(number);
+}
+
+Object AxisValue(const v1::SpecAxis& axis, const google::protobuf::Value& given) {
+  return At(axis.where(), [&] {
+    const Value value = FromProto(given);
+    Object object = FromValue(value, false);
+    if (axis.name() == kElements) ParseSize(std::to_string(object.AsInt()));
+    const auto same = [&](const auto& listed) { return FromProto(listed) == value; };
+    if (axis.fixed() && std::ranges::none_of(axis.values(), same)) {
+      throw BadInput("{} cannot be {}; change it in the file", axis.name(), Quote(ToString(value)));
+    }
+    return object;
+  });
+}
+
+}  // namespace
+
+void CheckName(std::string_view where, std::string_view name) {
+  if (!IsIdentifier(name) || IsKeyword(name)) {
+    throw BadAt(where,
+                "{} cannot be a name; use at most {} letters, digits and underscores, with no "
+                "digit first, and no keyword",
+                Quote(name), kMaxNameLength);
+  }
+}
+
+Scope::Scope(const v1::KernelSpec& message)
+    : message_(message), first_scalar_(message.parameters_size() + message.axes_size()) {
+  CheckCount(message.where(), "parameters", message.parameters_size());
+  CheckCount(message.where(), "workload axes", message.axes_size());
+  CheckCount(message.where(), "scalars", message.scalars_size());
+  for (const v1::SpecParameter& parameter : message.parameters()) {
+    const bool runtime = parameter.kind() == v1::PARAMETER_KIND_RUNTIME;
+    Declare(parameter.where(), parameter.name(), runtime ? kOnRunTime : kOnCompileTime);
+  }
+  for (const v1::SpecAxis& axis : message.axes()) {
+    Declare(axis.where(), axis.name(), kOnWorkload);
+    if (axis.values().empty()) throw BadAt(axis.where(), "{} has no value; give one", axis.name());
+    CheckCount(axis.where(), "workloads", axis.values_size());
+    for (const auto& value : axis.values()) AxisValue(axis, value);
+  }
+  for (const v1::SpecDefinition& scalar : message.scalars()) {
+    Expression value = Compile(scalar.value());
+    Declare(scalar.value().where(), scalar.name(), DependenceOf(value));
+    scalars_.push_back(std::move(value));
+  }
+}
+
+void Scope::Declare(std::string_view where, const std::string& name, uint8_t dependence) {
+  CheckName(where, name);
+  if (std::ranges::find(names_, name) != names_.end()) {
+    throw BadAt(where, "{} is declared twice; rename or remove one", name);
+  }
+  names_.push_back(name);
+  dependences_.push_back(dependence);
+}
+
+Expression Scope::Compile(const v1::SpecText& text, uint8_t allowed, std::string_view what,
+                          const std::vector<std::string>& locals) const {
+  std::vector<std::string> extended;
+  if (!locals.empty()) {
+    extended = names_;
+    extended.insert(extended.end(), locals.begin(), locals.end());
+  }
+  Expression expression(text.text(), locals.empty() ? names_ : extended, text.where());
+  for (const uint32_t slot : expression.reads()) {
+    const int excess = slot < names_.size() ? dependences_[slot] & ~allowed : 0;
+    if (excess == 0) continue;
+    const char* cause = (excess & kOnWorkload) != 0       ? "the workload"
+                        : (allowed & kOnCompileTime) != 0 ? "a run-time parameter"
+                                                          : "the variant";
+    throw BadAt(expression.label(), "{} cannot depend on {}; leave out {}", what, cause,
+                names_[slot]);
+  }
+  return expression;
+}
+
+std::vector<uint32_t> Scope::Needs(const Expression& expression) const {
+  std::set<uint32_t> needs(expression.reads().begin(), expression.reads().end());
+  for (size_t slot = names_.size(); slot-- > first_scalar_;) {
+    const std::vector<uint32_t>& reads = scalars_[slot - first_scalar_].reads();
+    if (needs.contains(static_cast<uint32_t>(slot))) needs.insert(reads.begin(), reads.end());
+  }
+  return {needs.begin(), needs.lower_bound(static_cast<uint32_t>(names_.size()))};
+}
+
+uint8_t Scope::DependenceOf(const Expression& expression) const {
+  uint8_t dependence = 0;
+  for (const uint32_t slot : expression.reads()) {
+    if (slot < names_.size()) dependence |= dependences_[slot];
+  }
+  return dependence;
+}
+
+void Scope::Derive(size_t slot, std::span<Object> slots, Budget& budget) const {
+  const Expression& scalar = scalars_[slot - first_scalar_];
+  const v1::ElementType type = message_.scalars(static_cast<int>(slot - first_scalar_)).type();
+  const Object value = scalar.Evaluate(slots, budget);
+  slots[slot] = At(scalar.label(), [&] {
+    const double real = value.AsFloat();
+    if (type == v1::ELEMENT_TYPE_UNSPECIFIED) return value;
+    return Describe(type).real() ? Object::Float(real) : Object::Int(value.AsWhole());
+  });
+}
+
+void Scope::Derive(std::span<const uint32_t> needs, std::span<Object> slots, Budget& budget) const {
+  for (const uint32_t slot : needs) {
+    if (slot >= first_scalar_) Derive(slot, slots, budget);
+  }
+}
+
+Object Scope::ToObject(size_t parameter, const Value& value) const {
+  const v1::SpecParameter& declared = message_.parameters(static_cast<int>(parameter));
+  return At(declared.where(), [&] { return FromValue(value, declared.real()); });
+}
+
+std::vector<Object> Scope::Bind(const std::vector<Value>& values) const {
+  std::vector<Object> slots(names_.size());
+  for (size_t i = 0; i < values.size(); ++i) slots[i] = ToObject(i, values[i]);
+  return slots;
+}
+
+std::vector<Object> Scope::Bind(const std::vector<Value>& values, const Workload& workload,
+                                Budget& budget) const {
+  std::vector<Object> slots = Bind(values);
+  size_t slot = values.size();
+  for (const v1::SpecAxis& axis : message_.axes()) {
+    const auto given = workload.fields().find(axis.name());
+    if (given == workload.fields().end()) {
+      throw BadAt(axis.where(), "the workload lacks the axis {}; give it a value", axis.name());
+    }
+    slots[slot++] = AxisValue(axis, given->second);
+  }
+  if (workload.fields_size() != message_.axes_size()) {
+    throw BadAt(message_.where(), "workload {} has an axis that the spec lacks; leave it out",
+                Quote(WorkloadName(workload)));
+  }
+  for (; slot < slots.size(); ++slot) Derive(slot, slots, budget);
+  return slots;
+}
+
+std::vector<Workload> Scope::Workloads(const std::vector<uint64_t>& sizes) const {
+  const auto& axes = message_.axes();
+  if (!sizes.empty() && std::ranges::find(axes, kElements, &v1::SpecAxis::name) == axes.end()) {
+    throw BadAt(message_.where(), "it has no workload axis `elements`, so give it no sizes");
+  }
+  std::vector<Workload> workloads(1);
+  for (const v1::SpecAxis& axis : axes) {
+    std::set<Value> values;
+    if (axis.name() == kElements) {
+      for (const uint64_t size : sizes) values.emplace(static_cast<double>(size));
+    }
+    if (values.empty()) {
+      for (const auto& value : axis.values()) values.insert(FromProto(value));
+    }
+    CheckCount(axis.where(), "workloads", workloads.size() * values.size());
+    std::vector<Workload> longer;
+    for (const Workload& workload : workloads) {
+      for (const Value& value : values) {
+        (*longer.emplace_back(workload).mutable_fields())[axis.name()] = ToProto(value);
+      }
+    }
+    workloads = std::move(longer);
+  }
+  return workloads;
+}
+
+}  // namespace warpsweep::spec

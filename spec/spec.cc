@@ -1,0 +1,290 @@
+#include "spec/spec.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/hash.h"
+#include "spec/code.h"
+#include "spec/code_text.h"
+#include "spec/constraints.h"
+#include "spec/message.h"
+#include "spec/pipeline.h"
+
+namespace warpsweep {
+namespace {
+
+using spec::At;
+using spec::BadAt;
+using spec::Budget;
+using spec::Constraints;
+using spec::Object;
+using spec::Program;
+
+std::vector<Value> ListedValues(const v1::SpecParameter& parameter) {
+  std::vector<Value> values;
+  values.reserve(parameter.values_size());
+  for (const auto& value : parameter.values()) {
+    values.push_back(At(parameter.where(), [&] { return FromProto(value); }));
+  }
+  return values;
+}
+
+Space MakeSpace(const v1::KernelSpec& message, const Constraints& constraints) {
+  Algorithm algorithm;
+  for (const v1::SpecParameter& parameter : message.parameters()) {
+    std::vector<Value> values = ListedValues(parameter);
+    std::ranges::sort(values);
+    values.erase(std::unique(values.begin(), values.end()), values.end());
+    const bool runtime = parameter.kind() == v1::PARAMETER_KIND_RUNTIME &&
+                         !constraints.Names(algorithm.parameters.size());
+    algorithm.parameters.push_back({parameter.name(), std::move(values), runtime});
+  }
+  return At(message.where(), [&] { return Space(std::vector{std::move(algorithm)}); });
+}
+
+// A pipeline, and the code of its kernels.
+struct Unit {
+  Unit(const v1::KernelSpec& message, const spec::Scope& scope, const spec::Buffers& buffers,
+       bool reference)
+      : pipeline(message, scope, buffers),
+        code(message, scope, AddPhases(message, reference), reference) {}
+
+  const std::vector<v1::SpecText>& AddPhases(const v1::KernelSpec& message, bool reference) {
+    if (reference) {
+      pipeline.AddPhase("reference", true, message.reference());
+    } else {
+      for (const v1::SpecPhase& phase : message.phases()) {
+        pipeline.AddPhase(phase.name(), !phase.untimed(), phase.steps());
+      }
+    }
+    return pipeline.kernels();
+  }
+
+  spec::Pipeline pipeline;
+  spec::Code code;
+};
+
+// A mistake in an expression in `i` mostly shows at an end, long before a GPU fills the buffer.
+void Probe(const std::optional<spec::Fill>& fill, uint64_t count, Budget& budget) {
+  if (!fill || fill->kind != spec::Fill::Kind::kExpression) return;
+  std::vector<Object> slots = fill->slots;
+  const spec::TypeInfo& type = spec::Describe(fill->type);
+  for (const uint64_t i : {uint64_t{0}, count - 1}) {
+    slots.back() = Object::Int(static_cast<int64_t>(i));
+    fill->expression->Evaluate(slots, budget);
+    std::array<std::byte, 8> element{};
+    spec::Generate(*fill, i, std::span(element).first(type.bytes));
+  }
+}
+
+}  // namespace
+
+struct Spec::Parts {
+  explicit Parts(v1::KernelSpec given)
+      : message(spec::Checked(std::move(given))),
+        scope(message),
+        constraints(message, scope),
+        space(MakeSpace(message, constraints)),
+        buffers(message, scope) {
+    for (const Parameter& parameter : space.algorithms()[0].parameters) {
+      choices.push_back(ToObjects(choices.size(), parameter.values));
+    }
+    ChooseBase();
+    if (message.sources().empty()) return;
+    tuned.emplace(message, scope, buffers, false);
+    if (!message.reference().empty()) reference.emplace(message, scope, buffers, true);
+  }
+
+  std::vector<Object> ToObjects(size_t parameter, const std::vector<Value>& values) const {
+    std::vector<Object> objects;
+    objects.reserve(values.size());
+    for (const Value& value : values) objects.push_back(scope.ToObject(parameter, value));
+    return objects;
+  }
+
+  void ChooseBase() {
+    std::vector<std::vector<Value>> values;
+    Constraints::Choices candidates;
+    bool stated = false;
+    for (const v1::SpecParameter& p : message.parameters()) {
+      stated = stated || p.has_base();
+      values.push_back(p.has_base()
+                           ? std::vector{At(p.where(), [&] { return FromProto(p.base()); })}
+                           : ListedValues(p));
+      candidates.push_back(ToObjects(candidates.size(), values.back()));
+    }
+    const std::vector<uint32_t> first = constraints.First(
+        candidates, stated ? "the base; change one of the two"
+                           : "every variant that the others allow; loosen it or widen the ranges");
+    base.set_name(kBase);
+    for (size_t i = 0; i < values.size(); ++i) {
+      base_values.push_back(values[i][first[i]]);
+      (*base.mutable_params()->mutable_fields())[scope.names()[i]] = ToProto(base_values[i]);
+    }
+  }
+
+  std::vector<Value> ValuesOf(const v1::Variant& variant) const {
+    if (variant.name() == kBase) return base_values;
+    std::vector<Value> values;
+    for (const v1::SpecParameter& parameter : message.parameters()) {
+      const auto field = variant.params().fields().find(parameter.name());
+      if (field == variant.params().fields().end()) {
+        throw BadInput("variant {} has no parameter {}", Quote(variant.name()), parameter.name());
+      }
+      values.push_back(FromProto(field->second));
+    }
+    return values;
+  }
+
+  const Unit& Choose(bool for_reference) const {
+    if (!tuned) throw BadAt(message.where(), "it has no kernel source, so it cannot run; name one");
+    return for_reference && reference ? *reference : *tuned;
+  }
+
+  Program Flatten(const Unit& unit, const std::vector<Value>& values, const Workload& workload,
+                  Budget& budget) const {
+    std::vector<Object> slots = scope.Bind(values, workload, budget);
+    Program program{.symbols = unit.code.symbols()};
+    buffers.Evaluate(slots, budget, program);
+    unit.pipeline.Evaluate(std::move(slots), budget, program);
+    return program;
+  }
+
+  // They share one budget, so that many workloads cannot make it slow.
+  void CheckWorkloads(const std::vector<Workload>& workloads) const {
+    if (!tuned) return;
+    Budget budget(spec::kMaxEvaluationSteps);
+    for (const Workload& workload : workloads) {
+      const Program program = Flatten(*tuned, base_values, workload, budget);
+      for (const spec::Buffer& buffer : program.buffers) Probe(buffer.fill, buffer.count, budget);
+      for (const spec::Comparison& comparison : program.comparisons) {
+        Probe(comparison.expected, program.buffers[comparison.buffer].count, budget);
+      }
+      if (reference) Flatten(*reference, base_values, workload, budget);
+    }
+  }
+
+  std::optional<Identity> Identify(const Space& within, const Point& point) const {
+    std::vector<Object> slots(scope.names().size());
+    Identity identity;
+    for (size_t i = 0; i < within.algorithms()[0].parameters.size(); ++i) {
+      slots[i] = choices[i][point.indexes[i]];
+      identity.policy = Mix(identity.policy, point.indexes[i]);
+      if (message.parameters(static_cast<int>(i)).kind() != v1::PARAMETER_KIND_RUNTIME) {
+        identity.kernel = Mix(identity.kernel, point.indexes[i]);
+      }
+    }
+    return constraints.Hold(slots) ? std::optional(identity) : std::nullopt;
+  }
+
+  const v1::KernelSpec message;
+  const spec::Scope scope;
+  const Constraints constraints;
+  const Space space;
+  const spec::Buffers buffers;
+  Constraints::Choices choices;  // The space's values.
+  std::vector<Value> base_values;
+  v1::Variant base;
+  std::optional<Unit> tuned;
+  std::optional<Unit> reference;
+};
+
+Spec::Spec(v1::KernelSpec message) : parts_(std::make_shared<const Parts>(std::move(message))) {
+  parts_->CheckWorkloads(Workloads());
+  if (!runnable()) return;
+  Compile(base());
+  CompileReference();
+}
+
+const v1::KernelSpec& Spec::message() const { return parts_->message; }
+const Space& Spec::space() const { return parts_->space; }
+const v1::Variant& Spec::base() const { return parts_->base; }
+bool Spec::runnable() const { return parts_->tuned.has_value(); }
+std::vector<v1::SpecBlob> Spec::blobs() const { return parts_->buffers.blobs(); }
+
+const google::protobuf::RepeatedPtrField<v1::SpecFile>& Spec::headers() const {
+  return message().headers();
+}
+
+std::string Spec::Fingerprint() const { return spec::Fingerprint(message(), parts_->base_values); }
+
+Spec Spec::WithRanges(const std::map<std::string, std::string>& ranges) const {
+  v1::KernelSpec changed = message();
+  std::vector<std::string> names;
+  for (v1::SpecParameter& parameter : *changed.mutable_parameters()) {
+    *parameter.mutable_base() = ToProto(parts_->base_values[names.size()]);
+    names.push_back(parameter.name());
+  }
+  for (const auto& [name, range] : ranges) {
+    const auto found = std::ranges::find(names, Trim(name));
+    if (found == names.end()) {
+      throw BadInput("unknown parameter {}; {}", Quote(name), Suggest(name, names));
+    }
+    auto& parameter = *changed.mutable_parameters(static_cast<int>(found - names.begin()));
+    parameter.clear_values();
+    for (const Value& value : ParseRange(*found, range)) *parameter.add_values() = ToProto(value);
+  }
+  Spec narrowed(std::move(changed));
+  narrowed.parts_->constraints.First(narrowed.parts_->choices,
+                                     "every variant within the given ranges; widen them");
+  return narrowed;
+}
+
+Domain Spec::MakeDomain() const {
+  if (message().constraints().empty()) return Domain(space());
+  return Domain(space(), [parts = parts_](const Space& within, const Point& point) {
+    return parts->Identify(within, point);
+  });
+}
+
+std::optional<uint64_t> Spec::CountValid() const {
+  return parts_->constraints.Count(parts_->choices);
+}
+
+std::vector<Workload> Spec::Workloads(const std::vector<uint64_t>& sizes) const {
+  std::vector<Workload> workloads = parts_->scope.Workloads(sizes);
+  if (!sizes.empty()) parts_->CheckWorkloads(workloads);
+  return workloads;
+}
+
+std::vector<std::string> Spec::UnusedParameters() const {
+  std::vector<std::string> names;
+  const std::optional<Unit>& unit = parts_->tuned;
+  for (size_t i = 0; unit && i < parts_->choices.size(); ++i) {
+    if (parts_->choices[i].size() > 1 && !unit->code.Uses(i) && !unit->pipeline.reads()[i]) {
+      names.push_back(parts_->scope.names()[i]);
+    }
+  }
+  return names;
+}
+
+std::optional<std::string> Spec::Target(int arch) const {
+  const std::string& wanted = message().arch().text();
+  const std::string plain = fmt::format("sm_{}", arch);
+  if (wanted.ends_with('a')) return wanted == plain + "a" ? std::optional(wanted) : std::nullopt;
+  return arch >= ArchNumber(wanted) ? std::optional(plain) : std::nullopt;
+}
+
+spec::Compilation Spec::Compile(const v1::Variant& variant) const {
+  return parts_->Choose(false).code.Generate(parts_->scope.Bind(parts_->ValuesOf(variant)));
+}
+
+Program Spec::Flatten(const v1::Variant& variant, const Workload& workload) const {
+  Budget budget(spec::kMaxEvaluationSteps);
+  return parts_->Flatten(parts_->Choose(false), parts_->ValuesOf(variant), workload, budget);
+}
+
+bool Spec::NeedsReference() const {
+  return !std::ranges::all_of(message().comparisons(), &v1::SpecComparison::has_expected);
+}
+
+spec::Compilation Spec::CompileReference() const {
+  return parts_->Choose(true).code.Generate(parts_->scope.Bind(parts_->base_values));
+}
+
+Program Spec::FlattenReference(const Workload& workload) const {
+  Budget budget(spec::kMaxEvaluationSteps);
+  return parts_->Flatten(parts_->Choose(true), parts_->base_values, workload, budget);
+}
+
+}  // namespace warpsweep

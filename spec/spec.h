@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/domain.h"
+#include "core/workload.h"
+#include "spec/compilation.h"
+#include "spec/program.h"
+#include "warpsweep/v1/spec.pb.h"
+
+namespace warpsweep {
+
+// A user's kernel and how to run it. It is immutable and cheap to copy, so threads may share it.
+// Its errors are bad input, and name the place in the user's file.
+class Spec {
+ public:
+  // Checks all of a message, whatever it holds, and that the base can run every default workload.
+  explicit Spec(v1::KernelSpec message);
+
+  const v1::KernelSpec& message() const;
+
+  // The SHA-256 of all that decides what a variant's time means. It leaves out ranges, constraints,
+  // the axes' values and places in files, but not the base.
+  std::string Fingerprint() const;
+
+  // The same spec with the ranges that a user gives with --param. The base stays.
+  Spec WithRanges(const std::map<std::string, std::string>& ranges) const;
+
+  // A run-time parameter that a constraint names is not marked so here, since it bears on legality.
+  // Its values still share one Identity::kernel.
+  const Space& space() const;
+  Domain MakeDomain() const;
+
+  // Exact. Nothing where it would take more than some seconds.
+  std::optional<uint64_t> CountValid() const;
+
+  // Named kBase, with every parameter's value. It need not lie in the space.
+  const v1::Variant& base() const;
+
+  // Every combination of the axes' values. `sizes`, if any, replace those of `elements`, and are
+  // refused if the base cannot run them.
+  std::vector<Workload> Workloads(const std::vector<uint64_t>& sizes = {}) const;
+
+  // False if it describes only a space. All that follows then throws, or is empty.
+  bool runnable() const;
+
+  // Parameters with several values that neither the code nor the steps mention.
+  std::vector<std::string> UnusedParameters() const;
+
+  // The data files that its fills name, each once.
+  std::vector<v1::SpecBlob> blobs() const;
+
+  const google::protobuf::RepeatedPtrField<v1::SpecFile>& headers() const;
+
+  // What to compile for on a GPU: "sm_90" or "sm_90a" for 90. Nothing if it cannot run there.
+  std::optional<std::string> Target(int arch) const;
+
+  // Both take the base too. Where they throw, that variant alone has failed.
+  spec::Compilation Compile(const v1::Variant& variant) const;
+  spec::Program Flatten(const v1::Variant& variant, const Workload& workload) const;
+
+  // Whether some comparison has no expected values of its own. They are then what this program
+  // leaves in the buffers: the spec's reference if it has one, and else the base.
+  bool NeedsReference() const;
+  spec::Compilation CompileReference() const;
+  spec::Program FlattenReference(const Workload& workload) const;
+
+ private:
+  struct Parts;
+
+  std::shared_ptr<const Parts> parts_;
+};
+
+}  // namespace warpsweep
