@@ -1,0 +1,154 @@
+#include "formats/spec/header_writer.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "core/error.h"
+#include "core/space.h"
+#include "core/text.h"
+#include "core/units.h"
+
+namespace warpsweep {
+namespace {
+
+// In the order in which each can stand for those before it.
+enum class Type : uint8_t { kBool, kInt, kLong, kDouble, kString };
+
+constexpr std::string_view kKeywords =
+    " alignas alignof and asm auto bitand bitor bool break case catch char class compl concept "
+    "const consteval constexpr constinit continue decltype default delete do double else enum "
+    "explicit export extern false float for friend goto if inline int long mutable namespace new "
+    "noexcept not nullptr operator or private protected public register requires return short "
+    "signed sizeof static struct switch template this throw true try typedef typeid typename union "
+    "unsigned using virtual void volatile while xor Params ";
+
+std::string ToIdentifier(std::string name) {
+  std::ranges::replace_if(name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
+  if (name.empty() || absl::ascii_isdigit(name[0])) name.insert(0, "k");
+  return kKeywords.find(" " + name + " ") == std::string_view::npos ? name : name + "_";
+}
+
+std::string StringLiteral(const std::string& text) {
+  // A question mark could start a trigraph.
+  std::string literal = "\"";
+  for (const char c : absl::CEscape(text)) literal += c == '?' ? "\\?" : std::string(1, c);
+  return literal + '"';
+}
+
+Type TypeOf(const Value& value) {
+  const auto* number = std::get_if<double>(&value);
+  if (number == nullptr) return std::holds_alternative<bool>(value) ? Type::kBool : Type::kString;
+  if (*number != std::floor(*number) || std::abs(*number) > 0x1p53) return Type::kDouble;
+  return std::abs(*number) <= INT32_MAX ? Type::kInt : Type::kLong;
+}
+
+class HeaderWriter {
+ public:
+  HeaderWriter(const v1::Variant& base, const std::vector<HeaderEntry>& entries) : base_(base) {
+    for (const auto& [name, value] : base.params().fields())
+      types_[name] = TypeOf(FromProto(value));
+    if (types_.empty()) throw BadInput("the base has no parameter values, so there is no header");
+    for (auto& [name, type] : types_) {
+      for (const HeaderEntry& entry : entries) {
+        type = std::max(type, TypeOf(ValueOf(entry.overall, name)));
+        for (const v1::Band& band : entry.bands)
+          type = std::max(type, TypeOf(ValueOf(band.result(), name)));
+      }
+    }
+  }
+
+  std::string Members() const {
+    constexpr std::array kNames{"bool", "int", "long long", "double", "const char*"};
+    std::string text;
+    std::set<std::string> taken;
+    for (const auto& [name, type] : types_) {
+      std::string member = ToIdentifier(name);
+      while (!taken.insert(member).second) member += '_';
+      text += fmt::format("  {} {};\n", kNames[static_cast<size_t>(type)], member);
+    }
+    return text;
+  }
+
+  std::string Return(const v1::Result& result) const {
+    std::vector<std::string> values;
+    for (const auto& [name, type] : types_) {
+      const std::string text = ToString(ValueOf(result, name));
+      values.push_back(type == Type::kString ? StringLiteral(text) : text);
+    }
+    const bool base = result.variant().empty() || result.variant() == kBase;
+    return fmt::format(
+        "return {{{}}};  // {}\n", Join(values),
+        base ? "The base." : fmt::format("{:.3f} times the base's speed.", result.score()));
+  }
+
+  std::string Branch(const HeaderEntry& entry, bool by_model) const {
+    const int arch = ArchNumber(entry.arch);
+    if (arch == 0) {
+      throw BadInput("the architecture of {} is not known; import it with --arch",
+                     Quote(entry.gpu));
+    }
+    const std::string model = StringLiteral(entry.gpu);
+    std::string text = by_model
+                           ? fmt::format("  if (arch == {} && Same(gpu, {})) {{\n", arch, model)
+                           : fmt::format("  if (arch == {}) {{  // Tuned on {}.\n", arch, model);
+    for (const v1::Band& band : entry.bands) {
+      text += fmt::format("    if (elements >= {}ull && elements <= {}ull) {}",
+                          std::max<uint64_t>(band.min_elements(), 1), band.max_elements(),
+                          Return(band.result()));
+    }
+    return text + "    " + Return(entry.overall) + "  }\n";
+  }
+
+ private:
+  Value ValueOf(const v1::Result& result, const std::string& name) const {
+    const auto field = result.params().fields().find(name);
+    const bool own = field != result.params().fields().end();
+    return FromProto(own ? field->second : base_.params().fields().at(name));
+  }
+
+  const v1::Variant& base_;
+  std::map<std::string, Type> types_;
+};
+
+}  // namespace
+
+std::string FormatHeader(const std::string& name, const v1::Variant& base,
+                         const std::vector<HeaderEntry>& entries) {
+  const HeaderWriter writer(base, entries);
+  std::string by_model;
+  std::string by_arch;
+  std::set<std::string> archs;
+  for (const HeaderEntry& entry : entries) {
+    const bool first = archs.insert(entry.arch).second;
+    (first ? by_arch : by_model) += writer.Branch(entry, !first);
+  }
+  return fmt::format(R"(// Generated by warpsweep.
+#pragma once
+
+namespace {0} {{
+
+struct Params {{
+{1}}};
+
+constexpr bool Same(const char* a, const char* b) {{
+  return *a == *b && (*a == '\0' || Same(a + 1, b + 1));
+}}
+
+// `arch` is 90 for sm_90. Without `elements`, it gives the best for all sizes together. `gpu` is the
+// device's name, which matters only where several models of an architecture were tuned.
+constexpr Params Select([[maybe_unused]] int arch, [[maybe_unused]] unsigned long long elements = 0,
+                        [[maybe_unused]] const char* gpu = "") {{
+{2}{3}  {4}}}
+
+}}  // namespace {0}
+)",
+                     ToIdentifier(name + "_tuning"), writer.Members(), by_model, by_arch,
+                     writer.Return({}));
+}
+
+}  // namespace warpsweep
