@@ -1,0 +1,99 @@
+#include <cstdlib>
+
+#include "core/result.h"
+#include "formats/recording_file.h"
+#include "formats/spec/header_writer.h"
+#include "formats/spec/result_writers.h"
+#include "tests/spec/job.h"
+
+namespace warpsweep {
+namespace {
+
+using testing::HasSubstr;
+
+const Space& TestSpace() {
+  static const Space kSpace(std::vector<Algorithm>{
+      {.parameters = {{"tpb", {32.0, 64.0, 96.0}}, {"f", {0.5, 1.0}}, {"on", {true}}}}});
+  return kSpace;
+}
+
+// Of its three rows, the first is best at 2^10, the second at 2^20, and the third fails.
+v1::Recording MakeRecording() {
+  v1::Recording recording;
+  recording.mutable_problem()->set_kernel("k");
+  recording.mutable_environment()->mutable_gpu()->set_model("NVIDIA H100");
+  *recording.mutable_space() = TestSpace().ToProto();
+  *recording.add_workloads() = SizedWorkload(1 << 10);
+  *recording.add_workloads() = SizedWorkload(1 << 20);
+  for (uint32_t i = 0; i < 3; ++i) {
+    v1::RecordedVariant& row = *recording.add_rows();
+    *row.mutable_variant() = TestSpace().ToVariant({0, {i, 1, 0}});
+    if (i == 2) *row.mutable_failure() = MakeFailure(v1::VARIANT_STATUS_COMPILE_FAILED, "no");
+    if (i < 2) row.add_samples()->add_gpu_seconds(0.125 * (1 + i));
+    if (i < 2) row.add_samples()->add_gpu_seconds(2 - i);
+  }
+  *recording.mutable_base() = recording.rows(0);
+  return recording;
+}
+
+TEST(Writers, OtherTunersFormatsReadBack) {
+  const Scratch scratch;
+  for (const auto format : {FormatT4, FormatKernelTunerCache}) {
+    const v1::Recording read = ReadRecording(scratch.Write("a.json", format(MakeRecording(), {})));
+    ASSERT_EQ(read.rows_size(), 3);
+    EXPECT_EQ(read.environment().gpu().model(), "NVIDIA H100");
+    EXPECT_EQ(read.rows(1).variant().name(), "tpb_64.f_1.on_true");
+    EXPECT_DOUBLE_EQ(read.rows(1).samples(0).gpu_seconds(0), 1);
+    EXPECT_EQ(read.rows(2).failure().status(), v1::VARIANT_STATUS_COMPILE_FAILED);
+    EXPECT_THAT([&] { format(MakeRecording(), 2); }, RefusesWith("no workload 2"));
+  }
+}
+
+TEST(Writers, ACacheIsSpeltAsKernelTunerExpects) {
+  const std::string cache = FormatKernelTunerCache(MakeRecording(), 0);
+  EXPECT_THAT(cache, HasSubstr("\"problem_size\":[1024]"));
+  EXPECT_THAT(cache, HasSubstr("\"64,1.0,True\": {"));
+  EXPECT_THAT(cache, testing::EndsWith("}}\n}"));
+}
+
+TEST(Writers, WisdomHoldsEachWorkloadsBest) {
+  v1::Recording recording = MakeRecording();
+  EXPECT_THAT(
+      Split(FormatWisdom(recording), '\n'),
+      testing::ElementsAre(
+          R"({"version":"1.0","objective":"time","key":"k","tunable_parameters":["tpb","f","on"]})",
+          HasSubstr(R"({"config":[32,1.0,true],"problem_size":[1024],"time":125.0,)"),
+          HasSubstr(R"({"config":[64,1.0,true],"problem_size":[1048576],"time":1000.0,)"), ""));
+  *recording.mutable_workloads(1) = SizedWorkload(uint64_t{1} << 32);
+  EXPECT_THAT([&] { FormatWisdom(recording); }, RefusesWith("limit of 32 bits"));
+}
+
+TEST(Writers, TheHeaderCompilesAndSelects) {
+  const auto result = [](uint32_t tpb, uint32_t f) {
+    v1::Result made;
+    made.set_variant("some");
+    *made.mutable_params() = TestSpace().ToVariant({0, {tpb, f, 0}}).params();
+    return made;
+  };
+  v1::Variant base = TestSpace().ToVariant({0, {0, 1, 0}});
+  (*base.mutable_params()->mutable_fields())["class"].set_string_value("a\"b");
+  v1::Band band;
+  band.set_min_elements(10);
+  band.set_max_elements(20);
+  *band.mutable_result() = result(2, 0);
+  const Scratch scratch;
+  scratch.Write("a.h", FormatHeader("my-kernel", base,
+                                    {{"sm_90", "H100\n#error \\", result(1, 1), {band}},
+                                     {"sm_90", "H200", result(2, 1), {}}}));
+  const std::string program = scratch.Write("a.cc", R"(#include "a.h"
+    using namespace my_kernel_tuning;
+    static_assert(Select(90).tpb == 64 && Select(90, 9).tpb == 64 && Select(90, 21).tpb == 64);
+    static_assert(Select(90, 10).tpb == 96 && Select(90, 20).f == 0.5);
+    static_assert(Select(90, 0, "H200").tpb == 96 && Select(90, 0, "H20").tpb == 64);
+    static_assert(Select(80).tpb == 32 && Select(80).on && Select(80).class_[1] == '"');)");
+  const std::string command = "c++ -std=c++17 -Wall -Wextra -Werror -fsyntax-only " + program;
+  EXPECT_EQ(std::system(command.c_str()), 0) << scratch.Read("a.h");
+}
+
+}  // namespace
+}  // namespace warpsweep
