@@ -161,6 +161,7 @@ size_t Code::ConstantPrefix(const Words& defined) const {
   for (const std::string& option : options_) read(option.substr(2));
   const std::string_view text = sources_[0].text();
   size_t prefix = 0;
+  size_t includes = 0;
   for (size_t at = 0; (at = text.find_first_not_of(" \t\r\n", at)) != kNone;) {
     const bool block_comment = text.substr(at).starts_with("/*");
     const size_t end = block_comment ? text.find("*/", at + 2) : text.find('\n', at);
@@ -180,6 +181,7 @@ size_t Code::ConstantPrefix(const Words& defined) const {
     };
     if (headers_vary && std::ranges::any_of(message_.headers(), included)) break;
     prefix = at;
+    if (++includes == kMaxItems) break;
   }
   return prefix;
 }
@@ -208,8 +210,10 @@ Compilation Code::Generate(std::vector<Object> slots) const {
   scope_.Derive(std::vector(needs_.begin(), needs_.end()), slots, budget);
   const std::string_view prefix = std::string_view(sources_[0].text()).substr(0, prefix_);
   Compilation out{.name = sources_[0].name(), .source = std::string(prefix), .options = options_};
-  // Without the pragma, the definitions would be part of the precompiled header.
-  out.source += "#pragma nv_hdrstop\n#line 1 \"warpsweep parameters\"\n";
+  // Without the first pragma, the definitions would be part of the precompiled header. The second
+  // silences NVRTC's claim that #line prevents one, which is not so after the first.
+  out.source += "#pragma nv_hdrstop\n#pragma nv_diag_suppress 20283\n";
+  out.source += "#line 1 \"warpsweep parameters\"\n";
   if (reference_) out.source += fmt::format("#define {} 1\n", kReferenceMacro);
   std::set<std::string> not_unrolled;
   for (int i = 0; i < message_.parameters_size(); ++i) {

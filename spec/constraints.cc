@@ -20,14 +20,18 @@ struct Constraints::Group {
 // A depth-first search that leaves a branch as soon as a rule fails.
 class Constraints::Walk {
  public:
-  Walk(const Scope& scope, const Choices& choices)
-      : indexes(choices.size()), scope_(scope), choices_(choices), slots_(scope.names().size()) {}
+  Walk(const Constraints& owner, const Choices& choices)
+      : indexes(choices.size()),
+        owner_(owner),
+        choices_(choices),
+        slots_(owner.scope_.names().size()) {}
 
   bool Holds(const Rule& rule, std::span<Object> slots) {
-    Budget budget(kMaxInnerSteps);
+    // Equal shares bound the cost of a point, whatever the order of the rules.
+    Budget budget(kMaxInnerSteps / std::ssize(owner_.rules_));
     bool holds = false;
     try {
-      scope_.Derive(rule.needs, slots, budget);
+      owner_.scope_.Derive(rule.needs, slots, budget);
       holds = rule.expression.Evaluate(slots, budget).IsTrue();
     } catch (const Error& thrown) {
       error = thrown.what();
@@ -63,7 +67,7 @@ class Constraints::Walk {
   std::string error;             // The last that was thrown.
 
  private:
-  const Scope& scope_;
+  const Constraints& owner_;
   const Choices& choices_;
   std::vector<Object> slots_;
   int64_t steps_ = 0;
@@ -87,7 +91,7 @@ bool Constraints::Names(size_t parameter) const {
 
 bool Constraints::Hold(std::span<Object> slots) const {
   const Choices none;
-  Walk walk(scope_, none);
+  Walk walk(*this, none);
   return std::ranges::all_of(rules_, [&](const Rule& rule) { return walk.Holds(rule, slots); });
 }
 
@@ -123,7 +127,7 @@ std::vector<Constraints::Group> Constraints::Plan(const Choices& choices) const 
 }
 
 std::optional<uint64_t> Constraints::Count(const Choices& choices) const {
-  Walk walk(scope_, choices);
+  Walk walk(*this, choices);
   uint64_t count = 1;
   for (const Group& group : Plan(choices)) count *= walk.Count(group, false);
   if (walk.exhausted()) return std::nullopt;
@@ -132,7 +136,7 @@ std::optional<uint64_t> Constraints::Count(const Choices& choices) const {
 }
 
 std::vector<uint32_t> Constraints::First(const Choices& choices, std::string_view way_out) const {
-  Walk walk(scope_, choices);
+  Walk walk(*this, choices);
   for (const Group& group : Plan(choices)) {
     walk.error.clear();
     if (walk.Count(group, true) > 0) continue;

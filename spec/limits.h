@@ -15,12 +15,13 @@ inline constexpr size_t kMaxExpressionLength = 16384;
 inline constexpr size_t kMaxExpressionDepth = 100;
 inline constexpr size_t kMaxListLength = 65536;  // Of strings too.
 
-// Evaluation steps: for a constraint or one element of a fill, and for everything else.
+// Evaluation steps: for a variant's constraints or one element of a fill, and for everything else.
 inline constexpr int64_t kMaxInnerSteps = 100'000;
 inline constexpr int64_t kMaxEvaluationSteps = 10'000'000;
 
 inline constexpr size_t kMaxSourceBytes = size_t{4} << 20;
 inline constexpr size_t kMaxMessageBytes = size_t{8} << 20;
+inline constexpr size_t kMaxParsedBytes = size_t{1} << 20;  // All but its files and values.
 inline constexpr size_t kMaxNameLength = 128;
 inline constexpr size_t kMaxItems = 256;  // Parameters, buffers, steps and so on: of each.
 inline constexpr size_t kMaxLoopDepth = 8;

@@ -46,6 +46,24 @@ void CheckFiles(const v1::KernelSpec& message) {
   }
 }
 
+// Parsed expressions take far more memory than their text.
+void CheckSize(const v1::KernelSpec& message) {
+  size_t parsed = message.ByteSizeLong();
+  if (parsed > kMaxMessageBytes) {
+    throw BadAt(message.where(), "the spec is larger than the limit of {} MiB; shorten its lists",
+                kMaxMessageBytes >> 20);
+  }
+  for (const auto* files : {&message.sources(), &message.headers(), &message.reference_sources()}) {
+    for (const v1::SpecFile& file : *files) parsed -= file.ByteSizeLong();
+  }
+  for (const v1::SpecParameter& parameter : message.parameters())
+    parsed -= parameter.ByteSizeLong();
+  if (parsed > kMaxParsedBytes) {
+    throw BadAt(message.where(), "its expressions are longer than the limit of {} MiB in all",
+                kMaxParsedBytes >> 20);
+  }
+}
+
 void CheckParameter(const v1::SpecParameter& parameter) {
   const std::string name = Quote(parameter.name());
   if (parameter.kind() == v1::PARAMETER_KIND_UNSPECIFIED ||
@@ -86,10 +104,7 @@ void ClearPlaces(google::protobuf::Message& message) {
 
 v1::KernelSpec Checked(v1::KernelSpec message) {
   CheckFiles(message);
-  if (message.ByteSizeLong() > kMaxMessageBytes) {
-    throw BadAt(message.where(), "the spec is larger than the limit of {} MiB; shorten its lists",
-                kMaxMessageBytes >> 20);
-  }
+  CheckSize(message);
   CheckLabel(message.where(), "a spec", message.name());
   CheckArch(message.arch());
   for (const v1::SpecParameter& parameter : message.parameters()) CheckParameter(parameter);

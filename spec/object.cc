@@ -40,7 +40,8 @@ int64_t Object::AsWhole() const {
   if (real_ != std::floor(real_)) {
     throw BadInput("{} is not a whole number; divide with // or ceil_div()", ToString());
   }
-  if (real_ < -0x1p63 || real_ >= 0x1p63) Refuse("an integer of at most 64 bits");
+  if (real_ < -0x1p63 || real_ >= 0x1p63)
+    throw BadInput("{} is beyond the limit of 64 bits", ToString());
   return static_cast<int64_t>(real_);
 }
 

@@ -71,6 +71,7 @@ Scope::Scope(const v1::KernelSpec& message)
   for (const v1::SpecDefinition& scalar : message.scalars()) {
     Expression value = Compile(scalar.value());
     Declare(scalar.value().where(), scalar.name(), DependenceOf(value));
+    closures_.push_back(Closure(value));
     scalars_.push_back(std::move(value));
   }
 }
@@ -104,13 +105,23 @@ Expression Scope::Compile(const v1::SpecText& text, uint8_t allowed, std::string
   return expression;
 }
 
-std::vector<uint32_t> Scope::Needs(const Expression& expression) const {
-  std::set<uint32_t> needs(expression.reads().begin(), expression.reads().end());
-  for (size_t slot = names_.size(); slot-- > first_scalar_;) {
-    const std::vector<uint32_t>& reads = scalars_[slot - first_scalar_].reads();
-    if (needs.contains(static_cast<uint32_t>(slot))) needs.insert(reads.begin(), reads.end());
+Scope::SlotSet Scope::Closure(const Expression& expression) const {
+  SlotSet closure;
+  for (const uint32_t slot : expression.reads()) {
+    if (slot >= names_.size()) break;
+    closure.set(slot);
+    if (slot >= first_scalar_) closure |= closures_[slot - first_scalar_];
   }
-  return {needs.begin(), needs.lower_bound(static_cast<uint32_t>(names_.size()))};
+  return closure;
+}
+
+std::vector<uint32_t> Scope::Needs(const Expression& expression) const {
+  const SlotSet closure = Closure(expression);
+  std::vector<uint32_t> needs;
+  for (uint32_t slot = 0; slot < names_.size(); ++slot) {
+    if (closure[slot]) needs.push_back(slot);
+  }
+  return needs;
 }
 
 uint8_t Scope::DependenceOf(const Expression& expression) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -51,6 +52,9 @@ class Scope {
   std::vector<Workload> Workloads(const std::vector<uint64_t>& sizes) const;
 
  private:
+  using SlotSet = std::bitset<3 * kMaxItems>;
+
+  SlotSet Closure(const Expression& expression) const;
   void Declare(std::string_view where, const std::string& name, uint8_t dependence);
   void Derive(size_t slot, std::span<Object> slots, Budget& budget) const;
 
@@ -59,6 +63,7 @@ class Scope {
   std::vector<std::string> names_;
   std::vector<uint8_t> dependences_;
   std::vector<Expression> scalars_;
+  std::vector<SlotSet> closures_;  // What each scalar needs.
 };
 
 // Refuses a name that expressions could not spell.

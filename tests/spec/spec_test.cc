@@ -152,6 +152,15 @@ TEST_F(SpecTest, TextStaysTextAndOptionsNameNoFile) {
   EXPECT_THAT([&] { spec.Compile(variant); }, RefusesWith("not plain code"));
 }
 
+TEST_F(SpecTest, AMessageCannotCostMuch) {
+  v1::KernelSpec message = Read(kJob).message();
+  for (int i = 0; i < 100; ++i) message.add_constraints()->set_text("len(range(2000)) > 0");
+  EXPECT_THAT([&] { Spec{message}; }, RefusesWith("limit of 1,000 evaluation steps"));
+  for (auto& constraint : *message.mutable_constraints())
+    constraint.set_text(std::string(16000, '1'));
+  EXPECT_THAT([&] { Spec{message}; }, RefusesWith("limit of 1 MiB"));
+}
+
 TEST_F(SpecTest, ADamagedMessageIsRefusedOrWorks) {
   v1::KernelSpec message = Example("bitonic/bitonic.toml").message();
   message.mutable_sources(0)->set_text("x");
