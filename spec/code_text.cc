@@ -61,8 +61,12 @@ bool IsIdentifier(std::string_view text) {
 
 bool IsPlainCode(std::string_view text) {
   constexpr std::string_view kPunctuation = " :<>,*&.+-/()[]|!=~^";
-  const auto plain = [&](char c) { return IsWordPart(c) || kPunctuation.find(c) != text.npos; };
-  const auto holds = [&](std::string_view part) { return text.find(part) != text.npos; };
+  const auto plain = [&](char c) {
+    return IsWordPart(c) || kPunctuation.find(c) != std::string_view::npos;
+  };
+  const auto holds = [&](std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+  };
   return text.size() <= kMaxCodeLength && std::ranges::all_of(text, plain) && !holds("//") &&
          !holds("/*") && !holds("_Pragma") && !text.starts_with('/') && !text.ends_with('/');
 }

@@ -130,6 +130,9 @@ class Parser {
 
   [[noreturn]] void Refuse(const std::string& wanted) const {
     if (token_.empty()) throw BadInput("it ends where {} is needed", wanted);
+    if (!absl::ascii_isascii(token_[0])) {
+      throw BadInput("it holds a character beyond ASCII, such as a typographic dash; retype it");
+    }
     const bool from_c = token_ == "&&" || token_ == "||" || token_ == "!" || token_ == "?";
     const char* hint = from_c          ? "; write and, or, not, or A if C else B, as in Python"
                        : token_ == "=" ? "; compare with =="

@@ -139,8 +139,8 @@ constexpr bool Same(const char* a, const char* b) {{
   return *a == *b && (*a == '\0' || Same(a + 1, b + 1));
 }}
 
-// `arch` is 90 for sm_90. Without `elements`, it gives the best for all sizes together. `gpu` is the
-// device's name, which matters only where several models of an architecture were tuned.
+// `arch` is 90 for sm_90. Without `elements`, it gives the best for all sizes together. `gpu` is
+// the device's name, which matters only where several models of an architecture were tuned.
 constexpr Params Select([[maybe_unused]] int arch, [[maybe_unused]] unsigned long long elements = 0,
                         [[maybe_unused]] const char* gpu = "") {{
 {2}{3}  {4}}}

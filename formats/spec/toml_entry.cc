@@ -66,8 +66,8 @@ Entry ParseToml(std::string_view text, const std::string& file) {
   } catch (const toml::parse_error& error) {
     const std::vector<std::string> lines = Split(text, '\n');
     const size_t line = std::clamp<size_t>(error.source().begin.line, 1, lines.size());
-    throw BadInput("{}:{}: {} is not valid TOML ({}); ranges and expressions need quotes", file,
-                   line, Quote(lines[line - 1]), Printable(error.description(), 200));
+    throw BadInput("{}:{}: {} is not valid TOML ({}); text, ranges and expressions need quotes",
+                   file, line, Quote(lines[line - 1]), Printable(error.description(), 200));
   }
 }
 

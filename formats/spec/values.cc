@@ -42,6 +42,12 @@ Object::List ReadValues(const Entry& entry) {
     const Object given = Expression(text, {}, entry.where).Evaluate();
     return given.kind() == Object::Kind::kList ? given.AsList() : Object::List{given};
   }
+  // It would otherwise pass for a subtraction, or for code.
+  if (absl::ascii_isdigit(text[0]) &&
+      text.find_first_not_of("0123456789 .-") == std::string::npos &&
+      (text.find('-') != std::string::npos || text.find("..") != std::string::npos)) {
+    throw BadAt(entry.where, "{} is no range; write start:end:step, such as 1:8:1", Quote(text));
+  }
   for (const Value& value : At(entry.where, [&] { return ParseRange(entry.key, text); })) {
     values.push_back(FromRange(value, entry));
   }

@@ -26,6 +26,8 @@ TEST_F(TomlTest, ErrorsNameTheLineAndTheWayOut) {
                 "job:8: unknown key \"tipe\"; did you mean \"type\"?");
   ExpectRefusal(kJob + "params.a = '128:1024:0'", "job:7: range \"128:1024:0\" of a has step 0");
   ExpectRefusal(kJob + "params.a = 1:4", "job:7: \"params.a = 1:4\" is not valid TOML");
+  ExpectRefusal(kJob + "params.a = '1-8'", "job:7: \"1-8\" is no range");
+  ExpectRefusal(kJob + "shared = '8 \u2013 1'", "beyond ASCII");
   ExpectRefusal(kJob + "base.tbp = 1", "job:7: unknown parameter \"tbp\"");
   ExpectRefusal(kJob + "[scalars]\nconstraints = 'tpb > 32'",
                 "job:8: \"constraints\" belongs to the top");
@@ -130,7 +132,7 @@ TEST_F(TomlTest, PhasesHoldLoopsConditionsAndMemsets) {
 }
 
 const std::string kT1 = R"x({"ConfigurationSpace": {"TuningParameters": [
-  {"Name": "block_size_x", "Type": "int", "Values": "[32 * k for k in range(1, 4)]", "Default": [64]},
+  {"Name": "block_size_x", "Values": "[32 * k for k in range(1, 4)]", "Default": [64]},
   {"Name": "loop_unroll_factor_a", "Type": "int", "Values": "[0] + [2, 4]", "Default": 9}],
   "Conditions": [{"Expression": "block_size_x + loop_unroll_factor_a != 100"}]},
 "KernelSpecification": {"Language": "CUDA", "KernelName": "k", "KernelFile": "k.cu", "Stream": null,
@@ -161,7 +163,8 @@ TEST_F(T1Test, KernelTunersDialectDividesTheProblem) {
 
 TEST_F(T1Test, KttsDialectStatesTheGrid) {
   const std::string ktt = Replaced(kT1, "\"ProblemSize\": [1000, 7],", R"("ReferenceArguments": [
-    {"TargetName": "y", "FillType": "Generator", "DataSource": "2 * i", "ValidationThreshold": 0.1}],)");
+    {"TargetName": "y", "FillType": "Generator", "DataSource": "2 * i",
+     "ValidationThreshold": 0.1}],)");
   const spec::Program program = BaseProgram(ktt);
   EXPECT_EQ(LaunchAt(program).grid[0], 640);
   EXPECT_EQ(LaunchAt(program).block[0], 32);

@@ -92,6 +92,7 @@ TEST(Writers, TheHeaderCompilesAndSelects) {
     static_assert(Select(90, 0, "H200").tpb == 96 && Select(90, 0, "H20").tpb == 64);
     static_assert(Select(80).tpb == 32 && Select(80).on && Select(80).class_[1] == '"');)");
   const std::string command = "c++ -std=c++17 -Wall -Wextra -Werror -fsyntax-only " + program;
+  // NOLINTNEXTLINE(cert-env33-c,bugprone-command-processor): the command is the test's own.
   EXPECT_EQ(std::system(command.c_str()), 0) << scratch.Read("a.h");
 }
 
