@@ -186,7 +186,7 @@ void DeclareResults(CLI::App& app, Arguments& a) {
       .Option("file", "FILE", a.recording, "Plain or gzip", true)
       .Option("--kernel", "NAME", a.kernel, "The name to store another tool's kernel under")
       .RecordingNames();
-  Command(app, a, kGroup, "space", ShowSpace, "Show a kernel's ranges and count its variants",
+  Command(app, a, kGroup, "space", ShowSpace, "Count the variants of a kernel, a spec or a T1 file",
           "space reduce --type f32 --param ipt=8:16:2")
       .Problem()
       .Ranges()

@@ -17,9 +17,24 @@ constexpr double kLastDeviations = 1;  // Before that step, which is the dearest
 constexpr double kPrecise = 0.003;     // A standard error that needs no more samples.
 constexpr double kLeastNoise = 0.004;  // A variant may be noisier than a very quiet base.
 constexpr double kMostDoubt = 0.25;
+constexpr double kFarDearer = 8;
 
 double StandardError(const Baseline& base, int samples) {
   return (samples == 1 ? 1 : 1.25) * base.noise / std::sqrt(samples);  // That of a median.
+}
+
+// False while a far cheaper workload blurs the score more, since dear samples cannot sharpen that.
+bool SharpensScore(const v1::Screen& screen, const std::vector<Baseline>& base,
+                   const v1::Measurement& measurement, int workload) {
+  const auto blur = [&](int w) {
+    return screen.weights(w) * StandardError(base[w], measurement.samples(w).gpu_seconds_size());
+  };
+  for (int w = 0; w < measurement.samples_size(); ++w) {
+    if (base[w].seconds * kFarDearer < base[workload].seconds && blur(w) > blur(workload)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace
@@ -59,7 +74,8 @@ std::vector<int> SamplesWanted(const v1::Screen& screen, const std::vector<Basel
   for (int w = 0; w < measurement.samples_size(); ++w) {
     const int have = measurement.samples(w).gpu_seconds_size();
     if (have >= most || StandardError(base[w], have) <= kPrecise) continue;
-    if (may_score || hopes[w].high >= screen.speedup_cutoffs(w)) {
+    if (hopes[w].high >= screen.speedup_cutoffs(w) ||
+        (may_score && SharpensScore(screen, base, measurement, w))) {
       wanted[w] = std::min(have + 1, most - have);
     }
   }

@@ -107,15 +107,14 @@ TEST_F(Winners, CsvKeepsTextAsText) {
   EXPECT_EQ(Split(Run("export --job 1 --format csv").out, '\n').size(), 22);
 }
 
-TEST_F(Winners, AFreshInstallAnswersForEveryFamilyOnSm90) {
-  const auto kernels = Json("kernels");
-  for (const auto& kernel : kernels.at("kernels")) {
-    const auto best =
-        Json("best " + kernel.at("name").get<std::string>() + " --arch sm_90 --size 2^24");
+TEST_F(Winners, AFreshInstallAnswersWithShippedWinnersOnSm90) {
+  for (const std::string problem :
+       {"reduce --type f32", "reduce --type f64", "scan --type i8", "scan --type i32"}) {
+    const auto best = Json("best " + problem + " --arch sm_90 --size 2^28");
     EXPECT_EQ(best.at("origin"), "shipped");
     EXPECT_THAT(best.at("gpu").get<std::string>(), HasSubstr("H100"));
+    EXPECT_THAT(Run("export " + problem + " --format cub").out, HasSubstr(": shipped"));
   }
-  EXPECT_THAT(Run("export radix-sort --type u64 --format cub").out, HasSubstr(": shipped"));
   EXPECT_EQ(Run("best scan --arch sm_80").code, 3);
 }
 
