@@ -90,7 +90,7 @@ def plain(arguments: str, name: str = "winners") -> Callable[[Bench], object]:
     return lambda bench: bench.tune(arguments, name)
 
 
-# Those in winners.db are the shipped ones. A later job of a problem must beat the earlier's winners.
+# Winners to ship go into winners.db. A problem's later job must beat the earlier one's winners.
 PARTS: dict[str, Callable[[Bench], object]] = {
     "reduce-f32": Bench.reduce_f32,
     "scan-random": Bench.scan_random,

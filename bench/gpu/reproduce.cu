@@ -84,7 +84,7 @@ cudaError_t WithArrays(const Buffers& b, const Use& use) {
 template <typename Env>
 cudaError_t Cub(const Buffers& buffers, const Case& c, const Env& given) {
   return WithArrays(buffers, [&](auto... arrays) {
-#if defined(BENCH_REDUCE)
+#ifdef BENCH_REDUCE
     return cub::DeviceReduce::Sum(arrays..., c.elements, given);
 #elif defined(BENCH_REDUCE_DETERMINISTIC)
     return cub::DeviceReduce::Sum(arrays..., c.elements, env{execution::require(execution::determinism::gpu_to_gpu), given});

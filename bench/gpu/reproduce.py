@@ -89,7 +89,12 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         header = Path(scratch) / "tuned.cuh"
-        export = [options.prefix / "bin/warpsweep", "export", "--db", options.db or f"{scratch}/none"]
+        export = [
+            options.prefix / "bin/warpsweep",
+            "export",
+            "--db",
+            options.db or f"{scratch}/none",
+        ]
         export += ["--origin", "measured" if options.db else "shipped", "--format"]
         subprocess.run([*export, "cub", "-o", header], check=True)
         answers = json.loads(subprocess.check_output([*export, "winners"]))["answers"]

@@ -247,7 +247,7 @@ TEST_F(Jobs, AWarmStartGoesStraightToWhatWonElsewhere) {
   spec.set_no_warm_start(false);
   (*spec.mutable_problem()->mutable_options())["type"] = "f32";
   const v1::Search warm = Finish(spec);
-  EXPECT_EQ(warm.priors(), 2);
+  EXPECT_EQ(warm.priors(), 3) << "the two searches above, and the shipped winners";
   EXPECT_NEAR(warm.winner().score(), 1.2, 0.01);
 }
 
