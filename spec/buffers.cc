@@ -181,7 +181,8 @@ void Buffers::Evaluate(Slots slots, Budget& budget, Program& program) const {
     Buffer buffer{.name = given.name(), .type = given.type(), .role = given.role()};
     buffer.count = sizes_[i].Whole(slots, budget, "the size", 1, kMaxElements);
     buffer.bytes = buffer.count * Describe(given.type()).bytes;
-    if ((program.bytes += buffer.bytes) > kMaxBufferBytes) {
+    program.bytes += buffer.bytes;
+    if (program.bytes > kMaxBufferBytes) {
       throw BadAt(given.where(), "the buffers take more than the limit of {} GiB; shrink {}",
                   kMaxBufferBytes >> 30, given.name());
     }

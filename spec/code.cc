@@ -53,6 +53,12 @@ std::string WithoutPragmas(std::string_view text, const std::set<std::string>& n
   return out;
 }
 
+// Of a line without its spaces. One that opens a comment does not end where the line does.
+bool IsWholeInclude(std::string_view line) {
+  return (line.starts_with("#include<") || line.starts_with("#include\"")) &&
+         (line.rfind("/*") == kNone || line.ends_with("*/"));
+}
+
 }  // namespace
 
 Code::Code(const v1::KernelSpec& message, const Scope& scope, std::vector<v1::SpecText> kernels,
@@ -172,8 +178,7 @@ size_t Code::ConstantPrefix(const Words& defined) const {
     std::erase_if(line, [](char c) { return c == ' ' || c == '\t' || c == '\r'; });
     if (line.ends_with('\\')) break;
     if (line.starts_with("//") || line == "#pragmaonce") continue;
-    if (!line.starts_with("#include<") && !line.starts_with("#include\"")) break;
-    if (line.rfind("/*") != kNone && !line.ends_with("*/")) break;
+    if (!IsWholeInclude(line)) break;
     const auto included = [&](const v1::SpecFile& header) {
       std::string name = header.name();
       std::erase(name, ' ');
@@ -233,7 +238,7 @@ Compilation Code::Generate(std::vector<Object> slots) const {
                               At(macros_[i].label(), [&] { return Literal(value); }));
   }
   for (const v1::SpecFile& file : sources_) {
-    const std::string_view done = &file == &sources_[0] ? prefix : "";
+    const std::string_view done = &file == &*sources_.begin() ? prefix : "";
     out.source += fmt::format(
         "#line {} \"{}\"\n{}\n\n", std::ranges::count(done, '\n') + 1, file.name(),
         WithoutPragmas(std::string_view(file.text()).substr(done.size()), not_unrolled));

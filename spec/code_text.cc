@@ -103,7 +103,7 @@ std::optional<std::string> NormalizeOption(std::string_view option) {
     if (known.name == "ptxas-options" && value == "-v") return std::nullopt;
     const std::vector<std::string> values = Split(known.values, ' ');
     if (std::ranges::find(values, value) != values.end()) {
-      return value.empty() ? spelt : spelt + "=" + value;
+      return value.empty() ? spelt : fmt::format("{}={}", spelt, value);
     }
     throw BadInput("option {} cannot be {}; {}", spelt, Quote(value),
                    known.values.empty() ? "give it no value" : Suggest(value, values));

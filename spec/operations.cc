@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 #include "spec/arithmetic.h"
 #include "spec/limits.h"
@@ -15,8 +16,11 @@ using Kind = Object::Kind;
 using Arguments = std::span<const Object>;
 
 // It holds every 64-bit integer and every double, so the two compare exactly.
-long double Exact(const Object& number) {
-  return number.IsInt() ? static_cast<long double>(number.AsInt()) : number.AsFloat();
+using Wide = long double;  // NOLINT(google-runtime-float): its width is asserted.
+static_assert(std::numeric_limits<Wide>::digits >= 64);
+
+Wide Exact(const Object& number) {
+  return number.IsInt() ? static_cast<Wide>(number.AsInt()) : number.AsFloat();
 }
 
 template <typename Sequence>
@@ -179,7 +183,7 @@ Object Arithmetic(Op op, const Object& a, const Object& b, Budget& budget) {
     const bool flag = op >= Op::kBitAnd && a.kind() == Kind::kBool && b.kind() == Kind::kBool;
     return flag ? Object::Bool(out != 0) : Object::Int(out);
   }
-  if (ints && op == Op::kDivide && std::max(std::abs(Exact(a)), std::abs(Exact(b))) > 0x1p53L) {
+  if (ints && op == Op::kDivide && std::max(std::abs(Exact(a)), std::abs(Exact(b))) > 0x1p53) {
     return Object::Float(static_cast<double>(Exact(a) / Exact(b)));
   }
   double out = 0;

@@ -135,7 +135,7 @@ uint8_t Scope::DependenceOf(const Expression& expression) const {
 void Scope::Derive(size_t slot, std::span<Object> slots, Budget& budget) const {
   const Expression& scalar = scalars_[slot - first_scalar_];
   const v1::ElementType type = message_.scalars(static_cast<int>(slot - first_scalar_)).type();
-  const Object value = scalar.Evaluate(slots, budget);
+  Object value = scalar.Evaluate(slots, budget);
   slots[slot] = At(scalar.label(), [&] {
     const double real = value.AsFloat();
     if (type == v1::ELEMENT_TYPE_UNSPECIFIED) return value;

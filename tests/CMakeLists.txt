@@ -20,6 +20,9 @@ warpsweep_suite(core USES warpsweep_core)
 warpsweep_suite(search USES warpsweep_search)
 warpsweep_suite(formats USES warpsweep_formats)
 warpsweep_suite(spec USES warpsweep_spec_formats)
+# Only compiled here, so that the fuzz targets keep up with the code and are linted.
+warpsweep_library(warpsweep_fuzz_entries
+  SOURCES fuzz/expression.cc fuzz/spec_file.cc fuzz/spec_message.cc USES warpsweep_spec_formats)
 warpsweep_suite(kernels USES warpsweep_test_variants)
 warpsweep_suite(db USES warpsweep_db)
 warpsweep_suite(worker USES warpsweep_proof warpsweep_worker)

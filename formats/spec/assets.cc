@@ -101,7 +101,8 @@ void Assets::AddOptions(std::span<const Entry> options) {
 std::string Assets::ReadCode(const fs::path& path, const std::string& where) {
   FileSize(path, where);
   std::string text = At(where, [&] { return ReadTextFile(path, kMaxSourceBytes); });
-  if ((source_bytes_ += text.size()) > kMaxSourceBytes) {
+  source_bytes_ += text.size();
+  if (source_bytes_ > kMaxSourceBytes) {
     throw BadAt(where, "the sources and headers hold more than the limit of {} MiB; include less",
                 kMaxSourceBytes >> 20);
   }

@@ -70,7 +70,7 @@ void ReadSteps(const Entry& table, Steps& steps, const v1::SpecLaunch* model) {
   RefuseWithout(table, "memset", {"value"});
   const auto actions = {table.Find("kernel"), table.Find("memset"), table.Find("steps")};
   if (std::ranges::count(actions, nullptr) != 2) {
-    throw BadAt(table.where, "give exactly one of \"kernel\", \"memset\" and \"steps\" here");
+    throw BadAt(table.where, R"(give exactly one of "kernel", "memset" and "steps" here)");
   }
   const Entry* loop = table.Find("for");
   Steps& body = loop == nullptr ? steps : AddLoop(loop->Text(), steps);

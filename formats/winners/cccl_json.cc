@@ -100,7 +100,7 @@ v1::Result ReadResult(const v1::Problem& problem, const Node& entry, v1::Answer&
   for (const Field& field : kFields) {
     const Node& given = *field.group == 0 ? entry[field.name] : entry[field.group][field.name];
     if (given.IsNull() || ReadNumber(given) == IntParam(variant, field.param)) continue;
-    throw BadInput("its \"{}\" is not the {} of its \"benchmark\"", field.name, field.param);
+    throw BadInput(R"(its "{}" is not the {} of its "benchmark")", field.name, field.param);
   }
   const auto* summary = entry["speedup"].As<Node::List>();
   if (summary == nullptr || summary->size() != 4)

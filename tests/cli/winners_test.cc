@@ -67,7 +67,7 @@ TEST_F(Winners, AHeaderLeavesImportedOnesOutUnlessAsked) {
 TEST_F(Winners, ABadEntryIsNamedAndNothingIsStored) {
   for (const auto& [from, to, cause] : std::vector<std::array<std::string, 3>>{
            {"4B_o4", "3B_o4",
-            "scan entry \"sm100_lookback_3B_o4\": its key has the unknown word \"3b\""},
+            R"(scan entry "sm100_lookback_3B_o4": its key has the unknown word "3b")"},
            {"\"threads\": 256", "\"threads\": 128", "\"threads\" is not the tpb"},
            {"1.1, 1.3]", "1.1]", "must be [score, min, mean, max]"},
            {"1.1, 1.3]", "1.1, NaN]", "not finite"},

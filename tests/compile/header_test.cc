@@ -200,6 +200,7 @@ struct Case {
   friend void PrintTo(const Case& each, std::ostream* out) { *out << each.name; }
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): GoogleTest adds parameters to a fixture so.
 class MeasuredCode : public ExportedHeader, public testing::WithParamInterface<Case> {};
 
 TEST_P(MeasuredCode, IsWhatNvccMakesOfTheHeader) {

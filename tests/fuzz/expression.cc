@@ -8,8 +8,9 @@
 
 #include "spec/batch.h"
 
+namespace warpsweep::spec {
+
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
-  using namespace warpsweep::spec;
   const std::array slots{Object::Float(0.5), Object::Int(-7), Object::Int(3)};
   Column column{};
   bool batched = false;
@@ -27,3 +28,5 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   }
   return 0;
 }
+
+}  // namespace warpsweep::spec

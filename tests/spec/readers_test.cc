@@ -21,9 +21,9 @@ std::string Npy(const std::string& code, const std::string& shape, const std::st
 
 TEST_F(TomlTest, ErrorsNameTheLineAndTheWayOut) {
   ExpectRefusal(kJob + "constrains = []",
-                "job:7: unknown key \"constrains\"; did you mean \"constraints\"?");
+                R"(job:7: unknown key "constrains"; did you mean "constraints"?)");
   ExpectRefusal(kJob + "\nbuffers.x = { tipe = 1 }",
-                "job:8: unknown key \"tipe\"; did you mean \"type\"?");
+                R"(job:8: unknown key "tipe"; did you mean "type"?)");
   ExpectRefusal(kJob + "params.a = '128:1024:0'", "job:7: range \"128:1024:0\" of a has step 0");
   ExpectRefusal(kJob + "params.a = 1:4", "job:7: \"params.a = 1:4\" is not valid TOML");
   ExpectRefusal(kJob + "params.a = '1-8'", "job:7: \"1-8\" is no range");

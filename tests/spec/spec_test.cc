@@ -142,7 +142,7 @@ TEST_F(SpecTest, TextStaysTextAndOptionsNameNoFile) {
   v1::KernelSpec message = Read(kJob).message();
   message.add_headers()->set_name("a\"\n#include \"b");
   EXPECT_THAT([&] { Spec{message}; }, RefusesWith("cannot name a file"));
-  ExpectRefusal(kJob + "params.s = [\"a\\nb\"]", "not plain code");
+  ExpectRefusal(kJob + R"(params.s = ["a\nb"])", "not plain code");
   ExpectRefusal(kJob + "params.s = ['a /* b']", "not plain code");
   ExpectRefusal(kJob + "macros.M = \"'a;' + 'b'\"", "cannot stand in code");
   ExpectRefusal(Replaced(kJob, "\"k\"", "'k; int x'"), "no kernel's name");
