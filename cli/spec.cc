@@ -123,10 +123,12 @@ uint64_t JobNumber(const Arguments& arguments) { return ParseWhole("a job", argu
 v1::Problem MakeProblem(const Arguments& arguments, v1::Problem defaults) {
   if (!arguments.kernel.empty()) defaults.set_kernel(Printable(arguments.kernel, 256));
   if (!arguments.source.empty()) {
-    // Line ends must not make it another problem.
-    const std::string text = ReadTextFile(arguments.source, kMaxSourceBytes);
+    // Line ends, and how an editor ends the file, must not make it another problem.
+    std::string text = ReadTextFile(arguments.source, kMaxSourceBytes);
+    absl::StripTrailingAsciiWhitespace(&text);
+    if (text.empty()) throw BadInput("{} is empty", arguments.source);
+    text += '\n';
     defaults.set_source(Printable(absl::StrReplaceAll(text, {{"\r\n", "\n"}}), SIZE_MAX));
-    if (defaults.source().empty()) throw BadInput("{} is empty", arguments.source);
   }
   std::vector<std::string> texts = arguments.options;
   if (!arguments.type.empty()) texts.push_back("type=" + arguments.type);

@@ -30,7 +30,10 @@ v1::Plan Coverage(const v1::Recording& recording) {
   if (recording.problem().kernel().empty()) throw BadInput("the recording names no kernel");
   if (recording.rows().empty()) throw BadInput("the recording has no variants");
   std::set<std::string> names;
-  for (const Workload& workload : recording.workloads()) names.insert(WorkloadName(workload));
+  for (const Workload& workload : recording.workloads()) {
+    CheckSize(workload);
+    names.insert(WorkloadName(workload));
+  }
   if (names.empty() || std::ssize(names) != recording.workloads_size()) {
     throw BadInput("the recording needs at least one workload, and none twice");
   }

@@ -30,6 +30,12 @@ uint64_t Elements(const Workload& workload) {
   return number >= 1 && number <= 0x1p53 ? static_cast<uint64_t>(number) : 0;
 }
 
+void CheckSize(const Workload& workload) {
+  if (workload.fields().contains(kElements) && Elements(workload) == 0) {
+    throw BadInput("a workload's \"elements\" must be a number from 1 to 2^53, without quotes");
+  }
+}
+
 uint64_t LargestSize(const std::vector<Workload>& workloads) {
   uint64_t largest = 0;
   for (const Workload& workload : workloads) largest = std::max(largest, Elements(workload));

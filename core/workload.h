@@ -18,6 +18,9 @@ Workload SizedWorkload(uint64_t elements);
 // The size axis; 0 if the workload has none.
 uint64_t Elements(const Workload& workload);
 
+// Refuses a size axis that holds no size, which would else pass for an ordinary axis.
+void CheckSize(const Workload& workload);
+
 // 0 if none has a size.
 uint64_t LargestSize(const std::vector<Workload>& workloads);
 

@@ -8,6 +8,7 @@
 #include "core/result.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "core/workload.h"
 #include "db/winners.h"
 #include "kernels/registry.h"
 #include "kernels/variant_name.h"
@@ -22,7 +23,10 @@ constexpr size_t kMaxTextBytes = 256;
 // Everything that reaches generated code is made again from the variant's name.
 void Clean(const Family& family, const v1::Problem& problem, v1::Result& result) {
   std::vector<double> figures{result.score(), result.min(), result.mean(), result.max()};
-  for (const v1::Speedup& speedup : result.speedups()) figures.push_back(speedup.speedup());
+  for (const v1::Speedup& speedup : result.speedups()) {
+    CheckSize(speedup.workload());
+    figures.push_back(speedup.speedup());
+  }
   if (!AreValidTimes(figures)) {
     throw BadInput("variant {} has a speedup that is zero, negative or not finite",
                    Quote(result.variant()));

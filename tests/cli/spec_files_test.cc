@@ -1,4 +1,4 @@
-// Commands that take a spec or a T1 file.
+// Commands that take a spec, a T1 file or a source.
 
 #include <gmock/gmock.h>
 
@@ -33,6 +33,17 @@ TEST_F(SpecFiles, SpaceCountsVariantsWithoutTheSource) {
 TEST_F(SpecFiles, SpaceRefusesWhatItWouldIgnore) {
   EXPECT_THAT(Run("space @tile.toml --type f32").err, HasSubstr("only --param and --sizes"));
   EXPECT_THAT(Run("space @absent.toml").err, HasSubstr("absent.toml"));
+}
+
+TEST_F(SpecFiles, HowASourceEndsDoesNotMakeItAnotherProblem) {
+  const auto problem = [&](const std::string& text) {
+    data_.Write("item.cuh", text);
+    return Json("space scan --source @item.cuh --set bytes=8").at("plan").at("problem");
+  };
+  const auto plain = problem("struct Item;\nstruct Op;\n");
+  EXPECT_EQ(problem("struct Item;\r\nstruct Op;"), plain);
+  EXPECT_EQ(problem("struct Item;\nstruct Op;\n \n\n"), plain);
+  EXPECT_NE(problem("struct Item;\nclass Op;\n"), plain);
 }
 
 }  // namespace

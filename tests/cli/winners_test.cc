@@ -95,6 +95,13 @@ TEST_F(Winners, TheirOwnFormatKeepsBandsAndHeadersAreStable) {
   EXPECT_EQ(Json("verify scan --replay REC").at("verified").at(0).at("holds"), true);
 }
 
+TEST_F(Winners, ASizeThatIsTextIsRefused) {
+  std::string text = Run("export scan --type i32 --format winners").out;
+  const std::string size = R"("elements":65536)";
+  data_.Write("text.json", text.replace(text.find(size), size.size(), R"("elements":"65536")"));
+  EXPECT_THAT(Run("import @text.json").err, HasSubstr("without quotes"));
+}
+
 TEST_F(Winners, CsvKeepsTextAsText) {
   EXPECT_EQ(ImportChanged("\"items\": 5,", R"("gpu": "=1+1, \"fast\"",)").code, 0);
   const auto lines = Split(Run("export reduce-deterministic --arch sm_86 --format csv").out, '\n');
