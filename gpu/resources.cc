@@ -28,11 +28,6 @@ PinnedBuffer AllocatePinned(size_t bytes) {
   return PinnedBuffer(static_cast<std::byte*>(memory));
 }
 
-void Upload(void* device, const void* host, size_t bytes, cudaStream_t stream) {
-  Check(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, stream), "writing to the GPU");
-  Check(cudaStreamSynchronize(stream), "writing to the GPU");
-}
-
 void Download(void* host, const void* device, size_t bytes, cudaStream_t stream) {
   Check(cudaStreamSynchronize(stream), "running");
   Check(cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, stream), "reading the GPU");

@@ -31,8 +31,7 @@ Buffer Allocate(size_t bytes);
 // Host memory that kernels can reach at the same address.
 PinnedBuffer AllocatePinned(size_t bytes);
 
-// Both wait for the stream.
-void Upload(void* device, const void* host, size_t bytes, cudaStream_t stream);
+// Waits for the stream.
 void Download(void* host, const void* device, size_t bytes, cudaStream_t stream);
 
 // A loaded cubin.

@@ -40,8 +40,6 @@ constexpr auto kIgnored = std::to_array<std::string_view>(
     {"O2", "O3", "w", "m64", "Xcompiler", "expt-relaxed-constexpr", "extended-lambda",
      "expt-extended-lambda", "Wno-deprecated-gpu-targets"});
 
-bool IsWordPart(char c) { return absl::ascii_isalnum(c) || c == '_'; }
-
 std::string MacroOption(char letter, std::string_view definition) {
   const size_t equals = letter == 'D' ? definition.find('=') : std::string_view::npos;
   if (!IsIdentifier(definition.substr(0, equals)) ||
@@ -53,6 +51,8 @@ std::string MacroOption(char letter, std::string_view definition) {
 }
 
 }  // namespace
+
+bool IsWordPart(char c) { return absl::ascii_isalnum(c) || c == '_'; }
 
 bool IsIdentifier(std::string_view text) {
   return !text.empty() && text.size() <= kMaxNameLength && !absl::ascii_isdigit(text[0]) &&

@@ -14,9 +14,7 @@ namespace warpsweep::spec {
 namespace {
 
 void CheckLabel(std::string_view where, std::string_view what, std::string_view label) {
-  const auto plain = [](char c) {
-    return absl::ascii_isalnum(c) || c == '_' || c == '-' || c == '.';
-  };
+  const auto plain = [](char c) { return IsWordPart(c) || c == '-' || c == '.'; };
   if (label.empty() || label.size() > kMaxNameLength || !std::ranges::all_of(label, plain) ||
       label[0] == '.' || label[0] == '-') {
     throw BadAt(where, "{} cannot name {}; use 1 to {} letters, digits, _, and inner - and .",

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 
+#include "spec/code_text.h"
 #include "spec/limits.h"
 #include "spec/syntax.h"
 
@@ -29,8 +30,6 @@ constexpr std::array<Infix, 18> kInfixes{{
     {"%", Op::kModulo, 6},
 }};
 // clang-format on
-
-bool IsWordPart(char c) { return absl::ascii_isalnum(c) || c == '_'; }
 
 size_t TokenLength(std::string_view text) {
   const char first = text[0];
