@@ -56,6 +56,8 @@ std::string Words(std::string_view text) {
 
 }  // namespace
 
+bool IsWordPart(char c) { return absl::ascii_isalnum(c) || c == '_'; }
+
 std::string Trim(std::string_view text) {
   std::string trimmed(text);
   absl::StripAsciiWhitespace(&trimmed);
@@ -104,8 +106,7 @@ std::string Suggest(std::string_view given, const std::vector<std::string>& choi
 
 void CheckNamespace(std::string_view name) {
   for (const absl::string_view part : absl::StrSplit(std::string(name), "::")) {
-    const bool plain =
-        std::ranges::all_of(part, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+    const bool plain = std::ranges::all_of(part, IsWordPart);
     if (part.empty() || !plain || absl::ascii_isdigit(part.front())) {
       throw BadInput("{} is not a C++ namespace; write one such as my_project::tuned", Quote(name));
     }

@@ -6,6 +6,9 @@
 
 namespace warpsweep {
 
+// A letter, a digit or an underscore.
+bool IsWordPart(char c);
+
 std::string Trim(std::string_view text);
 std::string Lower(std::string_view text);
 

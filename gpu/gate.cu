@@ -14,6 +14,8 @@ __device__ uint64_t Nanoseconds() {
   return now;
 }
 
+__global__ void Spacer() {}
+
 __global__ void Gate(GateFlags* flags) {
   const uint64_t start = Nanoseconds();
   flags->waiting = 1;
@@ -31,6 +33,11 @@ __global__ void Gate(GateFlags* flags) {
 void EnqueueGate(GateFlags* flags, cudaStream_t stream) {
   Gate<<<1, 1, 0, stream>>>(flags);
   Check(cudaGetLastError(), "launching the gate");
+}
+
+void EnqueueSpacers(unsigned count, cudaStream_t stream) {
+  for (unsigned i = 0; i < count; ++i) Spacer<<<1, 1, 0, stream>>>();
+  Check(cudaGetLastError(), "launching a spacer");
 }
 
 }  // namespace warpsweep::gpu

@@ -14,4 +14,7 @@ struct GateFlags {
 // Enqueues a kernel that holds the stream until the gate opens, or for a second at most.
 void EnqueueGate(GateFlags* flags, cudaStream_t stream);
 
+// Enqueues kernels that do nothing.
+void EnqueueSpacers(unsigned count, cudaStream_t stream);
+
 }  // namespace warpsweep::gpu

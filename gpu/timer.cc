@@ -11,13 +11,17 @@
 
 namespace warpsweep::gpu {
 
+constexpr unsigned kLaunchCycle = 4;
+
 Timer::Timer(cudaStream_t stream)
     : stream_(stream),
       l2_bytes_(Attribute(cudaDevAttrL2CacheSize)),
       flush_(Allocate(l2_bytes_)),
       flags_(AllocatePinned(sizeof(GateFlags))),
       start_(MakeEvent()),
-      stop_(MakeEvent()) {}
+      stop_(MakeEvent()) {
+  EnqueueSpacers(1, stream);  // Loading a kernel waits for the stream, so not behind the gate.
+}
 
 Sample Timer::Take(const std::function<void()>& stage, const std::function<void()>& launch) {
   // A gate expires if this thread is stopped for a second, and the sample is then void.
@@ -26,7 +30,12 @@ Sample Timer::Take(const std::function<void()>& stage, const std::function<void(
     const absl::Cleanup release = [&] { flags->open = 1; };
     Check(cudaMemsetAsync(flush_.get(), 0, l2_bytes_, stream_), "flushing L2");
     stage();
+    // On a cold L2, a launch can take a microsecond longer by its number modulo four. Straight
+    // after the gate half of all numbers are slow, which leaves a median between two peaks; four
+    // launches later at most one is. The number is drawn, so that no variant keeps a slow one.
+    EnqueueSpacers(random_() % kLaunchCycle, stream_);
     EnqueueGate(flags, stream_);
+    EnqueueSpacers(kLaunchCycle, stream_);
     Check(cudaEventRecord(start_.get(), stream_), "recording an event");
     launch();
     Check(cudaEventRecord(stop_.get(), stream_), "recording an event");

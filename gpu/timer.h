@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <random>
 
 #include "gpu/resources.h"
 
@@ -28,6 +29,7 @@ class Timer {
   PinnedBuffer flags_;
   Event start_;
   Event stop_;
+  std::mt19937 random_;
 };
 
 }  // namespace warpsweep::gpu

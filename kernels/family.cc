@@ -8,6 +8,7 @@
 #include "core/hash.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "core/workload.h"
 #include "kernels/common.h"
 
 namespace warpsweep {
@@ -42,6 +43,10 @@ v1::Problem Family::Normalize(const v1::Problem& problem) const {
     (*normal.mutable_options())[option->name] = value;
   }
   return normal;
+}
+
+bool Family::GoesOnBeyond(uint64_t largest) const {
+  return largest >= kSaturatingSize && info_.hazard.empty();
 }
 
 std::vector<uint64_t> Family::Sizes(const v1::Problem& problem,

@@ -49,6 +49,8 @@ struct FamilyInfo {
   std::vector<OptionInfo> options;
   std::vector<AlgorithmInfo> algorithms;
   std::vector<AxisInfo> axes;
+  // A fault of CUB's that shows only on large inputs. Bands then end at the largest checked size.
+  std::string hazard;
 };
 
 // A variant's effective policy: what its nominal values come to for one problem.
@@ -97,6 +99,9 @@ class Family {
 
   // Fills in default options, and refuses unknown ones. Case and spacing do not matter.
   virtual v1::Problem Normalize(const v1::Problem& problem) const;
+
+  // Whether the last band, which ends at `largest`, also holds for all sizes beyond.
+  bool GoesOnBeyond(uint64_t largest) const;
 
   // With the default ranges that suit one problem.
   virtual std::vector<AlgorithmInfo> Algorithms(const v1::Problem& /*problem*/) const {

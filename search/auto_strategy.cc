@@ -11,6 +11,8 @@ namespace {
 // Choosing a batch takes cubic time.
 constexpr size_t kMaxBatch = 128;
 
+// Of compiling. Nothing is learned from a batch until all its kernels are compiled.
+constexpr double kBatchSeconds = 4;
 // Enough to judge a new kernel by. Those that do well get more later.
 constexpr size_t kFirstSettings = 8;
 
@@ -73,7 +75,14 @@ std::vector<AutoStrategy::Branch*> AutoStrategy::Queue() {
 }
 
 void AutoStrategy::Open(Branch& branch, const Request& request, std::vector<Point>& points) {
-  const size_t count = std::min({request.new_kernels, request.variants, kMaxBatch});
+  size_t count = std::min({request.new_kernels, request.variants, kMaxBatch});
+  const auto compiled = [](const Branch& any) { return any.compiles > 0; };
+  if (branch.compiles == 0 && std::ranges::any_of(branches_, compiled)) {
+    count = 1;  // It is slower than the others, or its results would be here too.
+  } else if (branch.compiles > 0) {
+    const double each = branch.compile_seconds / static_cast<double>(branch.compiles);
+    count = static_cast<size_t>(std::clamp(kBatchSeconds / each, 1.0, static_cast<double>(count)));
+  }
   const size_t each = std::min(request.variants / count, kFirstSettings);
   const size_t objective = DrawWeighted(Prospects(branch), random_);
   for (KernelSearch::Choice& choice : branch.kernels.Choose(objective, count)) {

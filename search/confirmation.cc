@@ -15,6 +15,7 @@ constexpr Confirmation::Rounds kShortlistRounds{31, 3};
 constexpr Confirmation::Rounds kPlacingRounds{11, 3};
 constexpr Confirmation::Rounds kFirstProofRounds{24, 12};  // Each further look doubles the samples.
 constexpr int kMostLooks = 8;
+constexpr double kLeastProofSeconds = 1;
 constexpr uint32_t kFewestRounds = 8;
 constexpr size_t kChallengers = 3;
 
@@ -107,7 +108,7 @@ void Confirmation::Ask(const Entries& entries, Rounds rounds) {
   Ask(entries, each);
 }
 
-void Confirmation::Take(const v1::ConfirmReport& report) {
+void Confirmation::Take(const v1::ConfirmReport& report, double seconds_left) {
   for (const v1::HeatReport& heat : report.heats()) {
     (stage_ == Stage::kProof ? proof_ : stage_ == Stage::kPlacing ? placing_ : choosing_).Add(heat);
   }
@@ -123,7 +124,7 @@ void Confirmation::Take(const v1::ConfirmReport& report) {
   } else if (stage_ == Stage::kPlacing) {
     StartProof();
   } else {
-    ContinueProof();
+    ContinueProof(seconds_left);
   }
 }
 
@@ -196,7 +197,7 @@ void Confirmation::AddImprecise(Entries& entries) const {
   }
 }
 
-void Confirmation::ContinueProof() {
+void Confirmation::ContinueProof(double seconds_left) {
   Entries entries;
   if (++looks_ < kMostLooks) {
     overall_.AddOpen(proof_, entries);
@@ -215,7 +216,9 @@ void Confirmation::ContinueProof() {
     rounds[workload] = static_cast<uint32_t>(fewest);
     cost += seconds * static_cast<double>(fewest);
   }
-  const double share = std::clamp((setup_.proof_seconds - proof_spent_) / (cost + 1e-9), 0.0, 1.0);
+  const double allowed = std::min(setup_.proof_seconds - proof_spent_,
+                                  std::max(seconds_left, kLeastProofSeconds - proof_spent_));
+  const double share = std::clamp(allowed / (cost + 1e-9), 0.0, 1.0);
   proof_spent_ += cost * share;
   for (auto& [workload, count] : rounds) {
     count = static_cast<uint32_t>(count * share);

@@ -51,8 +51,10 @@ class Confirmation {
   // The lease to do now. Nothing once it has a verdict.
   const std::optional<v1::Confirm>& next() const { return next_; }
 
-  // The report of next(). Its times must be valid.
-  void Take(const v1::ConfirmReport& report);
+  // The report of next(). Its times must be valid. The proof is cut short to fit what is left of
+  // the budget, though not below a second.
+  void Take(const v1::ConfirmReport& report,
+            double seconds_left = std::numeric_limits<double>::infinity());
 
   Verdict Conclude() const;
 
@@ -64,7 +66,7 @@ class Confirmation {
   double ExpectedSeconds(const Workload& workload) const;
   void ChooseChallengers();
   void StartProof();
-  void ContinueProof();
+  void ContinueProof(double seconds_left);
   void AddImprecise(Entries& entries) const;
   v1::Result ResultOf(const Trial& trial, const std::string& variant,
                       const std::vector<std::string>& workloads, Doubles weights) const;

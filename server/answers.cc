@@ -82,7 +82,10 @@ void NarrowToSize(db::Connection& db, uint64_t size, v1::Answer& answer) {
   if (answer.bands().empty())
     return answer.add_notes("it has no size bands, so this is the overall winner");
   const uint64_t largest = answer.bands().rbegin()->max_elements();
-  const uint64_t wanted = largest >= kSaturatingSize ? std::min(size, largest) : size;
+  const Family* family = FindFamily(answer.problem().kernel());
+  const bool goes_on =
+      family != nullptr ? family->GoesOnBeyond(largest) : largest >= kSaturatingSize;
+  const uint64_t wanted = goes_on ? std::min(size, largest) : size;
   const auto holds = [&](const v1::Band& band) {
     return band.min_elements() <= wanted && wanted <= band.max_elements();
   };

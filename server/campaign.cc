@@ -1,11 +1,14 @@
 #include "server/campaign.h"
 
+#include <cmath>
+
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/result.h"
 #include "db/jobs.h"
 #include "db/results.h"
 #include "db/winners.h"
+#include "kernels/registry.h"
 #include "server/history.h"
 #include "server/plan.h"
 #include "server/results.h"
@@ -301,7 +304,8 @@ void Campaign::TakeConfirm(const v1::ConfirmReport& report) {
     return;
   }
   if (search_.failed() == search_.evaluated()) return Fail(WhyAllFailed(db_, search_));
-  confirmation_->Take(report);
+  const bool timed = search_.environment().origin() == v1::ORIGIN_MEASURED;
+  confirmation_->Take(report, timed ? timetable_.SecondsLeft(search_.elapsed_seconds()) : HUGE_VAL);
   if (!confirmation_->next()) Publish();
 }
 
@@ -372,6 +376,9 @@ void Campaign::Tick(double seconds) {
 
 void Campaign::Fail(const std::string& error) {
   loans_.clear();
+  const Family* family = FindFamily(plan_.problem().kernel());
+  const bool wrong = error.find(Word(v1::VARIANT_STATUS_WRONG_OUTPUT)) != std::string::npos;
+  if (wrong && family != nullptr && !family->info().hazard.empty()) Note(family->info().hazard);
   search_.set_phase(v1::SEARCH_PHASE_FAILED);
   search_.set_error(error);
 }

@@ -42,6 +42,11 @@ class Timetable {
     return std::max(screening_ends() - typical_lease_, 0.8 * screening_ends());
   }
 
+  // With some to spare for a worker's start and for publishing.
+  double SecondsLeft(double now) const {
+    return budget_ == 0 ? std::numeric_limits<double>::infinity() : 0.97 * budget_ - now;
+  }
+
   // GPU time for settling intervals that are still open.
   double proof_seconds() const { return budget_ == 0 ? 3 : std::max(1.0, Reserve() / 4); }
 
@@ -84,8 +89,10 @@ inline Request CompilingRequest(bool learns, uint32_t compilers, uint64_t tried,
   const uint64_t share = total == 0 ? UINT64_MAX : (total - std::min(total, tried)) / compilers;
   const bool coverable = total != 0 && total <= uint64_t{100} * compilers;
   // Slow kernels go alone, or the budget would end before their lease.
-  const auto timely =
-      kernel_seconds == 0 ? 2 : std::max<uint64_t>(1, static_cast<uint64_t>(8 / kernel_seconds));
+  const uint64_t untried = learns ? 1 : 2;
+  const auto timely = kernel_seconds == 0
+                          ? untried
+                          : std::max<uint64_t>(1, static_cast<uint64_t>(8 / kernel_seconds));
   const size_t kernels =
       std::clamp<uint64_t>(share, 1, std::min<uint64_t>(timely, learns && !coverable ? 2 : 4));
   return {std::clamp<uint64_t>(share, kernels, 8 * kernels), kernels};

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/text.h"
 #include "spec/limits.h"
 
 namespace warpsweep::spec {
@@ -51,8 +52,6 @@ std::string MacroOption(char letter, std::string_view definition) {
 }
 
 }  // namespace
-
-bool IsWordPart(char c) { return absl::ascii_isalnum(c) || c == '_'; }
 
 bool IsIdentifier(std::string_view text) {
   return !text.empty() && text.size() <= kMaxNameLength && !absl::ascii_isdigit(text[0]) &&

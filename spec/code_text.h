@@ -8,8 +8,6 @@
 // What of a user's text may enter generated code and the compiler's options.
 namespace warpsweep::spec {
 
-bool IsWordPart(char c);
-
 bool IsIdentifier(std::string_view text);
 
 // A type, name or simple expression of C++: nothing that ends a line, a statement or a string, or

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/hash.h"
+#include "core/text.h"
 #include "spec/code_text.h"
 #include "spec/element_type.h"
 #include "spec/limits.h"

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 
+#include "core/text.h"
 #include "spec/code_text.h"
 #include "spec/limits.h"
 #include "spec/syntax.h"

@@ -47,6 +47,9 @@ __global__ void Stall() {
   }
 }
 
+template <int = 0>
+__global__ void Nothing() {}
+
 inline double Median(std::vector<double> seconds) {
   std::sort(seconds.begin(), seconds.end());
   return seconds[seconds.size() / 2];
@@ -71,7 +74,10 @@ class Stopwatch {
     Check(call(env));
     for (int i = 0; i < count; ++i) {
       Check(cudaMemsetAsync(flush_, 0, l2_bytes_, stream_));
+      // A launch's cost depends on its number modulo four, and on how soon it follows the stall.
+      for (int extra = std::rand() % 4; extra > 0; --extra) Nothing<<<1, 1, 0, stream_>>>();
       Stall<<<1, 1, 0, stream_>>>();
+      for (int extra = 0; extra < 4; ++extra) Nothing<<<1, 1, 0, stream_>>>();
       Check(cudaEventRecord(start_, stream_));
       Check(call(env));
       Check(cudaEventRecord(stop_, stream_));

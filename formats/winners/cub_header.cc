@@ -131,6 +131,7 @@ class Choices {
     const std::string here =
         fmt::format("cc == cuda::compute_capability{{{}, {}}}", arch / 10, arch % 10);
     policies_ += "\n" + Describe(answer);
+    if (!family_.info().hazard.empty()) policies_ += Comment(family_.info().hazard + ".");
     // Choice 0 is the overall winner. Architectures share the other numbers, since each number
     // is compiled for them all.
     std::vector<std::string> variants{answer.result().variant()};
@@ -145,7 +146,7 @@ class Choices {
       std::string range;
       if (!answer.bands().empty()) {
         range = fmt::format(" && count >= {}", band.min_elements());
-        const bool open = &band == &bands.back() && band.max_elements() >= kSaturatingSize;
+        const bool open = &band == &bands.back() && family_.GoesOnBeyond(band.max_elements());
         if (!open) range += fmt::format(" && count <= {}", band.max_elements());
         const std::string where =
             fmt::format("from {} to {} items", FormatSize(band.min_elements()),

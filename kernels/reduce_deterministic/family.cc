@@ -23,6 +23,9 @@ FamilyInfo Info() {
                               Optional("tpb2", "0,128,256,512,1024", 1024,
                                        "tpb of the second pass; 0: the first's"),
                           }}},
+      .hazard =
+          "CUB 3.5 can give a wrong sum once one thread adds over 512 f32 or 2,048 f64 items, so "
+          "check any size beyond those measured",
   };
 }
 

@@ -134,6 +134,28 @@ TEST_F(Families, EightByteOffsetsReachPastFourBillionElements) {
   }
 }
 
+// CUB's own fault. If this fails, a newer CUB has mended it and the family's hazard can go.
+TEST_F(Families, CubsWrongDeterministicSumOfFourBillionItemsIsCaught) {
+  if (Probe().gpus(0).memory_bytes() < uint64_t{20} << 30) GTEST_SKIP() << "it needs 20 GiB";
+  GpuDevice device = Open();
+  v1::Lease lease = ConfirmLease(ParseProblem("reduce-deterministic offset=8"), {},
+                                 {(uint64_t{1} << 32) + 12345}, 1);
+  lease.mutable_confirm()->set_as_screened(true);
+  EXPECT_THAT(Executor(device).Execute(lease, {}).error(),
+              HasSubstr("the base failed (wrong_output)"));
+}
+
+TEST_F(Families, ShortLaunchSequencesHaveOneMedianWhateverRanBefore) {
+  GpuDevice device = Open();
+  v1::Lease lease = ConfirmLease(MakeProblem("scan"), {}, {1 << 16}, 400);
+  lease.mutable_confirm()->set_as_screened(true);
+  const v1::ReportRequest report = Executor(device).Execute(lease, {});
+  ASSERT_EQ(report.confirm().heats_size(), 1) << report.error();
+  // Two equal peaks a microsecond apart would make this 1.15.
+  const Estimate median = EstimateMedian(report.confirm().heats(0).base().gpu_seconds());
+  EXPECT_LT(median.high / median.low, 1.06);
+}
+
 TEST_F(Families, RunTimeDelaysBehaveAsCompiledOnesInEveryAlgorithm) {
   // Delays this long set the time, so a setting that did not arrive would show.
   Ranges ranges = Lookback("0:7", "20000");

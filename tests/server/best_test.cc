@@ -104,6 +104,21 @@ TEST_F(Answers, UnmeasuredSizesTakeTheBaseExceptPastASaturatingOne) {
   EXPECT_THAT(Best(1 << 30).answer().notes(), Contains(HasSubstr("beyond the largest")));
 }
 
+TEST_F(Answers, ADeterministicReducesBandsEndWhereItsChecksEnd) {
+  Attach(NewGpu());
+  v1::JobSpec spec = Spec();
+  spec.mutable_problem()->set_kernel("reduce-deterministic");
+  spec.mutable_params()->erase("ipv");
+  spec.set_sizes(1, 1 << 28);
+  Finish(spec);
+  v1::GetBestRequest request;
+  *request.mutable_problem() = spec.problem();
+  request.set_size(1 << 28);
+  EXPECT_EQ(Items(client_->Call(request).answer().result()), 10);
+  request.set_size((1 << 28) + 1);
+  EXPECT_EQ(client_->Call(request).answer().result().variant(), kBase);
+}
+
 TEST_F(Answers, ImportedFiguresAreMarkedAndNeverDisplaceMeasuredOnes) {
   Attach(NewGpu());
   Finish(Spec());
