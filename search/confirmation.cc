@@ -70,7 +70,7 @@ Confirmation::Confirmation(Setup setup)
     for (const auto& [name, result] : variants_) names.insert(name);
   }
   Ask(entries, kShortlistRounds);
-  next_->set_as_screened(true);
+  next_->set_as_screened(variants_.size() > setup_.most_builds);
 }
 
 void Confirmation::Ask(const Entries& entries, const std::map<std::string, uint32_t>& rounds) {

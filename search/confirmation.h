@@ -18,10 +18,9 @@ inline constexpr double kDefaultRegressionLimit = 0.02;
 // all run on one GPU. The best of many noisy tries looks better than it is, so samples that choose
 // a variant never count towards its proof:
 //
-//   shortlist  all finalists, as they were screened, on the job's workloads, to choose challengers
-//   placing    the best of each size, built exactly, on a ladder of sizes, to choose a variant for
-//   each proof      the chosen and the incumbents afresh, until their intervals decide and are
-//   narrow
+// 1. shortlist: all finalists on the job's workloads, to choose challengers and candidates.
+// 2. placing: the best of each size on a ladder of sizes, to choose a variant for each.
+// 3. proof: the chosen and the incumbents afresh, until their intervals decide and are narrow.
 class Confirmation {
  public:
   struct Setup {
@@ -30,6 +29,9 @@ class Confirmation {
     std::optional<v1::Result> incumbent;
     std::vector<v1::Band> incumbent_bands;
     bool sizes_between = true;  // False where only the job's own sizes can be run.
+    // A kernel built as a user would can be a tenth slower than it was screened, so the shortlist
+    // runs such builds, unless it has more variants than this.
+    size_t most_builds = SIZE_MAX;
     double regression_limit = kDefaultRegressionLimit;
     double proof_seconds = std::numeric_limits<double>::infinity();  // Of GPU time, about.
   };

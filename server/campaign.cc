@@ -218,6 +218,7 @@ void Campaign::StartConfirming(const WorkerRecord& worker) {
   if (job_.spec().has_verify()) return StartVerifying(worker);
   Confirmation::Setup setup{.plan = plan_, .sizes_between = worker.coverage() == nullptr};
   setup.regression_limit = RegressionLimit(job_.spec());
+  setup.most_builds = size_t{2} * worker.info.compilers();
   if (worker.coverage() == nullptr) setup.proof_seconds = timetable_.proof_seconds();
   for (const Point& point : leaderboard_.Finalists()) {
     const auto result = db::FindResult(db_, search_.id(), domain_.space().ToVariant(point).name());

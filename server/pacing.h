@@ -51,10 +51,10 @@ class Timetable {
   double proof_seconds() const { return budget_ == 0 ? 3 : std::max(1.0, Reserve() / 4); }
 
  private:
-  // For confirming: nvcc's start, one finalist for each compiler, and some hundreds of samples on
-  // every workload.
+  // For confirming: nvcc's start, a finalist or two for each compiler, and some hundreds of samples
+  // on every workload.
   double Reserve() const {
-    const double expected = 6 + kernel_seconds_ + 800 * round_seconds_;
+    const double expected = 7 + kernel_seconds_ + 800 * round_seconds_;
     return std::min(std::max({std::min(budget_ / 8, 60.0), expected}), 0.45 * budget_);
   }
 

@@ -19,8 +19,8 @@ class Bench:
     def __init__(self, prefix: Path, folder: Path, seed: int) -> None:
         self.prefix, self.folder, self.seed = prefix, folder, seed
 
-    def tune(self, arguments: str, name: str = "winners") -> product.Run:
-        arguments += f" --seed {self.seed}"
+    def tune(self, arguments: str, name: str = "winners", warm: bool = False) -> product.Run:
+        arguments += f" --seed {self.seed}" + ("" if warm else " --no-warm-start")
         run = product.tune(self.prefix / "bin/warpsweep", arguments, self.folder / f"{name}.db")
         job, usage = run.job, run.job["usage"]
         screening, where = job["screening_seconds"], job["environment"]
@@ -99,12 +99,12 @@ PARTS: dict[str, Callable[[Bench], object]] = {
     "reduce-i32": plain("reduce --type i32 --budget 15s"),
     "scan-i32": plain("scan --type i32"),
     "scan-i8": plain("scan --type i8"),
+    "scan-i8-again": lambda bench: bench.tune("scan --type i8", warm=True),
     "scan-f32": plain("scan --type f32 --budget 30s"),
     "deterministic-f32": plain("reduce-deterministic --type f32 --budget 25s"),
     "deterministic-f64": plain("reduce-deterministic --type f64 --budget 50s"),
     "sort-u32": plain("radix-sort --type u32 --budget 45s"),
     "sort-u64": plain("radix-sort --type u64 --budget 50s"),
-    "scan-i64": plain("scan --type i64 --budget 30s"),
     "sort-pairs": plain("radix-sort --type u32 --set value=u32 --budget 30s"),
     "topk-f32": plain("topk --type f32 --budget 25s"),
     "all-sort": plain("radix-sort --type u32 --all-params --budget 45s", "all-params"),

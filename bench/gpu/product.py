@@ -1,4 +1,4 @@
-"""Runs `warpsweep tune` with no warm start and a cold compile cache, and watches the machine."""
+"""Runs `warpsweep tune` with a cold compile cache, and watches the machine."""
 
 import json
 import re
@@ -39,7 +39,7 @@ def tune(warpsweep: Path, arguments: str, database: Path) -> Run:
         sampler = subprocess.Popen(["nvidia-smi", *sampling], stdout=subprocess.PIPE, text=True)
         before, start, peak = cpu_ticks(), time.monotonic(), 0.0
         command = [str(warpsweep), "tune", *arguments.split(), "--cache", cache, *data]
-        process = subprocess.Popen([*command, "--no-warm-start", "--fresh"], stdout=output)
+        process = subprocess.Popen([*command, "--fresh"], stdout=output)
         while process.poll() is None:
             peak = max(peak, peak_megabytes(process.pid))
             time.sleep(0.05)

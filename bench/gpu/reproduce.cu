@@ -56,7 +56,9 @@ __global__ void Fill(Item* items, size_t count, double chance) {
     }
     memcpy(items + i, &bits, sizeof(Item));
 #if defined(BENCH_RADIX_SORT) || defined(BENCH_TOPK)
-    if (!isfinite(static_cast<double>(items[i])) || items[i] == 0) items[i] = 0;
+    if (!isfinite(static_cast<double>(items[i]))) bits ^= size_t{1} << (8 * sizeof(Item) - 2);
+    memcpy(items + i, &bits, sizeof(Item));
+    if (items[i] == 0) items[i] = 0;
 #else
     if (cuda::std::is_floating_point_v<Item>) items[i] = static_cast<Item>(bits % 33) - 16;
 #endif
@@ -127,14 +129,18 @@ int main() {
   for (const Case& c : cases) {
     if (std::exchange(filled, c.chance) != c.chance)
       Fill<<<1024, 256>>>(buffers.in, most, c.chance);
-    // They take turns, for 15 to 200 samples each and about 0.08 s in all.
+    // They take turns, for 20 to 400 samples each and about 0.1 s in all.
     std::vector<double> variant;
     std::vector<double> base;
     double spent = 0;
-    while (base.size() < 15 || (base.size() < 200 && spent < 0.08)) {
-      stopwatch.Time(5, [&](const auto& given) { return Tuned(buffers, c, given); }, variant);
-      stopwatch.Time(5, [&](const auto& given) { return Cub(buffers, c, given); }, base);
-      spent += 12 * (base.back() + 2.5e-4);
+    while (base.size() < 20 || (base.size() < 400 && spent < 0.1)) {
+      Buffers part = buffers;
+#ifdef BENCH_TOPK  // Its time depends on the keys, so they change.
+      part.in += std::rand() % ((most - c.elements) / 4096 + 1) * 4096;
+#endif
+      stopwatch.Time(4, [&](const auto& given) { return Tuned(part, c, given); }, variant);
+      stopwatch.Time(4, [&](const auto& given) { return Cub(part, c, given); }, base);
+      spent += 10 * (base.back() + 2.5e-4);
     }
     std::printf("%.9f %.9f\n", bench::Median(variant), bench::Median(base));
   }

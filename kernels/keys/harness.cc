@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "core/random.h"
 #include "core/workload.h"
 #include "gpu/launch.h"
 #include "kernels/keys/family.h"
@@ -19,6 +20,7 @@ enum Symbol : uint8_t { kFillKeys, kFillValues, kInspect, kBalance };
 
 constexpr unsigned kBlocks = 2048;
 constexpr unsigned kThreads = 256;
+constexpr uint64_t kStartStep = 4096;  // Keeps the keys aligned.
 
 // The small checks take random keys, and keys of which many are equal.
 constexpr uint64_t kRoundSize = 1 << 21;
@@ -50,7 +52,7 @@ class KeysHarness : public Harness {
   }
   uint64_t BytesHeld() const override { return Bytes(elements_, keys_.size()); }
 
-  // Every size uses the start of the same inputs.
+  // Every size uses a part of the same inputs.
   void Prepare(const std::vector<Workload>& workloads) override {
     const std::set<unsigned> chances = Chances(workloads);
     const bool known =
@@ -92,8 +94,10 @@ class KeysHarness : public Harness {
    protected:
     Call CallFor(const Workload& workload) const override {
       const double k = harness_.options_.selects ? workload.fields().at("k").number_value() : 0;
-      return harness_.MakeCall(harness_.keys_.at(ChanceOf(workload)), Elements(workload),
-                               static_cast<uint64_t>(k));
+      Call call = harness_.MakeCall(harness_.keys_.at(ChanceOf(workload)), Elements(workload),
+                                    static_cast<uint64_t>(k));
+      call.in = static_cast<const std::byte*>(call.in) + harness_.DrawStart(call.elements);
+      return call;
     }
 
    private:
@@ -157,6 +161,12 @@ class KeysHarness : public Harness {
             .k = options_.selects ? std::min(k, elements) : elements};
   }
 
+  // In bytes. Top-k ends sooner on some keys than on others, and no winner may rest on one draw.
+  uint64_t DrawStart(uint64_t elements) {
+    if (!options_.selects) return 0;
+    return random_.Below((elements_ - elements) / kStartStep + 1) * kStartStep * types_.key_bytes;
+  }
+
   std::string Compare(const Call& call) const {
     const Arrays arrays{call.in, call.values_in, call.out, call.values_out, call.elements, call.k};
     Findings found{};
@@ -185,6 +195,7 @@ class KeysHarness : public Harness {
   std::map<unsigned, gpu::Buffer> small_;  // Keys by their chance, here
   std::map<unsigned, gpu::Buffer> keys_;   // and here.
   uint64_t elements_ = 0;
+  Random random_{1};
   gpu::Buffer values_;
   gpu::GuardedBuffer keys_out_;
   gpu::GuardedBuffer values_out_;
