@@ -116,7 +116,10 @@ TEST_F(Winners, CsvKeepsTextAsText) {
 
 TEST_F(Winners, AFreshInstallAnswersWithShippedWinnersOnSm90) {
   for (const std::string problem :
-       {"reduce --type f32", "reduce --type f64", "scan --type i8", "scan --type i32"}) {
+       {"reduce --type i32", "reduce --type f32", "reduce --type f64", "scan --type i8",
+        "scan --type i32", "scan --type f32", "reduce-deterministic --type f32",
+        "reduce-deterministic --type f64", "radix-sort --type u32", "radix-sort --type u64",
+        "topk --type f32"}) {
     const auto best = Json("best " + problem + " --arch sm_90 --size 2^28");
     EXPECT_EQ(best.at("origin"), "shipped");
     EXPECT_THAT(best.at("gpu").get<std::string>(), HasSubstr("H100"));
