@@ -52,7 +52,8 @@ class Command {
   Command& Job() { return Option("job", "JOB", a_.job, "The job's number", true); }
 
   Command& Problem(bool required = true) {
-    Option("kernel", "KERNEL", a_.kernel, "One that `warpsweep kernels` lists", required);
+    Option("kernel", "KERNEL", a_.kernel,
+           "One that `warpsweep kernels` lists, or your own spec or T1 file", required);
     Option("--type", "TYPE", a_.type,
            "The item type, such as i32, u8 or bf16; see `warpsweep kernels`");
     Option("--offset", "BYTES", a_.offset, "The size of offsets: 4 (default) or 8");
@@ -167,9 +168,11 @@ void DeclareResults(CLI::App& app, Arguments& a) {
   Command(app, a, kGroup, "export", Export,
           "Write winners as code or data, or a job's measurements",
           "export scan reduce --type i32,f32 --format cub -o tuned.cuh")
-      .Positionals("kernel", a.kernels, "Default: all that have winners")
+      .Positionals("kernel", a.kernels, "Names or spec files; default: all that have winners")
       .Option("--format", "FORMAT", a.format,
-              "Of winners: cub, cccl-json, csv or winners. Of a job: recording or csv", true)
+              "Of winners: cub, header, wisdom, cccl-json, csv or winners. Of a job: record, "
+              "recording, csv, t4 or kernel-tuner",
+              true)
       .Repeated("--type", "LIST", a.types, "Item types; default: all")
       .Option("--offset", "BYTES", a.offset, "The size of offsets; default: both")
       .Repeated("--set", "NAME=LIST", a.options, "Values of another option; default: all")
@@ -177,8 +180,9 @@ void DeclareResults(CLI::App& app, Arguments& a) {
       .Option("--gpu", "MODEL", a.gpu, "A GPU model; default: each architecture's reference")
       .Origin()
       .Flag("--include-imported", a.include_imported, "Let imported winners into a header")
-      .Option("--namespace", "NAME", a.name_space, "Of a header; default: warpsweep_tuned")
+      .Option("--namespace", "NAME", a.name_space, "Of a cub header; default: warpsweep_tuned")
       .Option("--job", "JOB", a.job, "Write this job's measurements in place of winners")
+      .Option("--size", "N", a.size, "The workload of t4 and kernel-tuner; default: the largest")
       .Option("-o,--output", "FILE", a.output, "Gzip if it ends in .gz; default: standard output");
   Command(app, a, kGroup, "import", Import,
           "Store winners, or a recording, Kernel Tuner cache or T4 file",

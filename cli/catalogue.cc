@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/own_kernel.h"
 #include "cli/render.h"
 #include "cli/session.h"
 #include "cli/spec.h"
@@ -8,7 +9,6 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "core/workload.h"
-#include "formats/spec/spec_file.h"
 #include "os/program.h"
 
 namespace warpsweep {
@@ -51,40 +51,13 @@ std::string KernelText(const v1::Kernel& kernel) {
   return fmt::format("{}: {}\n{}", kernel.name(), kernel.description(), Table(rows, 2));
 }
 
-// No built-in kernel's name has a dot or a slash.
-bool NamesFile(const std::string& kernel) {
-  return kernel.find_first_of("./") != std::string::npos;
-}
-
-v1::DescribeSpaceResponse DescribeFile(const std::string& path, const v1::JobSpec& job) {
-  if (!job.problem().options().empty() || !job.problem().source().empty() || !job.axes().empty() ||
-      !job.size_weights().empty()) {
-    throw BadInput("a spec file takes only --param and --sizes; change the rest in {}",
-                   Quote(path));
-  }
-  const Spec spec = ReadSpec(path, SpecUse::kSpaceOnly)
-                        .spec.WithRanges({job.params().begin(), job.params().end()});
-  v1::DescribeSpaceResponse described;
-  v1::Plan& plan = *described.mutable_plan();
-  plan.mutable_problem()->set_kernel(spec.message().name());
-  *plan.mutable_space() = spec.space().ToProto();
-  *plan.mutable_base() = spec.base();
-  const auto workloads = spec.Workloads({job.sizes().begin(), job.sizes().end()});
-  const std::vector<double> weights = DefaultWeights(workloads);
-  plan.mutable_workloads()->Assign(workloads.begin(), workloads.end());
-  plan.mutable_weights()->Assign(weights.begin(), weights.end());
-  described.set_size(spec.space().size());
-  if (const auto valid = spec.CountValid()) described.set_valid(*valid);
-  return described;
-}
-
 }  // namespace
 
 int ShowSpace(const Arguments& arguments) {
   v1::DescribeSpaceRequest request;
-  *request.mutable_spec() = MakeSpec(arguments);
-  const auto described = NamesFile(arguments.kernel)
-                             ? DescribeFile(arguments.kernel, request.spec())
+  const auto own = ReadOwnKernel(arguments.kernel, SpecUse::kSpaceOnly);
+  *request.mutable_spec() = MakeSpec(arguments, own);
+  const auto described = own ? Coordinator::DescribeSpace(request.spec(), own->spec)
                              : Session(arguments, Coordinator::Role::kRead).Call(request);
   Print(arguments.json ? JsonText(described) : SpaceText(described));
   return kExitDone;

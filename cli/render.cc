@@ -19,6 +19,20 @@ std::string IntervalText(const v1::Interval& interval) {
                      interval.confidence() * 100);
 }
 
+// Only a user's own kernel has these figures.
+std::string CheckText(const v1::Result& result) {
+  std::optional<double> error;
+  uint64_t bytes = 0;
+  for (const v1::Speedup& speedup : result.speedups()) {
+    if (speedup.has_max_error()) error = std::max(error.value_or(0), speedup.max_error());
+    bytes = std::max(bytes, speedup.memory_bytes());
+  }
+  if (bytes == 0) return "";
+  return fmt::format("  {}; peak GPU memory {:.1f} MiB\n",
+                     error ? fmt::format("largest error {:.3g}", *error) : "output not checked",
+                     static_cast<double>(bytes) / 0x1p20);
+}
+
 std::string VerifiedText(const v1::Verified& verified) {
   const v1::Result& result = verified.result();
   if (verified.has_failure()) {
@@ -114,10 +128,16 @@ std::string ResultText(const std::string& label, const v1::Result& result) {
     rows.push_back({WorkloadName(s.workload()), FormatDuration(s.base_seconds()),
                     FormatDuration(s.seconds()), fmt::format("{:.3f}", s.speedup()),
                     IntervalText(s.interval())});
+    for (const v1::PhaseTime& phase : s.phases()) {
+      const bool both = phase.base_seconds() > 0 && phase.seconds() > 0;
+      rows.push_back({"  " + phase.name(), both ? FormatDuration(phase.base_seconds()) : "",
+                      FormatDuration(phase.seconds()),
+                      both ? fmt::format("{:.3f}", phase.base_seconds() / phase.seconds()) : ""});
+    }
   }
   rows.push_back({"score", "", "", fmt::format("{:.3f}", result.score()),
                   IntervalText(result.score_interval())});
-  return text + Table(rows, 2);
+  return text + Table(rows, 2) + CheckText(result);
 }
 
 std::string BandsText(const google::protobuf::RepeatedPtrField<v1::Band>& bands) {

@@ -18,7 +18,6 @@ using namespace std::chrono_literals;
 using Stub = v1::ClientService::Stub;
 
 constexpr auto kCallLimit = 60s;
-constexpr auto kTransferLimit = 30min;
 constexpr double kReconnectSeconds = 60;
 
 }  // namespace
@@ -53,6 +52,20 @@ struct Session::Impl {
     Response response;
     Check((*stub.*method)(CallContext(kCallLimit).get(), request, &response));
     return response;
+  }
+
+  // Of a stream of parts.
+  template <typename Request, typename Response>
+  auto Merged(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*,
+                                                                            const Request&),
+              const Request& request) const {
+    const auto context = CallContext(kTransferLimit);
+    const auto reader = (*stub.*method)(context.get(), request);
+    Response response;
+    auto whole = response.part();
+    while (reader->Read(&response)) whole.MergeFrom(response.part());
+    Check(reader->Finish());
+    return whole;
   }
 };
 
@@ -95,13 +108,26 @@ WARPSWEEP_UNARY(ListKernels)
 WARPSWEEP_UNARY(ListWorkers)
 
 v1::Recording Session::Call(const v1::ExportRecordingRequest& request) {
+  return impl_->Merged(&Stub::ExportRecording, request);
+}
+
+v1::SearchRecord Session::Call(const v1::ExportRecordRequest& request) {
+  return impl_->Merged(&Stub::ExportRecord, request);
+}
+
+void Session::Upload(const std::string& sha256, std::string_view bytes) {
   const auto context = CallContext(kTransferLimit);
-  const auto reader = impl_->stub->ExportRecording(context.get(), request);
-  v1::Recording recording;
-  for (v1::ExportRecordingResponse response; reader->Read(&response);)
-    recording.MergeFrom(response.part());
-  impl_->Check(reader->Finish());
-  return recording;
+  v1::UploadBlobResponse response;
+  const auto writer = impl_->stub->UploadBlob(context.get(), &response);
+  v1::UploadBlobRequest part;
+  part.set_sha256(sha256);
+  part.set_size(bytes.size());
+  while (writer->Write(part) && !bytes.empty()) {
+    part.set_data(std::string(bytes.substr(0, kChunkBytes)));
+    bytes.remove_prefix(part.data().size());
+  }
+  writer->WritesDone();
+  impl_->Check(writer->Finish());
 }
 
 v1::ImportRecordingResponse Session::Import(v1::Recording recording) {

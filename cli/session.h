@@ -33,6 +33,8 @@ class Session {
   v1::ListKernelsResponse Call(const v1::ListKernelsRequest& request);
   v1::ListWorkersResponse Call(const v1::ListWorkersRequest& request);
   v1::Recording Call(const v1::ExportRecordingRequest& request);
+  v1::SearchRecord Call(const v1::ExportRecordRequest& request);
+  void Upload(const std::string& sha256, std::string_view bytes);
   v1::ImportRecordingResponse Import(v1::Recording recording);
 
   // Up to `limit` entries of a list, as one response. `count` tells how many a response holds.

@@ -143,9 +143,19 @@ v1::Problem MakeProblem(const Arguments& arguments, v1::Problem defaults) {
   return defaults;
 }
 
-v1::JobSpec MakeSpec(const Arguments& a) {
+v1::Problem MakeProblem(const Arguments& a, const std::optional<LoadedSpec>& own) {
+  if (!own) return MakeProblem(a, v1::Problem());
+  if (!a.type.empty() || !a.offset.empty() || !a.options.empty() || !a.source.empty() ||
+      a.all_params) {
+    throw BadInput("a spec takes no --type, --offset, --set, --source or --all-params; change {}",
+                   a.kernel);
+  }
+  return own->spec.problem();
+}
+
+v1::JobSpec MakeSpec(const Arguments& a, const std::optional<LoadedSpec>& own) {
   v1::JobSpec spec;
-  *spec.mutable_problem() = MakeProblem(a);
+  *spec.mutable_problem() = MakeProblem(a, own);
   for (const auto& [name, range] : Assignments("--param", "ipt=7:24:1", a.params)) {
     (*spec.mutable_params())[name] = range;
   }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cli/arguments.h"
+#include "formats/spec/spec_file.h"
 #include "warpsweep/v1/job.pb.h"
 #include "warpsweep/v1/recording.pb.h"
 
@@ -19,9 +20,12 @@ v1::Origin ParseOrigin(const Arguments& arguments);
 uint64_t JobNumber(const Arguments& arguments);
 
 // What the command line says replaces what `defaults` has.
-v1::Problem MakeProblem(const Arguments& arguments, v1::Problem defaults = {});
+v1::Problem MakeProblem(const Arguments& arguments, v1::Problem defaults);
 
-v1::JobSpec MakeSpec(const Arguments& arguments);
+// Of a command that may name a spec file, which is `own`.
+v1::Problem MakeProblem(const Arguments& arguments, const std::optional<LoadedSpec>& own);
+
+v1::JobSpec MakeSpec(const Arguments& arguments, const std::optional<LoadedSpec>& own);
 
 // The file of --replay or of import.
 v1::Recording LoadRecording(const Arguments& arguments);

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/follow.h"
 #include "cli/local_worker.h"
+#include "cli/own_kernel.h"
 #include "cli/render.h"
 #include "cli/spec.h"
 #include "cli/table.h"
@@ -53,9 +54,32 @@ class EmbeddedWorker {
   int restarts_ = 0;
 };
 
-v1::Job SubmitSpec(Session& session, const Arguments& arguments, const v1::JobSpec& spec) {
+// A job as the command line gives it.
+struct Order {
+  // A replay needs no source or data file.
+  explicit Order(const Arguments& arguments)
+      : own(ReadOwnKernel(arguments.kernel,
+                          arguments.recording.empty() ? SpecUse::kRun : SpecUse::kSpaceOnly)),
+        spec(MakeSpec(arguments, own)) {}
+
+  // Throws what submitting would, before a database is made or a file is sent.
+  void Check(const std::string& arch = "") const {
+    v1::JobSpec there = spec;
+    if (!arch.empty()) there.set_arch(arch);
+    Coordinator::CheckSpec(there, nullptr, own ? std::optional(own->spec) : std::nullopt);
+  }
+
+  std::optional<LoadedSpec> own;
+  v1::JobSpec spec;
+};
+
+v1::Job SubmitSpec(Session& session, const Arguments& arguments, const Order& order) {
+  if (const auto& own = order.own) {
+    for (const auto& [sha256, bytes] : own->blobs) session.Upload(sha256, bytes);
+    session.Upload(order.spec.problem().spec_sha256(), own->spec.message().SerializeAsString());
+  }
   v1::SubmitJobRequest request;
-  *request.mutable_spec() = spec;
+  *request.mutable_spec() = order.spec;
   request.set_fresh(arguments.fresh);
   request.set_idempotency_key(arguments.idempotency_key);
   const v1::SubmitJobResponse response = session.Call(request);
@@ -66,9 +90,9 @@ v1::Job SubmitSpec(Session& session, const Arguments& arguments, const v1::JobSp
   return response.job();
 }
 
-int RunToEnd(Session& session, const Arguments& arguments, const v1::JobSpec& spec,
+int RunToEnd(Session& session, const Arguments& arguments, const Order& order,
              const std::function<bool()>& give_up = {}) {
-  const uint64_t id = SubmitSpec(session, arguments, spec).id();
+  const uint64_t id = SubmitSpec(session, arguments, order).id();
   v1::Job job = Follow(session, id, give_up);
   if (job.id() == 0 || !HasEnded(job.state())) {
     v1::CancelJobRequest request;
@@ -79,11 +103,15 @@ int RunToEnd(Session& session, const Arguments& arguments, const v1::JobSpec& sp
   return PrintEnded(arguments, job);
 }
 
-int TuneReplay(const Arguments& arguments, v1::JobSpec spec) {
-  v1::Recording recording = LoadRecording(arguments);
+int TuneReplay(const Arguments& arguments, Order order) {
+  const std::optional<LoadedSpec> own = std::exchange(order.own, {});
+  v1::Recording recording = own ? LoadRecordingFor(own->spec, arguments) : LoadRecording(arguments);
   const bool same = arguments.kernel.empty() ||
                     Lower(Trim(arguments.kernel)) == Lower(recording.problem().kernel());
-  *spec.mutable_problem() = MakeProblem(arguments, same ? recording.problem() : v1::Problem());
+  v1::JobSpec& spec = order.spec;
+  *spec.mutable_problem() =
+      own ? recording.problem()
+          : MakeProblem(arguments, same ? recording.problem() : v1::Problem());
   spec.set_recording_sha256(recording.environment().recording_sha256());
   spec.clear_arch();
   const auto device = MakeReplayDevice(std::move(recording));
@@ -93,19 +121,19 @@ int TuneReplay(const Arguments& arguments, v1::JobSpec spec) {
   Session session(arguments, Coordinator::Role::kTune);
   const LeaseLoop worker(session.address(), *device);
   Say(SourceText(described.environment()));
-  return RunToEnd(session, arguments, spec);
+  return RunToEnd(session, arguments, order);
 }
 
-int RunHere(const Arguments& arguments, const v1::JobSpec& spec) {
+int RunHere(const Arguments& arguments, const Order& order) {
   CheckWorkerOptions(arguments);
-  if (!arguments.recording.empty()) return TuneReplay(arguments, spec);
+  if (!arguments.recording.empty()) return TuneReplay(arguments, order);
   if (arguments.kernel.empty()) {
     throw BadInput("tune needs a kernel, as in `warpsweep tune scan`, or a recording to --replay");
   }
-  if (arguments.server.empty()) Coordinator::CheckSpec(spec, nullptr);
+  if (arguments.server.empty() || order.own) order.Check();
   Session session(arguments, Coordinator::Role::kTune);
   CatchStopSignals();
-  if (!session.embedded()) return RunToEnd(session, arguments, spec);
+  if (!session.embedded()) return RunToEnd(session, arguments, order);
 
   EmbeddedWorker worker(GpuWorkerCommand(arguments, session.address()));
   v1::ListWorkersResponse fleet;
@@ -119,33 +147,31 @@ int RunHere(const Arguments& arguments, const v1::JobSpec& spec) {
     }
   }
   // Ranges that this GPU cannot run would leave the job waiting for another.
-  v1::JobSpec here = spec;
-  here.set_arch(fleet.workers(0).environment().gpu().arch());
-  Coordinator::CheckSpec(here, nullptr);
-  Say((spec.has_verify() ? "Verifying on " : "Tuning on ") +
+  order.Check(fleet.workers(0).environment().gpu().arch());
+  Say((order.spec.has_verify() ? "Verifying on " : "Tuning on ") +
       GpuText(fleet.workers(0).environment()));
-  return RunToEnd(session, arguments, spec, [&] { return !worker.Revive(); });
+  return RunToEnd(session, arguments, order, [&] { return !worker.Revive(); });
 }
 
 }  // namespace
 
-int Tune(const Arguments& arguments) { return RunHere(arguments, MakeSpec(arguments)); }
+int Tune(const Arguments& arguments) { return RunHere(arguments, Order(arguments)); }
 
 int Verify(const Arguments& arguments) {
-  v1::JobSpec spec = MakeSpec(arguments);
-  v1::Verify& verify = *spec.mutable_verify();
+  Order order(arguments);
+  v1::Verify& verify = *order.spec.mutable_verify();
   for (const std::string& variant : arguments.variants)
     verify.add_variants(Printable(variant, 4096));
-  return RunHere(arguments, spec);
+  return RunHere(arguments, order);
 }
 
 int Submit(const Arguments& arguments) {
-  const v1::JobSpec spec = MakeSpec(arguments);
-  if (RunningCoordinator(arguments).empty()) Coordinator::CheckSpec(spec, nullptr);
+  const Order order(arguments);
+  if (RunningCoordinator(arguments).empty() || order.own) order.Check();
   v1::Job job;
   {
     Session session(arguments, Coordinator::Role::kEdit);
-    job = SubmitSpec(session, arguments, spec);
+    job = SubmitSpec(session, arguments, order);
     if (session.embedded())
       Say("No coordinator is running; the job starts with `warpsweep serve`.");
   }

@@ -36,6 +36,33 @@ v1::Speedup MakeSpeedup(const Workload& workload, Doubles base, Doubles variant)
   return speedup;
 }
 
+void Append(const v1::Samples& later, v1::Samples& samples) {
+  samples.mutable_gpu_seconds()->MergeFrom(later.gpu_seconds());
+  samples.mutable_wall_seconds()->MergeFrom(later.wall_seconds());
+  for (int p = 0; p < later.phases_size(); ++p) {
+    (p < samples.phases_size() ? samples.mutable_phases(p) : samples.add_phases())
+        ->MergeFrom(later.phases(p));
+  }
+  if (later.has_max_error())
+    samples.set_max_error(std::max(samples.max_error(), later.max_error()));
+  samples.set_memory_bytes(std::max(samples.memory_bytes(), later.memory_bytes()));
+}
+
+void AddDetails(const v1::Samples& base, const v1::Samples& variant, v1::Speedup& speedup) {
+  const auto median = [](const v1::Samples& samples, int p) {
+    const bool timed = p < samples.phases_size() && !samples.phases(p).gpu_seconds().empty();
+    return timed ? Median(samples.phases(p).gpu_seconds()) : 0;
+  };
+  for (int p = 0; p < variant.phases_size(); ++p) {
+    v1::PhaseTime& phase = *speedup.add_phases();
+    phase.set_name(variant.phases(p).name());
+    phase.set_seconds(median(variant, p));
+    phase.set_base_seconds(median(base, p));
+  }
+  if (variant.has_max_error()) speedup.set_max_error(variant.max_error());
+  speedup.set_memory_bytes(variant.memory_bytes());
+}
+
 v1::Speedup MakeBaseSpeedup(const Workload& workload, Doubles base) {
   v1::Speedup speedup = MakeSpeedup(workload, base, base);
   *speedup.mutable_interval() = ToInterval({1, 1, 1, 1});
@@ -112,6 +139,7 @@ v1::Result ScreenedResult(const v1::Plan& plan, const v1::Measurement& measureme
     const double base = measurement.base_seconds(w);
     speedups.push_back(
         MakeSpeedup(plan.workloads(w), {&base, 1}, measurement.samples(w).gpu_seconds()));
+    AddDetails({}, measurement.samples(w), speedups.back());
   }
   v1::Result result = MakeResult(measurement.variant(), speedups, plan.weights());
   result.set_policy(measurement.policy());

@@ -16,6 +16,12 @@ class Answer;
 
 v1::Speedup MakeSpeedup(const Workload& workload, Doubles base, Doubles variant);
 
+// Adds later samples of the same variant and workload, phase by phase.
+void Append(const v1::Samples& later, v1::Samples& samples);
+
+// Adds what samples tell beside the time: phases, error and memory.
+void AddDetails(const v1::Samples& base, const v1::Samples& variant, v1::Speedup& speedup);
+
 // The base against itself: exactly 1.
 v1::Speedup MakeBaseSpeedup(const Workload& workload, Doubles base);
 

@@ -36,6 +36,12 @@ void CheckSize(const Workload& workload) {
   }
 }
 
+std::vector<uint64_t> Sizes(const std::vector<Workload>& workloads) {
+  std::vector<uint64_t> sizes;
+  std::ranges::transform(workloads, std::back_inserter(sizes), Elements);
+  return sizes;
+}
+
 uint64_t LargestSize(const std::vector<Workload>& workloads) {
   uint64_t largest = 0;
   for (const Workload& workload : workloads) largest = std::max(largest, Elements(workload));

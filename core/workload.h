@@ -21,6 +21,9 @@ uint64_t Elements(const Workload& workload);
 // Refuses a size axis that holds no size, which would else pass for an ordinary axis.
 void CheckSize(const Workload& workload);
 
+// One for each workload.
+std::vector<uint64_t> Sizes(const std::vector<Workload>& workloads);
+
 // 0 if none has a size.
 uint64_t LargestSize(const std::vector<Workload>& workloads);
 
@@ -36,6 +39,13 @@ std::vector<double> DefaultWeights(const std::vector<Workload>& workloads);
 // Refuses weights that are not `count` finite numbers from 0 up, with one above 0. `what` is
 // weighed.
 void CheckWeights(const std::string& what, const std::vector<double>& weights, size_t count);
+
+// The option that marks a user's own kernel, whose name may well be a family's too.
+inline constexpr const char* kSpecOption = "spec";
+
+inline bool IsOwnKernel(const v1::Problem& problem) {
+  return !problem.spec_sha256().empty() || problem.options().contains(kSpecOption);
+}
 
 // "scan offset=4 op=sum type=i32". Equal problems have equal names, so it serves as a key.
 std::string ProblemName(const v1::Problem& problem);

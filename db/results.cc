@@ -48,10 +48,14 @@ bool HasReport(Connection& db, uint64_t lease) {
   return db.Run("SELECT 1 FROM reports WHERE lease = ?", lease) != 0;
 }
 
-void ForEachReport(Connection& db, uint64_t search,
-                   const std::function<void(const v1::ReportRequest&)>& visit) {
-  Query query = db.Select("SELECT body FROM reports WHERE search = ? ORDER BY lease", search);
-  while (query.Step()) visit(query.Parse<v1::ReportRequest>(0));
+void ForEachReport(
+    Connection& db, uint64_t search,
+    const std::function<void(const v1::ReportRequest&, const v1::Environment&)>& visit) {
+  Query query = db.Select(
+      "SELECT reports.body, environments.body FROM reports "
+      "JOIN environments ON environments.id = environment WHERE search = ? ORDER BY lease",
+      search);
+  while (query.Step()) visit(query.Parse<v1::ReportRequest>(0), query.Parse<v1::Environment>(1));
 }
 
 void ForEachResult(Connection& db, uint64_t search,

@@ -19,8 +19,9 @@ void AddReport(Connection& db, uint64_t search, uint64_t environment, v1::Report
 bool HasReport(Connection& db, uint64_t lease);
 
 // In the order of their leases. Screens come without their measurements.
-void ForEachReport(Connection& db, uint64_t search,
-                   const std::function<void(const v1::ReportRequest&)>& visit);
+void ForEachReport(
+    Connection& db, uint64_t search,
+    const std::function<void(const v1::ReportRequest&, const v1::Environment&)>& visit);
 
 // In the order in which they came.
 void ForEachResult(Connection& db, uint64_t search,

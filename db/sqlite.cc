@@ -45,10 +45,13 @@ void Query::Bind(const std::string& text) {
                                         SQLITE_TRANSIENT, SQLITE_UTF8));
 }
 
+void Query::Bind(Bytes bytes) {
+  connection_.Check(sqlite3_bind_blob64(statement_, ++bound_, bytes.data.data(), bytes.data.size(),
+                                        SQLITE_TRANSIENT));
+}
+
 void Query::Bind(const google::protobuf::MessageLite& message) {
-  const std::string bytes = message.SerializeAsString();
-  connection_.Check(
-      sqlite3_bind_blob64(statement_, ++bound_, bytes.data(), bytes.size(), SQLITE_TRANSIENT));
+  Bind(Bytes{message.SerializeAsString()});
 }
 
 void Connection::Closer::operator()(sqlite3* handle) const { sqlite3_close(handle); }

@@ -20,6 +20,11 @@ namespace warpsweep::db {
 
 class Connection;
 
+// Binds as a BLOB, where a string binds as TEXT.
+struct Bytes {
+  std::string_view data;
+};
+
 // A statement under way. It must not outlive its connection, or overlap another with the same SQL.
 class Query {
  public:
@@ -57,6 +62,7 @@ class Query {
   void BindInteger(int64_t number);
   void Bind(const std::optional<double>& number);
   void Bind(const std::string& text);
+  void Bind(Bytes bytes);
   void Bind(const google::protobuf::MessageLite& message);
   void ParseInto(int column, google::protobuf::MessageLite& message) const;
 

@@ -74,9 +74,10 @@ void Publish(Connection& db, v1::Answer answer) {
   }
 }
 
-void Publish(Connection& db, uint64_t job, const v1::Problem& problem, const v1::Search& search) {
+void Publish(Connection& db, uint64_t job, const v1::Plan& plan, const v1::Search& search) {
   v1::Answer answer;
-  *answer.mutable_problem() = problem;
+  *answer.mutable_problem() = plan.problem();
+  *answer.mutable_base() = plan.base();
   *answer.mutable_environment() = search.environment();
   *answer.mutable_result() = search.winner();
   *answer.mutable_bands() = search.bands();
@@ -87,7 +88,8 @@ void Publish(Connection& db, uint64_t job, const v1::Problem& problem, const v1:
 std::vector<v1::Problem> WinnerProblems(Connection& db) {
   std::vector<v1::Problem> problems;
   Query query = db.Select(
-      "SELECT body FROM winners WHERE id IN (SELECT max(id) FROM winners GROUP BY problem)");
+      "SELECT body FROM winners WHERE id IN (SELECT max(id) FROM winners GROUP BY problem) "
+      "ORDER BY id DESC");
   while (query.Step()) problems.push_back(query.Parse<v1::Answer>(0).problem());
   return problems;
 }

@@ -24,9 +24,9 @@ WinnerKey KeyOf(const v1::Problem& problem, const v1::Environment& environment);
 void Publish(Connection& db, v1::Answer answer);
 
 // The same, for a finished search.
-void Publish(Connection& db, uint64_t job, const v1::Problem& problem, const v1::Search& search);
+void Publish(Connection& db, uint64_t job, const v1::Plan& plan, const v1::Search& search);
 
-// All that have a winner.
+// All that have a winner, the latest first.
 std::vector<v1::Problem> WinnerProblems(Connection& db);
 
 std::vector<WinnerKey> WinnerKeys(Connection& db, const std::string& problem);

@@ -1,4 +1,4 @@
 warpsweep_library(warpsweep_gpu
-  SOURCES gate.cu guarded_buffer.cc identity.cc launch.cc monitor.cc resources.cc timer.cc
+  SOURCES gate.cu guarded_buffer.cc identity.cc inspect.cu launch.cc monitor.cc resources.cc timer.cc
   USES warpsweep_os warpsweep_cuda)
-warpsweep_cuda_sources(ALL_ARCHS gate.cu)
+warpsweep_cuda_sources(ALL_ARCHS gate.cu inspect.cu)

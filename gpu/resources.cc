@@ -34,6 +34,11 @@ void Download(void* host, const void* device, size_t bytes, cudaStream_t stream)
   Check(cudaStreamSynchronize(stream), "reading the GPU");
 }
 
+void Upload(void* device, const void* host, size_t bytes, cudaStream_t stream) {
+  Check(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, stream), "writing to the GPU");
+  Check(cudaStreamSynchronize(stream), "writing to the GPU");
+}
+
 Library::Library(std::string cubin) : cubin_(std::move(cubin)) {
   cudaLibrary_t library = nullptr;
   Check(cudaLibraryLoadData(&library, cubin_.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),

@@ -31,8 +31,9 @@ Buffer Allocate(size_t bytes);
 // Host memory that kernels can reach at the same address.
 PinnedBuffer AllocatePinned(size_t bytes);
 
-// Waits for the stream.
+// Both wait for the stream.
 void Download(void* host, const void* device, size_t bytes, cudaStream_t stream);
+void Upload(void* device, const void* host, size_t bytes, cudaStream_t stream);
 
 // A loaded cubin.
 class Library {

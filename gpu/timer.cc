@@ -23,12 +23,22 @@ Timer::Timer(cudaStream_t stream)
   EnqueueSpacers(1, stream);  // Loading a kernel waits for the stream, so not behind the gate.
 }
 
-Sample Timer::Take(const std::function<void()>& stage, const std::function<void()>& launch) {
+void Timer::OpenGate() {
+  auto* flags = reinterpret_cast<GateFlags*>(flags_.get());
+  if (flags->open != 0) return;
+  while (flags->waiting == 0 && cudaStreamQuery(stream_) == cudaErrorNotReady) {
+  }
+  opened_ = SteadySeconds();
+  flags->open = 1;
+}
+
+Sample Timer::Take(const std::function<void()>& stage, const std::function<void()>& launch,
+                   bool cold) {
   // A gate expires if this thread is stopped for a second, and the sample is then void.
   for (int attempt = 0; attempt < 3; ++attempt) {
     auto* flags = new (flags_.get()) GateFlags{};
     const absl::Cleanup release = [&] { flags->open = 1; };
-    Check(cudaMemsetAsync(flush_.get(), 0, l2_bytes_, stream_), "flushing L2");
+    if (cold) Check(cudaMemsetAsync(flush_.get(), 0, l2_bytes_, stream_), "flushing L2");
     stage();
     // On a cold L2, a launch can take a microsecond longer by its number modulo four. Straight
     // after the gate half of all numbers are slow, which leaves a median between two peaks; four
@@ -39,12 +49,9 @@ Sample Timer::Take(const std::function<void()>& stage, const std::function<void(
     Check(cudaEventRecord(start_.get(), stream_), "recording an event");
     launch();
     Check(cudaEventRecord(stop_.get(), stream_), "recording an event");
-    while (flags->waiting == 0 && cudaStreamQuery(stream_) == cudaErrorNotReady) {
-    }
-    const double opened = SteadySeconds();
-    flags->open = 1;
+    OpenGate();
     Check(cudaStreamSynchronize(stream_), "running");
-    const double wall_seconds = SteadySeconds() - opened;
+    const double wall_seconds = SteadySeconds() - opened_;
     float milliseconds = 0;
     Check(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "reading the events");
     if (flags->expired == 0) return {milliseconds * 1e-3, wall_seconds};

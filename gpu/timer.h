@@ -18,9 +18,15 @@ class Timer {
  public:
   explicit Timer(cudaStream_t stream);
 
-  // Flushes L2 and enqueues `stage`, which is not timed. Then, behind a gate, it enqueues an event,
-  // `launch` and an event, so that the GPU never waits for the host between the events.
-  Sample Take(const std::function<void()>& stage, const std::function<void()>& launch);
+  // Flushes L2 if it is to be `cold`, and enqueues `stage`, which is not timed. Then, behind a
+  // gate, it enqueues an event, `launch` and an event, so that the GPU never waits for the host
+  // between the events.
+  Sample Take(const std::function<void()>& stage, const std::function<void()>& launch,
+              bool cold = true);
+
+  // A stream holds only so many launches, so `launch` calls this once it has made this many.
+  static constexpr size_t kMostHeld = 256;
+  void OpenGate();
 
  private:
   cudaStream_t stream_;
@@ -30,6 +36,7 @@ class Timer {
   Event start_;
   Event stop_;
   std::mt19937 random_;
+  double opened_ = 0;
 };
 
 }  // namespace warpsweep::gpu

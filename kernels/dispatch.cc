@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "warpsweep/v1/types.pb.h"
+
 namespace warpsweep {
 namespace {
 
@@ -42,11 +44,13 @@ void Dispatched::Warm(const Workload& workload) {
   Launch(Complete(call));
 }
 
-gpu::Sample Dispatched::Time(const Workload& workload, gpu::Timer& timer) {
+void Dispatched::Time(const Workload& workload, gpu::Timer& timer, v1::Samples& samples) {
   const Call call = Complete(CallFor(workload));
   // The settings are written after the flush, so that reading them does not cost a trip to DRAM
   // that the exact kernel is spared.
-  return timer.Take([&] { WriteSettings(); }, [&] { Launch(call); });
+  const gpu::Sample sample = timer.Take([&] { WriteSettings(); }, [&] { Launch(call); });
+  samples.add_gpu_seconds(sample.gpu_seconds);
+  samples.add_wall_seconds(sample.wall_seconds);
 }
 
 std::string Dispatched::RunChecked(Call call, const std::vector<Output>& outputs, uint8_t poison,

@@ -45,7 +45,7 @@ class Dispatched : public Loaded {
 
   void Configure(std::span<const uint32_t> settings) final;
   void Warm(const Workload& workload) final;
-  gpu::Sample Time(const Workload& workload, gpu::Timer& timer) final;
+  void Time(const Workload& workload, gpu::Timer& timer, v1::Samples& samples) final;
 
  protected:
   struct Output {

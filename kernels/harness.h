@@ -18,7 +18,9 @@ namespace warpsweep {
 
 namespace v1 {
 class Problem;
-}
+class Samples;
+class Variant;
+}  // namespace v1
 
 using Workload = google::protobuf::Struct;
 
@@ -39,7 +41,11 @@ class Loaded {
   // An untimed launch, at the workload's size or a smaller one that still fills the GPU.
   virtual void Warm(const Workload& workload) = 0;
 
-  virtual gpu::Sample Time(const Workload& workload, gpu::Timer& timer) = 0;
+  // Adds one sample.
+  virtual void Time(const Workload& workload, gpu::Timer& timer, v1::Samples& samples) = 0;
+
+  // What the timed launches did that they must not, if it looks for that.
+  virtual std::string Damage(const Workload& /*workload*/) { return ""; }
 };
 
 // A compiled program on the GPU, with the lowered names of its Symbols. Methods throw.
@@ -83,8 +89,11 @@ class Harness {
   // Quick if it is prepared for them already.
   virtual void Prepare(const std::vector<Workload>& workloads) = 0;
 
-  // Of Family::KernelSymbols.
-  virtual std::unique_ptr<Loaded> Load(const Module& compiled) = 0;
+  // Of Family::KernelSymbols. Only a user's own kernel needs the variant.
+  virtual std::unique_ptr<Loaded> Load(const Module& compiled, const v1::Variant& variant) = 0;
+
+  // Whether it can tell that a variant with wrong output has left it fit for the next.
+  virtual bool Unharmed() { return false; }
 };
 
 // `support` is of Family::SupportSymbols. Its library must outlive the harness.

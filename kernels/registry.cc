@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "core/workload.h"
 
 namespace warpsweep {
 
@@ -29,6 +30,10 @@ const Family* FindFamily(const std::string& kernel) {
     if (family->info().name == name) return family;
   }
   return nullptr;
+}
+
+const Family* FindFamily(const v1::Problem& problem) {
+  return IsOwnKernel(problem) ? nullptr : FindFamily(problem.kernel());
 }
 
 const Family& GetFamily(const std::string& kernel) {

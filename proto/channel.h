@@ -16,6 +16,8 @@ inline constexpr uint32_t kProtocolVersion = 1;
 
 inline constexpr int kMaxMessageBytes = 64 << 20;
 
+inline constexpr size_t kChunkBytes = size_t{1} << 20;  // Of what travels in parts.
+inline constexpr std::chrono::minutes kTransferLimit{30};
 inline constexpr int kDefaultPort = 7421;
 
 // To HOST[:PORT] or unix:PATH. It is bad input if nothing answers within a few seconds. After that,

@@ -1,6 +1,6 @@
 warpsweep_library(warpsweep_search
-  SOURCES auto_strategy.cc features.cc gaussian_process.cc kernel_search.cc ledger.cc sampling.cc
-          settings_search.cc strategy.cc walk.cc warm_start.cc
+  SOURCES auto_strategy.cc features.cc gaussian_process.cc inert_parameters.cc kernel_search.cc
+          ledger.cc sampling.cc settings_search.cc strategy.cc walk.cc warm_start.cc
   USES warpsweep_core)
 target_link_libraries(warpsweep_search PRIVATE Eigen3::Eigen)
 

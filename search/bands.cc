@@ -1,8 +1,10 @@
 #include "search/bands.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "core/space.h"
 
@@ -28,6 +30,17 @@ std::vector<uint64_t> SizesBetween(const std::vector<uint64_t>& sizes) {
       // A little off the even step, which would often be a power of two.
       all.insert(static_cast<uint64_t>(given[i] * std::exp2(octaves * (step + 0.1) / steps)) | 1);
     }
+  }
+  return {all.begin(), all.end()};
+}
+
+std::vector<uint64_t> RoundSizesBetween(const std::vector<uint64_t>& sizes) {
+  const bool powers = std::ranges::all_of(sizes, std::has_single_bit<uint64_t>);
+  uint64_t divisor = 0;
+  for (const uint64_t size : sizes) divisor = std::gcd(divisor, size);
+  std::set<uint64_t> all;
+  for (const uint64_t size : SizesBetween(sizes)) {
+    all.insert(powers ? std::bit_floor(size) : size / divisor * divisor);
   }
   return {all.begin(), all.end()};
 }

@@ -13,6 +13,10 @@ namespace warpsweep {
 // share the luck of sizes that tiles divide.
 std::vector<uint64_t> SizesBetween(const std::vector<uint64_t>& sizes);
 
+// For a kernel that may rely on round sizes: those between are powers of two if all of `sizes` are,
+// and else multiples of their greatest common divisor.
+std::vector<uint64_t> RoundSizesBetween(const std::vector<uint64_t>& sizes);
+
 // Chooses a variant for each rung of a ladder of sizes, and turns the proven choices into bands.
 class Banding {
  public:

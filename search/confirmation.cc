@@ -22,12 +22,9 @@ constexpr size_t kChallengers = 3;
 // The job's workloads, repeated at the sizes between theirs.
 std::vector<Workload> Ladder(const Confirmation::Setup& setup) {
   std::vector<Workload> workloads = ToVector(setup.plan.workloads());
-  std::vector<uint64_t> sizes;
-  sizes.reserve(workloads.size());
-  for (const Workload& workload : workloads) sizes.push_back(Elements(workload));
-  if (!setup.sizes_between || std::ranges::min(sizes) == 0) return workloads;
+  if (setup.ladder.empty()) return workloads;
   std::map<std::string, Workload> ladder;
-  for (const uint64_t size : SizesBetween(sizes)) {
+  for (const uint64_t size : setup.ladder) {
     for (Workload workload : workloads) {
       workload.MergeFrom(SizedWorkload(size));
       ladder[WorkloadName(workload)] = workload;
@@ -36,6 +33,18 @@ std::vector<Workload> Ladder(const Confirmation::Setup& setup) {
   workloads.clear();
   for (const auto& [name, workload] : ladder) workloads.push_back(workload);
   return workloads;
+}
+
+double Cost(const v1::ConfirmReport& report) {
+  double seconds = 0;
+  const auto add = [&](const v1::Samples& samples) {
+    for (const double each : samples.gpu_seconds()) seconds += each + kSampleOverheadSeconds;
+  };
+  for (const v1::HeatReport& heat : report.heats()) {
+    add(heat.base());
+    for (const auto& entry : heat.variants()) add(entry.second);
+  }
+  return seconds;
 }
 
 double WorthAt(uint64_t size, const v1::Result& result, double floor) {
@@ -108,7 +117,7 @@ void Confirmation::Ask(const Entries& entries, Rounds rounds) {
   Ask(entries, each);
 }
 
-void Confirmation::Take(const v1::ConfirmReport& report, double seconds_left) {
+void Confirmation::Take(const v1::ConfirmReport& report, std::optional<Clock> clock) {
   for (const v1::HeatReport& heat : report.heats()) {
     (stage_ == Stage::kProof ? proof_ : stage_ == Stage::kPlacing ? placing_ : choosing_).Add(heat);
   }
@@ -124,7 +133,10 @@ void Confirmation::Take(const v1::ConfirmReport& report, double seconds_left) {
   } else if (stage_ == Stage::kPlacing) {
     StartProof();
   } else {
-    ContinueProof(seconds_left);
+    // Restoring, checking and phases make a sample cost more than its time.
+    ContinueProof(clock ? clock->seconds_left *
+                              std::min(1.0, Cost(report) / (clock->seconds_taken + 1e-9))
+                        : setup_.proof_seconds);
   }
 }
 

@@ -28,7 +28,7 @@ class Confirmation {
     std::vector<v1::Result> finalists;  // As screened.
     std::optional<v1::Result> incumbent;
     std::vector<v1::Band> incumbent_bands;
-    bool sizes_between = true;  // False where only the job's own sizes can be run.
+    std::vector<uint64_t> ladder;  // The job's sizes and those between. Empty: only the job's.
     // A kernel built as a user would can be a tenth slower than it was screened, so the shortlist
     // runs such builds, unless it has more variants than this.
     size_t most_builds = SIZE_MAX;
@@ -53,10 +53,15 @@ class Confirmation {
   // The lease to do now. Nothing once it has a verdict.
   const std::optional<v1::Confirm>& next() const { return next_; }
 
-  // The report of next(). Its times must be valid. The proof is cut short to fit what is left of
-  // the budget, though not below a second.
-  void Take(const v1::ConfirmReport& report,
-            double seconds_left = std::numeric_limits<double>::infinity());
+  // Of the budget, and what the last lease took.
+  struct Clock {
+    double seconds_left;
+    double seconds_taken;
+  };
+
+  // The report of next(). Its times must be valid. With a clock, the proof is cut short to fit the
+  // budget, though not below a second.
+  void Take(const v1::ConfirmReport& report, std::optional<Clock> clock = {});
 
   Verdict Conclude() const;
 

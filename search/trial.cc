@@ -33,10 +33,8 @@ void Trial::Add(const v1::HeatReport& heat) {
   column.workload = heat.workload();
   const auto add = [&](const std::string& variant, const v1::Samples& samples) {
     Cell& cell = column.cells[variant];
-    const auto& base = heat.base().gpu_seconds();
-    cell.base.insert(cell.base.end(), base.begin(), base.end());
-    cell.variant.insert(cell.variant.end(), samples.gpu_seconds().begin(),
-                        samples.gpu_seconds().end());
+    Append(heat.base(), cell.base);
+    Append(samples, cell.variant);
   };
   add(kBase, heat.base());
   for (const auto& [variant, samples] : heat.variants()) add(variant, samples);
@@ -53,24 +51,28 @@ const Trial::Cell& Trial::At(const std::string& variant, const std::string& work
 size_t Trial::Count(const std::string& variant, const std::string& workload) const {
   const auto column = columns_.find(workload);
   const bool ran = column != columns_.end() && column->second.cells.contains(variant);
-  return ran ? At(variant, workload).variant.size() : 0;
+  return ran ? At(variant, workload).variant.gpu_seconds().size() : 0;
 }
 
 v1::Speedup Trial::Speedup(const std::string& variant, const std::string& workload) const {
   const Cell& cell = At(variant, workload);
   const Workload& axes = columns_.at(workload).workload;
-  return variant == kBase ? MakeBaseSpeedup(axes, cell.base)
-                          : MakeSpeedup(axes, cell.base, cell.variant);
+  v1::Speedup speedup =
+      variant == kBase ? MakeBaseSpeedup(axes, cell.base.gpu_seconds())
+                       : MakeSpeedup(axes, cell.base.gpu_seconds(), cell.variant.gpu_seconds());
+  AddDetails(cell.base, cell.variant, speedup);
+  return speedup;
 }
 
 Estimate Trial::Against(const std::string& variant, const std::string& rival,
                         const std::string& workload) const {
   const Cell& cell = At(variant, workload);
-  return EstimateSpeedup(rival == kBase ? cell.base : At(rival, workload).variant, cell.variant);
+  return EstimateSpeedup((rival == kBase ? cell.base : At(rival, workload).variant).gpu_seconds(),
+                         cell.variant.gpu_seconds());
 }
 
 double Trial::Cost(const std::string& variant, const std::string& workload) const {
-  return Median(At(variant, workload).variant) + kSampleOverheadSeconds;
+  return Median(At(variant, workload).variant.gpu_seconds()) + kSampleOverheadSeconds;
 }
 
 }  // namespace warpsweep

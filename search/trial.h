@@ -55,8 +55,8 @@ class Trial {
 
  private:
   struct Cell {
-    std::vector<double> base;
-    std::vector<double> variant;
+    v1::Samples base;
+    v1::Samples variant;
   };
   struct Column {
     Workload workload;

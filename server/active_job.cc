@@ -6,6 +6,7 @@
 #include "core/result.h"
 #include "core/units.h"
 #include "db/jobs.h"
+#include "server/own_kernels.h"
 #include "server/plan.h"
 
 namespace warpsweep {
@@ -46,7 +47,7 @@ std::optional<v1::Plan> ActiveJob::PlanFor(const WorkerRecord& worker) {
     return std::nullopt;
   }
   try {
-    return MakePlan(spec, arch, worker.coverage());
+    return MakePlan(spec, arch, {worker.coverage(), LoadOwnSpec(db_, spec)});
   } catch (const Error& error) {
     refused_.insert(worker.id);
     refusal_ = fmt::format("; worker {} cannot take it: {}", worker.id, error.what());

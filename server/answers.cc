@@ -49,7 +49,7 @@ std::vector<v1::Answer> CurrentAnswers(db::Connection& db, const v1::Problem& pr
     for (const v1::Answer& band : db::Bands(db, key)) *answer.add_bands() = band.bands(0);
     evaluated[key.model] = db::CountEvaluated(db, name, key.model);
   }
-  if (const Family* family = FindFamily(problem.kernel())) {
+  if (const Family* family = FindFamily(problem)) {
     std::ranges::copy_if(
         ShippedAnswers(*family), std::back_inserter(answers),
         [&](const v1::Answer& answer) { return ProblemName(answer.problem()) == name; });
@@ -82,7 +82,7 @@ void NarrowToSize(db::Connection& db, uint64_t size, v1::Answer& answer) {
   if (answer.bands().empty())
     return answer.add_notes("it has no size bands, so this is the overall winner");
   const uint64_t largest = answer.bands().rbegin()->max_elements();
-  const Family* family = FindFamily(answer.problem().kernel());
+  const Family* family = FindFamily(answer.problem());
   const bool goes_on =
       family != nullptr ? family->GoesOnBeyond(largest) : largest >= kSaturatingSize;
   const uint64_t wanted = goes_on ? std::min(size, largest) : size;

@@ -24,7 +24,14 @@ bool HasOrigin(const v1::Answer& answer, v1::Origin wanted) {
 
 v1::Problem ResolveProblem(db::Connection& db, const v1::Problem& asked) {
   if (!db::WinnerKeys(db, ProblemName(asked)).empty()) return asked;
-  if (const Family* family = FindFamily(asked.kernel())) return family->Normalize(asked);
+  if (const Family* family = FindFamily(asked)) return family->Normalize(asked);
+  if (IsOwnKernel(asked)) return asked;
+  // A spec's name stands for its latest version that has a winner.
+  for (const v1::Problem& known : db::WinnerProblems(db)) {
+    if (IsOwnKernel(known) && asked.options().empty() &&
+        Lower(known.kernel()) == Lower(Trim(asked.kernel())))
+      return known;
+  }
   std::vector<std::string> names = db::SearchedKernels(db);
   for (const std::string& name : names) {
     if (Lower(name) != Lower(Trim(asked.kernel()))) continue;

@@ -1,7 +1,5 @@
 #include "server/campaign.h"
 
-#include <cmath>
-
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/result.h"
@@ -9,7 +7,9 @@
 #include "db/results.h"
 #include "db/winners.h"
 #include "kernels/registry.h"
+#include "search/bands.h"
 #include "server/history.h"
+#include "server/own_kernels.h"
 #include "server/plan.h"
 #include "server/results.h"
 #include "server/workloads.h"
@@ -25,9 +25,12 @@ double RegressionLimit(const v1::JobSpec& spec) {
 }
 
 Leaderboard MakeLeaderboard(const v1::JobSpec& spec, const v1::Plan& plan) {
-  std::vector<uint64_t> sizes;
-  std::ranges::transform(plan.workloads(), std::back_inserter(sizes), Elements);
-  return Leaderboard(RegressionLimit(spec), sizes);
+  return Leaderboard(RegressionLimit(spec), Sizes(ToVector(plan.workloads())));
+}
+
+std::optional<Spec> LoadNarrowed(db::Connection& db, const v1::JobSpec& spec) {
+  const std::optional<Spec> own = LoadOwnSpec(db, spec);
+  return own ? std::optional(Narrowed(*own, spec)) : std::nullopt;
 }
 
 void AddUsage(v1::Usage& sum, const v1::Usage& part) {
@@ -43,16 +46,20 @@ Campaign::Campaign(db::Connection& db, const v1::Job& job, v1::Search& search)
       job_(job),
       search_(search),
       plan_(db::LoadPlan(db, search.id())),
-      domain_(MakeDomain(plan_)),
-      timetable_(job.spec().budget_seconds()),
+      own_(LoadNarrowed(db, job.spec())),
+      domain_(MakeDomain(plan_, own_)),
+      timetable_(job.spec().budget_seconds(), own_.has_value()),
       seed_(job.spec().has_seed() ? job.spec().seed() : job.id()),
-      leaderboard_(MakeLeaderboard(job.spec(), plan_)) {
+      leaderboard_(MakeLeaderboard(job.spec(), plan_)),
+      inert_(domain_.space().algorithms().front()) {
   const v1::JobSpec& spec = job.spec();
   search.set_budget_seconds(spec.budget_seconds());
   if (spec.has_verify()) {
     search.set_phase(v1::SEARCH_PHASE_CONFIRMING);
     return;
   }
+  for (const std::string& name : own_ ? own_->UnusedParameters() : std::vector<std::string>())
+    Note(InertNote(name));
   StrategyOptions options{spec.strategy(), seed_, spec.max_variants()};
   if (spec.strategy() == v1::STRATEGY_AUTO && !spec.no_warm_start()) {
     options.priors = LoadPriors(db, search, plan_, domain_.space());
@@ -83,7 +90,12 @@ void Campaign::Learn(const v1::Measurement& measurement) {
   if (!measurement.disturbance().empty()) {
     Note("some screening samples are marked, since " + measurement.disturbance());
   }
-  if (measurement.has_failure() || !measurement.same_as().empty()) return;
+  if (measurement.has_failure()) return;
+  const std::string& twin = measurement.same_as();
+  if (own_)
+    inert_.Add(observation->point.indexes,
+               Hash64(twin.empty() ? measurement.variant().name() : twin));
+  if (!twin.empty()) return;
   leaderboard_.Add(*observation, identity->kernel);
   if (search_.environment().origin() == v1::ORIGIN_MEASURED)
     timetable_.ObserveBase(measurement.base_seconds());
@@ -106,6 +118,9 @@ v1::Lease Campaign::NewLease(uint64_t id) {
   lease.set_id(id);
   lease.set_search_id(search_.id());
   *lease.mutable_problem() = plan_.problem();
+  if (own_) {
+    for (const std::string& blob : BlobsOf(plan_.problem(), *own_)) lease.add_blobs(blob);
+  }
   lease.set_seed(Mix(seed_, ++leases_made_));
   return lease;
 }
@@ -192,6 +207,8 @@ void Campaign::EndScreeningIfDue() {
   if (!AtLimit() && job_.spec().strategy() == v1::STRATEGY_EXHAUSTIVE) {
     Note("the budget ran out before the space was covered");
   }
+  for (const std::string& name : inert_.Names(AtLimit() && job_.spec().max_variants() == 0))
+    Note(InertNote(name));
   search_.set_phase(v1::SEARCH_PHASE_CONFIRMING);
 }
 
@@ -202,9 +219,10 @@ const std::optional<v1::Confirm>* Campaign::NextConfirm() const {
 
 void Campaign::StartVerifying(const WorkerRecord& worker) {
   try {
-    verification_ =
-        std::make_unique<Verification>(LoadSubjects(db_, job_.spec(), plan_, worker.environment()),
-                                       RegressionLimit(job_.spec()), timetable_.proof_seconds());
+    verification_ = std::make_unique<Verification>(
+        LoadSubjects(db_, job_.spec(), plan_, NamedVariants(plan_, job_.spec(), own_),
+                     worker.environment()),
+        RegressionLimit(job_.spec()), timetable_.proof_seconds());
   } catch (const Error& error) {
     return Fail(error.what());
   }
@@ -216,7 +234,11 @@ void Campaign::StartVerifying(const WorkerRecord& worker) {
 void Campaign::StartConfirming(const WorkerRecord& worker) {
   confirmer_ = worker.id;
   if (job_.spec().has_verify()) return StartVerifying(worker);
-  Confirmation::Setup setup{.plan = plan_, .sizes_between = worker.coverage() == nullptr};
+  Confirmation::Setup setup{.plan = plan_};
+  if (worker.coverage() == nullptr && sizes_between_) {
+    setup.ladder =
+        own_ ? OwnLadder(*own_, plan_) : SizesBetween(Sizes(ToVector(plan_.workloads())));
+  }
   setup.regression_limit = RegressionLimit(job_.spec());
   setup.most_builds = size_t{2} * worker.info.compilers();
   if (worker.coverage() == nullptr) setup.proof_seconds = timetable_.proof_seconds();
@@ -263,6 +285,20 @@ std::optional<std::string> Campaign::Barred(uint64_t worker) const {
   return errors->second.last;
 }
 
+void Campaign::TakeError(uint64_t worker, const v1::Lease& lease, const std::string& error) {
+  Errors& errors = errors_[worker];
+  errors = {errors.in_a_row + 1, error};
+  const std::vector<uint64_t> sizes = Sizes(ToVector(plan_.workloads()));
+  const auto between = [&](const v1::Heat& heat) {
+    return std::ranges::count(sizes, Elements(heat.workload())) == 0;
+  };
+  // A user's kernel need not work on sizes that nobody asked for.
+  if (!own_ || !confirmation_ || std::ranges::none_of(lease.confirm().heats(), between)) return;
+  Note("no size between the job's is measured, since " + error);
+  sizes_between_ = false;
+  confirmation_.reset();
+}
+
 void Campaign::TakeUnfit(uint64_t worker, const v1::Unfit& unfit) {
   std::vector<Workload> workloads = ToVector(plan_.workloads());
   for (const Workload& workload : unfit.workloads()) {
@@ -285,7 +321,7 @@ void Campaign::TakeUnfit(uint64_t worker, const v1::Unfit& unfit) {
   db::SavePlan(db_, search_.id(), plan_);
 }
 
-void Campaign::TakeConfirm(const v1::ConfirmReport& report) {
+void Campaign::TakeConfirm(const v1::ConfirmReport& report, double seconds_taken) {
   for (const auto& [variant, failure] : report.failures()) {
     Note(fmt::format("finalist {} failed ({}): {}", variant, Word(failure.status()),
                      failure.reason()));
@@ -305,8 +341,10 @@ void Campaign::TakeConfirm(const v1::ConfirmReport& report) {
     return;
   }
   if (search_.failed() == search_.evaluated()) return Fail(WhyAllFailed(db_, search_));
-  const bool timed = search_.environment().origin() == v1::ORIGIN_MEASURED;
-  confirmation_->Take(report, timed ? timetable_.SecondsLeft(search_.elapsed_seconds()) : HUGE_VAL);
+  std::optional<Confirmation::Clock> clock;
+  if (search_.environment().origin() == v1::ORIGIN_MEASURED)
+    clock = {timetable_.SecondsLeft(search_.elapsed_seconds()), seconds_taken};
+  confirmation_->Take(report, clock);
   if (!confirmation_->next()) Publish();
 }
 
@@ -330,7 +368,7 @@ void Campaign::Publish() {
   if (verdict.kept_incumbent)
     Note("the published winner stays, since nothing beat it head to head");
   search_.set_phase(v1::SEARCH_PHASE_DONE);
-  db::Publish(db_, job_.id(), plan_.problem(), search_);
+  db::Publish(db_, job_.id(), plan_, search_);
 }
 
 void Campaign::Accept(const WorkerRecord& worker, const v1::ReportRequest& report) {
@@ -341,8 +379,7 @@ void Campaign::Accept(const WorkerRecord& worker, const v1::ReportRequest& repor
   db::Transaction transaction(db_);
   AddUsage(*search_.mutable_usage(), report.usage());
   if (report.has_error() || (report.has_unfit() && lease.has_confirm())) {
-    Errors& errors = errors_[worker.id];
-    errors = {errors.in_a_row + 1, report.has_error() ? report.error() : report.unfit().reason()};
+    TakeError(worker.id, lease, report.has_error() ? report.error() : report.unfit().reason());
     TakeBack(report.lease_id());
   } else if (report.has_unfit() || outdated) {
     TakeBack(report.lease_id());
@@ -356,7 +393,7 @@ void Campaign::Accept(const WorkerRecord& worker, const v1::ReportRequest& repor
     loans_.erase(report.lease_id());
     db::AddReport(db_, search_.id(), worker.environment_id, report, plan_);
     for (const v1::Measurement& measurement : report.screen().measurements()) Learn(measurement);
-    if (report.has_confirm()) TakeConfirm(report.confirm());
+    if (report.has_confirm()) TakeConfirm(report.confirm(), report.usage().gpu_held_seconds());
   }
   if (Barred(worker.id)) Forget(worker.id);
   EndScreeningIfDue();
@@ -377,7 +414,7 @@ void Campaign::Tick(double seconds) {
 
 void Campaign::Fail(const std::string& error) {
   loans_.clear();
-  const Family* family = FindFamily(plan_.problem().kernel());
+  const Family* family = FindFamily(plan_.problem());
   const bool wrong = error.find(Word(v1::VARIANT_STATUS_WRONG_OUTPUT)) != std::string::npos;
   if (wrong && family != nullptr && !family->info().hazard.empty()) Note(family->info().hazard);
   search_.set_phase(v1::SEARCH_PHASE_FAILED);

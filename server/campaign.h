@@ -9,10 +9,12 @@
 
 #include "db/sqlite.h"
 #include "search/confirmation.h"
+#include "search/inert_parameters.h"
 #include "search/leaderboard.h"
 #include "search/verification.h"
 #include "server/pacing.h"
 #include "server/worker_record.h"
+#include "spec/spec.h"
 
 namespace warpsweep {
 
@@ -75,8 +77,9 @@ class Campaign {
   void StartVerifying(const WorkerRecord& worker);
   // Null until confirming has started.
   const std::optional<v1::Confirm>* NextConfirm() const;
+  void TakeError(uint64_t worker, const v1::Lease& lease, const std::string& error);
   void TakeUnfit(uint64_t worker, const v1::Unfit& unfit);
-  void TakeConfirm(const v1::ConfirmReport& report);
+  void TakeConfirm(const v1::ConfirmReport& report, double seconds_taken);
   void Publish();
   void EndVerifying();
   void EndScreeningIfDue();
@@ -87,11 +90,13 @@ class Campaign {
   const v1::Job& job_;
   v1::Search& search_;
   v1::Plan plan_;
+  const std::optional<Spec> own_;  // A user's kernel, with the job's ranges.
   const Domain domain_;
   Timetable timetable_;
   const uint64_t seed_;
   std::unique_ptr<Strategy> strategy_;
   Leaderboard leaderboard_;
+  InertParameters inert_;
 
   uint64_t proposed_ = 0;  // Variants evaluated, on loan or queued.
   bool exhausted_ = false;
@@ -101,6 +106,7 @@ class Campaign {
   std::map<uint64_t, Errors> errors_;            // By worker.
   double unsaved_seconds_ = 0;
 
+  bool sizes_between_ = true;
   std::unique_ptr<Confirmation> confirmation_;
   std::unique_ptr<Verification> verification_;  // In its place, for a job that verifies.
   uint64_t confirmer_ = 0;                      // The worker that it is bound to.

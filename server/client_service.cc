@@ -4,7 +4,10 @@
 #include "core/result.h"
 #include "db/jobs.h"
 #include "server/best.h"
+#include "server/blobs.h"
 #include "server/describe.h"
+#include "server/own_kernels.h"
+#include "server/record.h"
 #include "server/recordings.h"
 #include "server/results.h"
 #include "server/rpc.h"
@@ -28,6 +31,13 @@ class ClientService : public v1::ClientService::Service {
       : reader_(std::move(reader)),
         scheduler_(scheduler),
         reference_gpus_(std::move(reference_gpus)) {}
+
+  Status UploadBlob(ServerContext*, grpc::ServerReader<v1::UploadBlobRequest>* reader,
+                    v1::UploadBlobResponse* response) override {
+    return Guarded([&] {
+      response->set_added(ReceiveBlob(Writer(), [&](auto* part) { return reader->Read(part); }));
+    });
+  }
 
   Status SubmitJob(ServerContext*, const v1::SubmitJobRequest* request,
                    v1::SubmitJobResponse* response) override {
@@ -103,7 +113,10 @@ class ClientService : public v1::ClientService::Service {
 
   Status DescribeSpace(ServerContext*, const v1::DescribeSpaceRequest* request,
                        v1::DescribeSpaceResponse* response) override {
-    return Guarded([&] { *response = warpsweep::DescribeSpace(request->spec()); });
+    return Guarded([&] {
+      const auto own = Read([&](db::Connection& db) { return LoadOwnSpec(db, request->spec()); });
+      *response = warpsweep::DescribeSpace(request->spec(), own);
+    });
   }
 
   Status ListKernels(ServerContext*, const v1::ListKernelsRequest*,
@@ -154,6 +167,15 @@ class ClientService : public v1::ClientService::Service {
       }
       if (context->IsCancelled()) throw Failed("the recording did not arrive whole");
       *response = Writer().Import(recording);
+    });
+  }
+
+  Status ExportRecord(ServerContext*, const v1::ExportRecordRequest* request,
+                      grpc::ServerWriter<v1::ExportRecordResponse>* writer) override {
+    return Guarded([&] {
+      for (const v1::ExportRecordResponse& part :
+           Read([&](db::Connection& db) { return warpsweep::ExportRecord(db, *request); }))
+        writer->Write(part);
     });
   }
 

@@ -13,6 +13,7 @@
 #include "db/database.h"
 #include "os/paths.h"
 #include "proto/channel.h"
+#include "server/describe.h"
 #include "server/ownership.h"
 #include "server/plan.h"
 #include "server/scheduler.h"
@@ -111,8 +112,13 @@ std::string Coordinator::AddressFor(const std::string& database) {
   return Ownership::AddressOf(database);
 }
 
-void Coordinator::CheckSpec(const v1::JobSpec& spec, const v1::Plan* coverage) {
-  NormalizeSpec(spec, coverage);
+void Coordinator::CheckSpec(const v1::JobSpec& spec, const v1::Plan* coverage,
+                            const std::optional<Spec>& own) {
+  NormalizeSpec(spec, {coverage, own});
+}
+
+v1::DescribeSpaceResponse Coordinator::DescribeSpace(const v1::JobSpec& spec, const Spec& own) {
+  return warpsweep::DescribeSpace(spec, own);
 }
 
 }  // namespace warpsweep

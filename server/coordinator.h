@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "spec/spec.h"
+#include "warpsweep/v1/client_service.pb.h"
 #include "warpsweep/v1/job.pb.h"
 
 namespace warpsweep {
@@ -37,8 +39,13 @@ class Coordinator {
   // Of the coordinator that is running on a database, or empty.
   static std::string AddressFor(const std::string& database);
 
-  // Throws what submitting would, with no database. `coverage` is that of the job's recording.
-  static void CheckSpec(const v1::JobSpec& spec, const v1::Plan* coverage);
+  // Throws what submitting would, with no database. `coverage` is that of the job's recording, and
+  // `own` the user's kernel that it names.
+  static void CheckSpec(const v1::JobSpec& spec, const v1::Plan* coverage,
+                        const std::optional<Spec>& own = {});
+
+  // As the RPC, of a spec that has not been uploaded.
+  static v1::DescribeSpaceResponse DescribeSpace(const v1::JobSpec& spec, const Spec& own);
 
  private:
   struct Parts;

@@ -5,16 +5,26 @@
 #include <algorithm>
 
 #include "kernels/registry.h"
+#include "server/own_kernels.h"
 #include "server/plan.h"
 
 namespace warpsweep {
 
-v1::DescribeSpaceResponse DescribeSpace(const v1::JobSpec& spec) {
-  const v1::JobSpec normal = NormalizeSpec(spec, nullptr);
+v1::DescribeSpaceResponse DescribeSpace(const v1::JobSpec& spec, const std::optional<Spec>& own) {
+  const v1::JobSpec normal = NormalizeSpec(spec, {.own = own});
   v1::DescribeSpaceResponse response;
-  *response.mutable_plan() = MakePlan(normal, normal.arch(), nullptr);
-  const Domain domain = MakeDomain(response.plan());
-  response.set_size(domain.space().size());
+  *response.mutable_plan() = MakePlan(normal, normal.arch(), {.own = own});
+  response.set_size(Space(response.plan().space()).size());
+  if (own) {
+    if (const auto valid = Narrowed(*own, normal).CountValid()) response.set_valid(*valid);
+    // Its fingerprint means nothing without the sources.
+    if (!own->runnable()) {
+      response.mutable_plan()->mutable_problem()->clear_options();
+      response.mutable_plan()->mutable_problem()->clear_spec_sha256();
+    }
+    return response;
+  }
+  const Domain domain = MakeDomain(response.plan(), own);
   if (const auto valid = domain.CountValid()) response.set_valid(*valid);
   if (const auto distinct = domain.CountDistinct()) response.set_distinct(*distinct);
   for (const AlgorithmInfo& algorithm : GetFamily(normal.problem().kernel()).info().algorithms) {

@@ -23,7 +23,7 @@ constexpr size_t kMaxSeeds = 7;  // Too few for a model, which their made-up sco
 
 // A variant without an optional parameter is the same as one with 0.
 v1::Variant WithOptional(const v1::Plan& plan, v1::Variant variant) {
-  const Family* family = FindFamily(plan.problem().kernel());
+  const Family* family = FindFamily(plan.problem());
   if (family == nullptr) return variant;
   for (const AlgorithmInfo& algorithm : family->info().algorithms) {
     for (const ParameterInfo& parameter : algorithm.parameters) {
@@ -129,17 +129,16 @@ std::vector<Prior> LoadPriors(db::Connection& db, const v1::Search& search, cons
 
 std::vector<Verification::Subject> LoadSubjects(db::Connection& db, const v1::JobSpec& spec,
                                                 const v1::Plan& plan,
+                                                const std::vector<v1::Variant>& named,
                                                 const v1::Environment& environment) {
+  const Family* family = FindFamily(plan.problem());
   std::vector<Verification::Subject> subjects;
-  for (const v1::Variant& variant : NamedVariants(plan, spec)) {
+  for (const v1::Variant& variant : named) {
     v1::Result& result =
         subjects.emplace_back(Verification::Subject{OnPlan(MakeResult(variant, {}, {}), plan)})
             .result;
-    if (environment.origin() != v1::ORIGIN_MEASURED) continue;
-    result.set_policy(GetFamily(plan.problem().kernel())
-                          .Resolve(plan.problem(), variant)
-                          .value_or(Policy())
-                          .text);
+    if (environment.origin() != v1::ORIGIN_MEASURED || family == nullptr) continue;
+    result.set_policy(family->Resolve(plan.problem(), variant).value_or(Policy()).text);
   }
   if (!subjects.empty()) return subjects;
 

@@ -22,6 +22,7 @@ std::vector<Prior> LoadPriors(db::Connection& db, const v1::Search& search, cons
 // for the GPU. Throws if there are none.
 std::vector<Verification::Subject> LoadSubjects(db::Connection& db, const v1::JobSpec& spec,
                                                 const v1::Plan& plan,
+                                                const std::vector<v1::Variant>& named,
                                                 const v1::Environment& environment);
 
 // Adds the published winner and bands, which a new winner must beat. A replay can time only those

@@ -14,7 +14,8 @@ namespace warpsweep {
 class Timetable {
  public:
   // 0 is no limit.
-  explicit Timetable(double budget_seconds) : budget_(budget_seconds) {}
+  Timetable(double budget_seconds, bool own_kernel)
+      : budget_(budget_seconds), own_kernel_(own_kernel) {}
 
   // Of a lease that compiled kernels.
   void ObserveLease(double seconds, const v1::Usage& usage) {
@@ -52,13 +53,16 @@ class Timetable {
 
  private:
   // For confirming: nvcc's start, a finalist or two for each compiler, and some hundreds of samples
-  // on every workload.
+  // on every workload. A user's kernel is not built again, but its samples cost more.
   double Reserve() const {
-    const double expected = 7 + kernel_seconds_ + 800 * round_seconds_;
-    return std::min(std::max({std::min(budget_ / 8, 60.0), expected}), 0.45 * budget_);
+    const double expected =
+        own_kernel_ ? 1 + 2400 * round_seconds_ : 7 + kernel_seconds_ + 800 * round_seconds_;
+    const double least = std::min(budget_ / (own_kernel_ ? 16 : 8), 60.0);
+    return std::min(std::max(least, expected), 0.45 * budget_);
   }
 
   double budget_;
+  bool own_kernel_;
   double typical_lease_ = 0;  // Of the slower ones.
   double kernel_seconds_ = 0;
   double round_seconds_ = 0;

@@ -12,6 +12,7 @@
 #include "kernels/ranges.h"
 #include "kernels/registry.h"
 #include "kernels/variant_name.h"
+#include "server/own_kernels.h"
 #include "server/workloads.h"
 
 namespace warpsweep {
@@ -23,10 +24,30 @@ constexpr int kMaxSizes = 64;
 constexpr int kMaxNamed = 64;
 constexpr uint32_t kMaxMinSamples = 1000;
 
-// Another tool's recording has no options, whatever its kernel is called.
-bool IsBuiltIn(const v1::Problem& problem, const v1::Plan* coverage) {
-  return coverage == nullptr ||
-         (FindFamily(problem.kernel()) != nullptr && !coverage->problem().options().empty());
+v1::Problem NormalProblem(const v1::Problem& problem, const Subject& subject) {
+  if (subject.own) {
+    if (!problem.source().empty() ||
+        problem.options().size() > problem.options().count(kSpecOption)) {
+      throw BadInput("a spec takes no --type, --offset, --set or --source; say it in the file");
+    }
+    v1::Problem normal = subject.own->problem();
+    normal.set_spec_sha256(problem.spec_sha256());  // Another client may serialise it otherwise.
+    return normal;
+  }
+  // Another tool's recording has no options, whatever its kernel is called.
+  if (subject.coverage != nullptr &&
+      (FindFamily(problem) == nullptr || subject.coverage->problem().options().empty())) {
+    return problem;
+  }
+  if (IsOwnKernel(problem)) throw BadInput("a job needs the spec itself; name its file");
+  return GetFamily(problem.kernel()).Normalize(problem);
+}
+
+std::vector<Workload> Workloads(const v1::JobSpec& spec, const Subject& subject) {
+  if (subject.coverage != nullptr) return RecordedWorkloads(*subject.coverage, spec);
+  if (subject.own)
+    return Narrowed(*subject.own, spec).Workloads({spec.sizes().begin(), spec.sizes().end()});
+  return FamilyWorkloads(GetFamily(spec.problem().kernel()), spec);
 }
 
 void CheckLimits(const v1::JobSpec& spec) {
@@ -71,6 +92,20 @@ v1::Plan RecordedPlan(const v1::JobSpec& spec, const v1::Plan& coverage) {
   return plan;
 }
 
+v1::Plan OwnPlan(const v1::JobSpec& spec, const Spec& own, int arch) {
+  if (arch != 0 && !own.Target(arch)) {
+    const v1::SpecText& needed = own.message().arch();
+    throw BadInput("{}: the kernel needs {}, so it cannot run on sm_{}", needed.where(),
+                   needed.text(), arch);
+  }
+  v1::Plan plan;
+  *plan.mutable_problem() = spec.problem();
+  *plan.mutable_space() = Narrowed(own, spec).space().ToProto();
+  *plan.mutable_base() = own.base();
+  SetWorkloads(plan, Workloads(spec, {.own = own}), spec);
+  return plan;
+}
+
 v1::Plan FamilyPlan(const v1::JobSpec& spec, int arch) {
   const Family& family = GetFamily(spec.problem().kernel());
   if (spec.problem().options().contains("source") && spec.problem().source().empty()) {
@@ -96,15 +131,11 @@ v1::Plan FamilyPlan(const v1::JobSpec& spec, int arch) {
 
 }  // namespace
 
-v1::JobSpec NormalizeSpec(v1::JobSpec spec, const v1::Plan* coverage) {
+v1::JobSpec NormalizeSpec(v1::JobSpec spec, const Subject& subject) {
   CheckLimits(spec);
-  if (IsBuiltIn(spec.problem(), coverage)) {
-    *spec.mutable_problem() = GetFamily(spec.problem().kernel()).Normalize(spec.problem());
-  }
+  *spec.mutable_problem() = NormalProblem(spec.problem(), subject);
   NormalizeAxes(spec);
-  NameWeighted(coverage != nullptr ? RecordedWorkloads(*coverage, spec)
-                                   : FamilyWorkloads(GetFamily(spec.problem().kernel()), spec),
-               spec);
+  NameWeighted(Workloads(spec, subject), spec);
   if (spec.strategy() == v1::STRATEGY_UNSPECIFIED) spec.set_strategy(v1::STRATEGY_AUTO);
   if (spec.budget_seconds() == 0 && spec.strategy() != v1::STRATEGY_EXHAUSTIVE) {
     spec.set_budget_seconds(kDefaultBudgetSeconds);
@@ -112,15 +143,18 @@ v1::JobSpec NormalizeSpec(v1::JobSpec spec, const v1::Plan* coverage) {
   if (!spec.arch().empty()) {
     spec.set_arch(Lower(Trim(spec.arch())) == kAllArchs ? kAllArchs : ParseArch(spec.arch()));
   }
-  NamedVariants(MakePlan(spec, spec.arch(), coverage), spec);
+  NamedVariants(MakePlan(spec, spec.arch(), subject), spec, subject.own);
   return spec;
 }
 
-v1::Plan MakePlan(const v1::JobSpec& spec, const std::string& arch, const v1::Plan* coverage) {
-  return coverage != nullptr ? RecordedPlan(spec, *coverage) : FamilyPlan(spec, ArchNumber(arch));
+v1::Plan MakePlan(const v1::JobSpec& spec, const std::string& arch, const Subject& subject) {
+  if (subject.coverage != nullptr) return RecordedPlan(spec, *subject.coverage);
+  return subject.own ? OwnPlan(spec, *subject.own, ArchNumber(arch))
+                     : FamilyPlan(spec, ArchNumber(arch));
 }
 
-std::vector<v1::Variant> NamedVariants(const v1::Plan& plan, const v1::JobSpec& spec) {
+std::vector<v1::Variant> NamedVariants(const v1::Plan& plan, const v1::JobSpec& spec,
+                                       const std::optional<Spec>& own) {
   if (spec.verify().variants_size() > kMaxNamed)
     throw BadInput("at most {} variants can be verified at once", kMaxNamed);
   const Space space(plan.space());
@@ -128,19 +162,22 @@ std::vector<v1::Variant> NamedVariants(const v1::Plan& plan, const v1::JobSpec& 
   for (const std::string& name : spec.verify().variants()) {
     if (Lower(Trim(name)) == kBase)
       throw BadInput("the base is what variants are measured against; name another");
-    if (space.algorithms().front().listed.empty()) {
-      variants.push_back(ParseVariant(GetFamily(plan.problem().kernel()), plan.problem(), name));
-    } else {
+    if (!space.algorithms().front().listed.empty()) {
       variants.push_back(ListedVariant(space, Trim(name)));
+    } else if (own) {
+      variants.push_back(ParseOwnVariant(*own, name));
+    } else {
+      variants.push_back(ParseVariant(GetFamily(plan.problem().kernel()), plan.problem(), name));
     }
   }
   return variants;
 }
 
-Domain MakeDomain(const v1::Plan& plan) {
+Domain MakeDomain(const v1::Plan& plan, const std::optional<Spec>& own) {
   Space space(plan.space());
   // A recording's rows were distinct and legal when it was made.
   if (!space.algorithms().front().listed.empty()) return Domain(std::move(space));
+  if (own) return own->MakeDomain();
   return GetFamily(plan.problem().kernel()).MakeDomain(plan.problem(), std::move(space));
 }
 

@@ -104,7 +104,7 @@ v1::Recording ExportRecording(db::Connection& db, const v1::ExportRecordingReque
     auto& to = pooled[{variant, WorkloadName(workload)}];
     to.insert(to.end(), from.gpu_seconds().begin(), from.gpu_seconds().end());
   };
-  db::ForEachReport(db, search.id(), [&](const v1::ReportRequest& report) {
+  db::ForEachReport(db, search.id(), [&](const v1::ReportRequest& report, const v1::Environment&) {
     for (int w = 0; w < report.screen().base_size(); ++w) {
       pool(kBase, plan.workloads(w), report.screen().base(w));
     }
@@ -171,7 +171,7 @@ v1::ImportRecordingResponse ImportRecording(db::Connection& db, const v1::Record
     db::AddSearch(db, job.id(), search, plan);
     db::AddReport(db, search.id(), db::RegisterEnvironment(db, environment),
                   AsReport(recording, lease), plan);
-    db::Publish(db, job.id(), plan.problem(), search);
+    db::Publish(db, job.id(), plan, search);
   }
   response.set_added(earlier.empty());
   *response.mutable_job() = db::LoadJob(db, earlier.empty() ? job.id() : earlier.front());

@@ -75,7 +75,7 @@ std::string WhyAllFailed(db::Connection& db, const v1::Search& search) {
     if (kind.count++ == 0)
       kind.example = result.variant().name() + ": " + result.failure().reason();
   });
-  if (kinds.empty()) return "the space holds no variant that CUB can compile; widen the ranges";
+  if (kinds.empty()) return "the space holds no variant that is valid; widen the ranges";
   std::vector<std::string> parts;
   parts.reserve(kinds.size());
   for (const auto& [status, kind] : kinds) {

@@ -7,12 +7,14 @@
 #include "core/error.h"
 #include "core/result.h"
 #include "core/text.h"
+#include "db/blobs.h"
 #include "db/jobs.h"
 #include "db/results.h"
 #include "kernels/registry.h"
 #include "os/clock.h"
 #include "proto/channel.h"
 #include "server/import_winners.h"
+#include "server/own_kernels.h"
 #include "server/plan.h"
 #include "server/recordings.h"
 #include "server/report_check.h"
@@ -33,6 +35,7 @@ Scheduler::Scheduler(std::unique_ptr<db::Connection> db, Options options)
       last_number_(db::NewEpoch(*db_) << kEpochShift),
       last_tick_(SteadySeconds()),
       settled_at_(last_tick_ + (options.adopt_jobs ? options.worker_seconds : 0)) {
+  db::DropPartialBlobs(*db_);
   if (options.adopt_jobs) {
     const absl::MutexLock lock(&mutex_);
     for (const uint64_t id : db::UnfinishedJobs(*db_)) Activate(db::LoadJob(*db_, id));
@@ -105,7 +108,7 @@ v1::SubmitJobResponse Scheduler::Submit(v1::SubmitJobRequest request) {
   for (const auto& [id, worker] : workers_) {
     const bool named =
         spec.recording_sha256().empty()
-            ? FindFamily(spec.problem().kernel()) == nullptr &&
+            ? FindFamily(spec.problem()) == nullptr && spec.problem().spec_sha256().empty() &&
                   spec.problem().kernel() == worker.info.coverage().problem().kernel()
             : spec.recording_sha256() == worker.environment().recording_sha256();
     if (named) coverage = worker.coverage();
@@ -114,7 +117,9 @@ v1::SubmitJobResponse Scheduler::Submit(v1::SubmitJobRequest request) {
     throw BadInput(
         "no worker replays the job's recording; start one with `warpsweep worker --replay`");
   }
-  *request.mutable_spec() = NormalizeSpec(spec, coverage);
+  const std::optional<Spec> own = LoadOwnSpec(*db_, spec);
+  if (own && !own->runnable()) throw BadInput("the spec has no kernel source, so it cannot run");
+  *request.mutable_spec() = NormalizeSpec(spec, {coverage, own});
 
   std::set<uint64_t> active;
   for (const ActiveJob& job : jobs_) active.insert(job.job().id());
@@ -153,6 +158,11 @@ v1::ImportRecordingResponse Scheduler::Import(const v1::Recording& recording) {
 v1::ImportWinnersResponse Scheduler::Import(const v1::ImportWinnersRequest& request) {
   const absl::MutexLock lock(&mutex_);
   return ImportWinners(*db_, request);
+}
+
+void Scheduler::Use(const std::function<void(db::Connection&)>& use) {
+  const absl::MutexLock lock(&mutex_);
+  use(*db_);
 }
 
 void Scheduler::Amend(v1::Job& job) {

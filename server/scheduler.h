@@ -28,6 +28,9 @@ class Scheduler {
   v1::ImportWinnersResponse Import(const v1::ImportWinnersRequest& request);
   std::vector<v1::Worker> ListWorkers();
 
+  // Lends its connection for a moment, for what has no bearing on jobs.
+  void Use(const std::function<void(db::Connection&)>& use);
+
   // Marks a stored job as failed if it was dropped for an error that could not be stored either,
   // such as a full disk.
   void Amend(v1::Job& job);

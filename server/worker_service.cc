@@ -1,3 +1,4 @@
+#include "server/blobs.h"
 #include "server/rpc.h"
 #include "server/scheduler.h"
 #include "server/services.h"
@@ -23,6 +24,14 @@ class WorkerService : public v1::WorkerService::Service {
   grpc::Status Report(grpc::ServerContext*, const v1::ReportRequest* request,
                       v1::ReportResponse* response) override {
     return Guarded([&] { *response = scheduler_.Report(*request); });
+  }
+
+  grpc::Status FetchBlob(grpc::ServerContext*, const v1::FetchBlobRequest* request,
+                         grpc::ServerWriter<v1::FetchBlobResponse>* writer) override {
+    return Guarded([&] {
+      SendBlob(scheduler_, request->sha256(),
+               [&](const auto& part) { return writer->Write(part); });
+    });
   }
 
   grpc::Status Leave(grpc::ServerContext*, const v1::LeaveRequest* request,

@@ -102,7 +102,7 @@ void NormalizeAxes(v1::JobSpec& spec) {
   }
   for (v1::Axis& axis : *spec.mutable_axes()) {
     axis.set_name(Trim(axis.name()));
-    if (FindFamily(spec.problem().kernel()) != nullptr) axis.set_name(Lower(axis.name()));
+    if (FindFamily(spec.problem()) != nullptr) axis.set_name(Lower(axis.name()));
     const std::map<Value, double> values = PairValues(axis);
     axis.clear_values();
     for (const auto& [value, weight] : values) {

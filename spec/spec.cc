@@ -208,6 +208,28 @@ const google::protobuf::RepeatedPtrField<v1::SpecFile>& Spec::headers() const {
 
 std::string Spec::Fingerprint() const { return spec::Fingerprint(message(), parts_->base_values); }
 
+v1::Problem Spec::problem() const {
+  v1::Problem problem;
+  problem.set_kernel(message().name());
+  (*problem.mutable_options())[kSpecOption] = Fingerprint().substr(0, 16);
+  problem.set_spec_sha256(Sha256(message().SerializeAsString()));
+  return problem;
+}
+
+Spec Spec::WithAxis(const std::string& name, const std::vector<Value>& values) const {
+  v1::KernelSpec changed = message();
+  std::vector<std::string> names;
+  for (v1::SpecAxis& axis : *changed.mutable_axes()) {
+    if (names.emplace_back(axis.name()) != name) continue;
+    if (axis.fixed()) throw BadAt(axis.where(), "{} is fixed; change it in the file", name);
+    axis.clear_values();
+    for (const Value& value : values) *axis.add_values() = ToProto(value);
+    return Spec(std::move(changed));
+  }
+  throw BadInput("{} has no axis {}; {}", message().name(), Quote(name),
+                 names.empty() ? "declare it under [workloads]" : Suggest(name, names));
+}
+
 Spec Spec::WithRanges(const std::map<std::string, std::string>& ranges) const {
   v1::KernelSpec changed = message();
   std::vector<std::string> names;
@@ -285,6 +307,13 @@ spec::Compilation Spec::CompileReference() const {
 Program Spec::FlattenReference(const Workload& workload) const {
   Budget budget(spec::kMaxEvaluationSteps);
   return parts_->Flatten(parts_->Choose(true), parts_->base_values, workload, budget);
+}
+
+Spec SpecFromBlob(const std::string& bytes) {
+  v1::KernelSpec message;
+  if (!message.ParseFromString(bytes))
+    throw BadInput("the job's spec is not a serialised KernelSpec");
+  return Spec(std::move(message));
 }
 
 }  // namespace warpsweep

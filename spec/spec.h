@@ -28,6 +28,12 @@ class Spec {
   // the axes' values and places in files, but not the base.
   std::string Fingerprint() const;
 
+  // What its jobs and winners are stored under. It names message(), serialised, as a blob.
+  v1::Problem problem() const;
+
+  // The same spec with other values of an axis.
+  Spec WithAxis(const std::string& name, const std::vector<Value>& values) const;
+
   // The same spec with the ranges that a user gives with --param. The base stays.
   Spec WithRanges(const std::map<std::string, std::string>& ranges) const;
 
@@ -75,5 +81,8 @@ class Spec {
 
   std::shared_ptr<const Parts> parts_;
 };
+
+// From the blob that Spec::problem() names.
+Spec SpecFromBlob(const std::string& bytes);
 
 }  // namespace warpsweep

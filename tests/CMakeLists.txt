@@ -26,12 +26,13 @@ warpsweep_library(warpsweep_fuzz_entries
 warpsweep_suite(kernels USES warpsweep_test_variants)
 warpsweep_suite(db USES warpsweep_db)
 warpsweep_suite(worker USES warpsweep_proof warpsweep_worker)
-warpsweep_suite(server USES warpsweep_session warpsweep_worker)
+warpsweep_suite(server USES warpsweep_session warpsweep_spec_formats warpsweep_worker)
 warpsweep_suite(cli USES warpsweep_os nlohmann_json::nlohmann_json)
 add_dependencies(cli_tests programs)
 
 if(WARPSWEEP_CUDA)
-  warpsweep_suite(compile USES warpsweep_gpu_worker warpsweep_test_variants warpsweep_winner_formats)
+  warpsweep_suite(compile
+    USES warpsweep_gpu_worker warpsweep_spec_formats warpsweep_test_variants warpsweep_winner_formats)
   target_compile_definitions(compile_tests PRIVATE WARPSWEEP_NVCC="${CMAKE_CUDA_COMPILER}")
   add_dependencies(compile_tests programs)
   add_test(NAME Example.UseHeaderBuilds
@@ -42,7 +43,10 @@ if(WARPSWEEP_CUDA)
   set_tests_properties(Example.UseHeaderBuilds PROPERTIES
     ENVIRONMENT WARPSWEEP_DB=${PROJECT_BINARY_DIR}/none.db)
   # They take turns on the GPU, since each would see the others as a disturbance.
-  warpsweep_suite(gpu USES warpsweep_gpu_worker warpsweep_test_variants PROPERTIES RESOURCE_LOCK gpu)
+  warpsweep_suite(gpu
+    USES warpsweep_gpu_worker warpsweep_session warpsweep_spec_formats warpsweep_test_variants
+    PROPERTIES RESOURCE_LOCK gpu)
   warpsweep_embed(gpu_tests PlantedSource FILES gpu/planted.cuh)
+  warpsweep_embed(gpu_tests OwnSources FILES gpu/features.cuh gpu/planted_variants.cuh)
   add_dependencies(gpu_tests programs)
 endif()

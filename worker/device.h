@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -43,6 +44,9 @@ class Device {
   virtual ~Device() = default;
 
   virtual v1::RegisterRequest Describe() const = 0;
+
+  // Where it looks for a lease's blobs, each under its SHA-256. Empty if it needs none.
+  virtual std::filesystem::path BlobFolder() const { return {}; }
 
   // Thread-safe. A confirm lease says whether it needs variants exactly as a user would get them.
   // Throws soon after `stop`.

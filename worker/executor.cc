@@ -24,6 +24,7 @@ void Executor::Run(const v1::Lease& lease, const std::stop_token& stop, v1::Repo
   std::vector<Workload> workloads = ToVector(lease.screen().workloads());
   for (const v1::Heat& heat : lease.confirm().heats()) workloads.push_back(heat.workload());
 
+  if (fetch_) fetch_(lease, stop);
   std::vector<Program> programs = device_.Build(lease, variants, stop);
   v1::Usage& usage = *report.mutable_usage();
   for (const Program& program : programs) {

@@ -2,6 +2,7 @@
 
 #include <absl/synchronization/mutex.h>
 
+#include <functional>
 #include <memory>
 #include <stop_token>
 
@@ -13,7 +14,9 @@ namespace warpsweep {
 // turns on the GPU.
 class Executor {
  public:
-  explicit Executor(Device& device) : device_(device) {}
+  // `fetch` brings a lease's blobs to the device's folder.
+  using Fetch = std::function<void(const v1::Lease&, const std::stop_token&)>;
+  explicit Executor(Device& device, Fetch fetch = {}) : device_(device), fetch_(std::move(fetch)) {}
 
   // Never throws: what goes wrong is in the report, whose worker_id is left to the caller.
   v1::ReportRequest Execute(const v1::Lease& lease, const std::stop_token& stop);
@@ -31,6 +34,7 @@ class Executor {
   void Run(const v1::Lease& lease, const std::stop_token& stop, v1::ReportRequest& report);
 
   Device& device_;
+  const Fetch fetch_;
   absl::Mutex gpu_;
   std::unique_ptr<Memory> memory_ ABSL_GUARDED_BY(gpu_);
 };

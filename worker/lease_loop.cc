@@ -10,6 +10,7 @@
 #include "os/paths.h"
 #include "proto/channel.h"
 #include "warpsweep/v1/worker_service.grpc.pb.h"
+#include "worker/blob_fetcher.h"
 #include "worker/executor.h"
 
 namespace warpsweep {
@@ -35,7 +36,8 @@ class LeaseLoop::Impl {
   Impl(const std::string& address, Device& device)
       : stub_(v1::WorkerService::NewStub(Dial(address))),
         registration_(device.Describe()),
-        executor_(device) {
+        fetcher_(*stub_, device.BlobFolder()),
+        executor_(device, std::bind_front(&BlobFetcher::Fetch, &fetcher_)) {
     registration_.set_protocol_version(kProtocolVersion);
     registration_.set_host(HostName());
     if (const grpc::Status status = Register({}); !status.ok()) {
@@ -138,6 +140,7 @@ class LeaseLoop::Impl {
 
   std::unique_ptr<v1::WorkerService::Stub> stub_;
   v1::RegisterRequest registration_;
+  BlobFetcher fetcher_;
   Executor executor_;
   // After construction, only the poller touches these two.
   uint64_t worker_id_ = 0;

@@ -1,17 +1,31 @@
 #include "worker/screener.h"
 
+#include "core/result.h"
+
 namespace warpsweep {
 namespace {
 
 // The base is timed in proportion to the variants, so it follows drift at little cost.
 constexpr size_t kWindowSamples = 63;
 constexpr int kFirstSamples = 31;
+constexpr double kFirstSeconds = 3;  // A slow base gets fewer.
 constexpr int kSamplesPerBaseSample = 6;
 constexpr double kStaleSeconds = 5;
 
 constexpr size_t kMaxTwins = 8192;
 
 }  // namespace
+
+int Screener::FirstSamples(const Program& base, const Workload& workload, const Window& window) {
+  double seconds = window.baseline.seconds;
+  if (seconds == 0) {
+    v1::Samples probe;
+    if (const auto mishap = bench_.Time({{&base, &workload, 1, &probe}}))
+      ThrowBaseFailed(mishap->failure);
+    seconds = probe.gpu_seconds(0);
+  }
+  return static_cast<int>(std::clamp<double>(kFirstSeconds / seconds, 3, kFirstSamples));
+}
 
 std::vector<Baseline> Screener::TimeBase(const v1::Screen& screen, const Program& base,
                                          v1::ScreenReport& report) {
@@ -22,11 +36,13 @@ std::vector<Baseline> Screener::TimeBase(const v1::Screen& screen, const Program
   for (int w = 0; w < screen.workloads_size(); ++w) {
     Window& window = *windows.emplace_back(&windows_[WorkloadName(screen.workloads(w))]);
     const bool calmed = window.disturbed && bench_.device().Disturbance(start).empty();
-    if (calmed || start - window.updated > kStaleSeconds) window.seconds.clear();
+    if (calmed || start - window.updated > kStaleSeconds + kWindowSamples * window.baseline.seconds)
+      window.seconds.clear();
     // Every lease has at least one sample of its own.
     const int least = report.base(w).gpu_seconds().empty() ? 1 : 0;
     const int due = std::clamp(window.others / kSamplesPerBaseSample, least, kFirstSamples);
-    const int count = window.seconds.empty() ? kFirstSamples : due;
+    const int count =
+        window.seconds.empty() ? FirstSamples(base, screen.workloads(w), window) : due;
     if (count > 0) shots.push_back({&base, &screen.workloads(w), count, &fresh[w]});
   }
   if (const auto mishap = shots.empty() ? std::nullopt : bench_.Time(shots)) {
@@ -43,7 +59,7 @@ std::vector<Baseline> Screener::TimeBase(const v1::Screen& screen, const Program
         window.seconds.insert(window.seconds.begin(), seconds.begin(), seconds.end());
         window.seconds.resize(std::min(window.seconds.size(), kWindowSamples));
       }
-      report.mutable_base(w)->MergeFrom(fresh[w]);
+      Append(fresh[w], *report.mutable_base(w));
       window.baseline = MakeBaseline(window.seconds);
       // With more workloads the window spans more time, and their errors average out in the score.
       const size_t recent = std::max(kWindowSamples / windows.size(), kWindowSamples / 3);

@@ -28,6 +28,8 @@ class Screener {
     int others = 0;  // Samples of variants since then.
   };
 
+  // How many samples an empty window gets.
+  int FirstSamples(const Program& base, const Workload& workload, const Window& window);
   // Takes the samples that are due, for the windows and the report.
   std::vector<Baseline> TimeBase(const v1::Screen& screen, const Program& base,
                                  v1::ScreenReport& report);

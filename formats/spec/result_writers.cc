@@ -118,6 +118,20 @@ Json ProblemSize(const Workload& workload) {
   return size;
 }
 
+std::string WisdomLine(const Json& values, const v1::Speedup& speedup, const std::string& model) {
+  Json record;
+  for (const Json& value : values) record["config"].push_back(value);
+  Json& size = record["problem_size"] = ProblemSize(speedup.workload());
+  if (size.empty()) size.push_back(1);
+  if (std::ranges::any_of(size, [](const Json& side) { return side > UINT32_MAX; })) {
+    throw BadInput("workload {} is beyond Kernel Launcher's limit of 32 bits; tune a smaller size",
+                   WorkloadName(speedup.workload()));
+  }
+  record["time"] = speedup.seconds() * 1e3;
+  record["environment"]["device_name"] = model;
+  return Line(record) + "\n";
+}
+
 const char* Invalidity(const Row& row) {
   if (!row.failed()) return "correct";
   const v1::VariantStatus status = row.recorded->failure().status();
@@ -194,32 +208,24 @@ std::string FormatKernelTunerCache(const v1::Recording& recording, std::optional
   return fmt::format("{},\n\"cache\": {{\n{}}}\n}}", text, Join(lines, ",\n"));
 }
 
-std::string FormatWisdom(const v1::Recording& recording) {
-  const Table table(recording);
+std::string FormatWisdom(const std::vector<v1::Answer>& answers) {
+  const Json base = ToJson(answers.front().base().params());
   Json head;
   head["version"] = "1.0";
   head["objective"] = "time";
-  head["key"] = recording.problem().kernel();
-  head["tunable_parameters"] = table.names;
+  head["key"] = answers.front().problem().kernel();
+  for (const auto& parameter : base.items()) head["tunable_parameters"].push_back(parameter.key());
   std::string text = Line(head) + "\n";
-  for (int i = 0; i < recording.workloads_size(); ++i) {
-    const auto time = [&](const Row& row) {
-      return row.failed() ? HUGE_VAL : Median(row.Milliseconds(i));
-    };
-    const Row& best = *std::ranges::min_element(table.rows, {}, time);
-    if (best.failed()) throw BadInput("every variant failed, so there is no wisdom to export");
-    Json record;
-    for (const Json& value : best.configuration) record["config"].push_back(value);
-    Json& size = record["problem_size"] = ProblemSize(recording.workloads(i));
-    if (size.empty()) size.push_back(1);
-    if (std::ranges::any_of(size, [](const Json& side) { return side > UINT32_MAX; })) {
-      throw BadInput(
-          "workload {} is beyond Kernel Launcher's limit of 32 bits; tune a smaller size",
-          WorkloadName(recording.workloads(i)));
+  for (const v1::Answer& answer : answers) {
+    std::vector<v1::Result> results;
+    for (const v1::Band& band : answer.bands()) results.push_back(band.result());
+    if (results.empty()) results.push_back(answer.result());
+    for (const v1::Result& result : results) {
+      Json values = base;
+      values.update(ToJson(result.params()));
+      for (const v1::Speedup& speedup : result.speedups())
+        text += WisdomLine(values, speedup, answer.environment().gpu().model());
     }
-    record["time"] = time(best);
-    record["environment"]["device_name"] = recording.environment().gpu().model();
-    text += Line(record) + "\n";
   }
   return text;
 }

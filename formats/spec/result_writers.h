@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "warpsweep/v1/client_service.pb.h"
 #include "warpsweep/v1/recording.pb.h"
 
 // A recording in other tuners' formats. The base is one more row, if it has values that no row has.
@@ -15,7 +17,7 @@ std::string FormatT4(const v1::Recording& recording, std::optional<size_t> workl
 std::string FormatKernelTunerCache(const v1::Recording& recording,
                                    std::optional<size_t> workload = {});
 
-// For Kernel Launcher: each workload's row with the least median time.
-std::string FormatWisdom(const v1::Recording& recording);
+// For Kernel Launcher: the winner on each measured workload. It takes answers as FormatHeader does.
+std::string FormatWisdom(const std::vector<v1::Answer>& answers);
 
 }  // namespace warpsweep

@@ -16,6 +16,7 @@ source = "absent.cu"
 kernel = "tile"
 block = "x"
 grid = "y"
+check = false
 constraints = ["x * y <= 64"]
 params = { x = "16:64:16", y = [1, 2, 4] }
 workloads.elements = ["2^20"]
@@ -31,8 +32,49 @@ TEST_F(SpecFiles, SpaceCountsVariantsWithoutTheSource) {
 }
 
 TEST_F(SpecFiles, SpaceRefusesWhatItWouldIgnore) {
-  EXPECT_THAT(Run("space @tile.toml --type f32").err, HasSubstr("only --param and --sizes"));
+  EXPECT_THAT(Run("space @tile.toml --type f32").err, HasSubstr("a spec takes no --type"));
   EXPECT_THAT(Run("space @absent.toml").err, HasSubstr("absent.toml"));
+}
+
+TEST_F(SpecFiles, SubmitSendsTheFilesAndBadInputMakesNoDatabase) {
+  EXPECT_THAT(Run("submit @tile.toml").err, HasSubstr("absent.cu"));
+  data_.Write("absent.cu", "");
+  for (const std::string flags : {"--param z=1", "--axis k=1", "--type f32", "--param x=128"}) {
+    EXPECT_EQ(Run("submit @tile.toml " + flags).code, 2) << flags;
+  }
+  EXPECT_FALSE(std::filesystem::exists(data_.Path("test.db")));
+  EXPECT_EQ(Json("submit @tile.toml").at("spec").at("problem").at("kernel"), "tile");
+  EXPECT_EQ(Run("best @tile.toml").code, 3);
+}
+
+TEST_F(SpecFiles, AReplayKeepsToTheSpecAndItsWinnerExportsInEveryFormat) {
+  nlohmann::json cache{{"device_name", "NVIDIA H100"},
+                       {"kernel_name", "tile"},
+                       {"tune_params_keys", {"x", "y"}},
+                       {"tune_params", {{"x", {16, 32, 64}}, {"y", {1, 2}}}}};
+  for (const int x : {64, 32, 16}) {
+    for (const int y : {1, 2}) {
+      const double time = 1000.0 / (x * y + y);
+      cache["cache"][std::to_string(x) + "," + std::to_string(y)] = {
+          {"x", x}, {"y", y}, {"time", time}, {"times", {time}}};
+    }
+  }
+  data_.Write("cache.json", cache.dump());
+  const auto job = Json("tune @tile.toml --replay @cache.json");
+  EXPECT_EQ(job.at("evaluated"), 5) << "a constraint rules out the fastest";
+  EXPECT_EQ(job.at("winner").at("variant"), "x_32.y_2");
+  EXPECT_NEAR(job.at("winner").at("score").get<double>(), 66.0 / 17, 1e-6);
+
+  EXPECT_THAT(Run("export tile --format header").out, HasSubstr("return {32, 2};"));
+  EXPECT_THAT(Run("export tile --format wisdom").out, HasSubstr(R"("config":[32,2])"));
+  EXPECT_EQ(Run("export --job 1 --format t4").json().at("results").size(), 5);
+  EXPECT_EQ(Run("export --job 1 --format kernel-tuner").json().at("cache").size(), 5);
+  const auto search = Run("export --job 1 --format record").json().at("searches").at(0);
+  EXPECT_EQ(search.at("environment").at("origin"), "replayed");
+  const auto samples = search.at("measurements").at(0).at("samples").at(0);
+  EXPECT_EQ(samples.at("gpu_median_seconds"), samples.at("gpu_seconds").at(0));
+  EXPECT_THAT(Run("export scan --format header").err, HasSubstr("--format cub"));
+  EXPECT_THAT(Run("export --job 1 --format t4 --size 7").err, HasSubstr("has no size"));
 }
 
 TEST_F(SpecFiles, HowASourceEndsDoesNotMakeItAnotherProblem) {

@@ -50,7 +50,8 @@ class ExportedHeader : public testing::Test {
     const auto measured = [&](const v1::Variant& variant) {
       return family.Resolve(problem, variant).value_or(Policy()).selector;
     };
-    checks_ += fmt::format(R"(
+    checks_ +=
+        fmt::format(R"(
       namespace check_{0} {{
       using namespace tuned::{0};
       using Usual = {1};
@@ -62,13 +63,13 @@ class ExportedHeader : public testing::Test {
       static_assert(choice<choose(k90, (1 << 20) + 1)>{{}}(k90) == Base{{}}(k90));
       static_assert(choice<choose(k90, 100)>{{}}(k90) == Base{{}}(k90));
       static_assert(choice<choose(k90, 1 << 24)>{{}}(k90) == Large{{}}(k90));
-      static_assert(choice<choose(k90, 1 << 30)>{{}}(k90) == Large{{}}(k90));
+      static_assert(choice<choose(k90, 1 << 30)>{{}}(k90) == {4}{{}}(k90));
       static_assert(choice<choose(k100, 100)>{{}}(k100) == Large{{}}(k100));
       static_assert(selector<>{{}}(k80) == Base{{}}(k80) && choice<1>{{}}(k120) == Base{{}}(k120));
       static_assert(choose(k80, 1 << 24) == -1);
       }})",
-                           name, measured(UnusualVariant(problem)), measured(Named(problem, large)),
-                           measured(base));
+                    name, measured(UnusualVariant(problem)), measured(Named(problem, large)),
+                    measured(base), problem.kernel() == "reduce-deterministic" ? "Base" : "Large");
   }
 
   // nvcc's messages, and a note if it failed. `calls` are statements.
@@ -106,7 +107,8 @@ class ExportedHeader : public testing::Test {
     const std::string theirs = scratch_.Read("program");
     std::set<std::string> built;
     for (const std::string& name : Split(theirs, '\0')) {
-      if (name.starts_with(".text.")) built.insert(HashMachineCode(theirs, {name.substr(6)}));
+      if (name.starts_with(".text."))
+        built.insert(HashMachineCode(theirs, {name.substr(6)}, false));
     }
     v1::Variant base;
     base.set_name(kBase);
@@ -120,7 +122,7 @@ class ExportedHeader : public testing::Test {
       ASSERT_FALSE(program.failure.has_value());
       const std::string ours = ReadBytes(launchable.kernel().cubin_path()).value_or("");
       for (const std::string& name : launchable.kernel().lowered()) {
-        const std::string hash = HashMachineCode(ours, {name});
+        const std::string hash = HashMachineCode(ours, {name}, false);
         EXPECT_TRUE(hash.empty() || built.contains(hash)) << program.variant.name() << " " << name;
       }
     }

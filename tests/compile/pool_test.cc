@@ -28,14 +28,6 @@ class Compiling : public testing::Test {
     return failure ? Word(failure->status()) + ": " + failure->log() : "";
   }
 
-  // Of this thread's or another's children, which are the pool's compilers.
-  static void SignalCompilers(int signal) {
-    for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
-      std::ifstream children(task.path() / "children");
-      for (pid_t pid = 0; children >> pid;) kill(pid, signal);
-    }
-  }
-
   Scratch scratch_;
 };
 

@@ -28,11 +28,12 @@ const std::map<std::string, std::string> kMayUse{
     {"formats/winners/", "formats/winners/ kernels/"},
     {"gpu/", "os/"},
     {"kernels/", "kernels/ gpu/"},
-    {"server/", "db/ search/ os/ proto/ kernels/"},
+    {"server/", "db/ search/ os/ proto/ kernels/ spec/"},
     {"worker/", "os/ proto/"},
     {"worker/replay/", "worker/replay/"},
-    {"worker/gpu/", "os/ proto/ gpu/ kernels/ worker/gpu/"},
-    {"cli/", "formats/ os/ proto/ server/coordinator.h worker/lease_loop.h worker/replay/"},
+    {"worker/gpu/", "os/ proto/ gpu/ kernels/ spec/ worker/gpu/"},
+    {"cli/",
+     "formats/ os/ proto/ spec/spec.h server/coordinator.h worker/lease_loop.h worker/replay/"},
 };
 
 bool MayInclude(const std::string& file, const std::string& header) {

@@ -10,7 +10,8 @@
 namespace warpsweep {
 
 // Skips where there is no GPU.
-class GpuTest : public testing::Test {
+template <typename Fixture>
+class WithGpu : public Fixture {
  protected:
   void SetUp() override {
     try {
@@ -33,5 +34,7 @@ class GpuTest : public testing::Test {
     return pool;
   }
 };
+
+using GpuTest = WithGpu<testing::Test>;
 
 }  // namespace warpsweep

@@ -108,6 +108,7 @@ TEST_F(Answers, ADeterministicReducesBandsEndWhereItsChecksEnd) {
   Attach(NewGpu());
   v1::JobSpec spec = Spec();
   spec.mutable_problem()->set_kernel("reduce-deterministic");
+  spec.mutable_problem()->clear_options();
   spec.mutable_params()->erase("ipv");
   spec.set_sizes(1, 1 << 28);
   Finish(spec);

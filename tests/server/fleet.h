@@ -6,6 +6,7 @@
 
 #include "cli/session.h"
 #include "core/text.h"
+#include "formats/spec/spec_file.h"
 #include "os/clock.h"
 #include "tests/support/expect.h"
 #include "tests/support/fake_device.h"
@@ -43,13 +44,32 @@ class Fleet : public testing::Test {
 
   void Attach(FakeDevice& gpu) { workers_.emplace_back(Address(), gpu); }
 
+  // Of a type that has no shipped winner.
+  static v1::Problem Reduce() {
+    v1::Problem problem;
+    problem.set_kernel("reduce");
+    (*problem.mutable_options())["type"] = "u32";
+    return problem;
+  }
+
   // A reduce of one thread count and vector width, at two sizes.
   static v1::JobSpec Spec(const std::string& items = "7:10") {
     v1::JobSpec spec;
-    spec.mutable_problem()->set_kernel("reduce");
+    *spec.mutable_problem() = Reduce();
     spec.mutable_params()->insert({{"ipt", items}, {"tpb", "128"}, {"ipv", "1"}});
     spec.add_sizes(1 << 20);
     spec.add_sizes(1 << 24);
+    return spec;
+  }
+
+  // Sends a spec, whose files are in the scratch folder.
+  v1::JobSpec Upload(const std::string& toml) {
+    const LoadedSpec loaded = ReadSpec(scratch_.Write("job.toml", toml));
+    v1::JobSpec spec;
+    // The coordinator fills in the rest.
+    spec.mutable_problem()->set_spec_sha256(loaded.spec.problem().spec_sha256());
+    client_->Upload(spec.problem().spec_sha256(), loaded.spec.message().SerializeAsString());
+    for (const auto& [sha256, bytes] : loaded.blobs) client_->Upload(sha256, bytes);
     return spec;
   }
 
@@ -77,7 +97,7 @@ class Fleet : public testing::Test {
   v1::GetBestResponse Best(uint64_t size = 0, const std::string& arch = "",
                            const std::string& gpu = "") {
     v1::GetBestRequest request;
-    request.mutable_problem()->set_kernel("reduce");
+    *request.mutable_problem() = Reduce();
     request.set_size(size);
     request.set_arch(arch);
     request.set_gpu(gpu);

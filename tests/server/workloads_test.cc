@@ -90,7 +90,7 @@ class Verifying : public Fleet {
  protected:
   static v1::JobSpec Verify(const std::vector<std::string>& variants = {}) {
     v1::JobSpec spec;
-    spec.mutable_problem()->set_kernel("reduce");
+    *spec.mutable_problem() = Reduce();
     spec.mutable_verify()->mutable_variants()->Assign(variants.begin(), variants.end());
     return spec;
   }

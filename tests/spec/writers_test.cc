@@ -56,35 +56,46 @@ TEST(Writers, ACacheIsSpeltAsKernelTunerExpects) {
   EXPECT_THAT(cache, testing::EndsWith("}}\n}"));
 }
 
-TEST(Writers, WisdomHoldsEachWorkloadsBest) {
-  v1::Recording recording = MakeRecording();
+v1::Result Won(uint32_t tpb, uint32_t f, uint64_t size = 1) {
+  const std::vector<double> second{1};
+  return MakeResult(TestSpace().ToVariant({0, {tpb, f, 0}}),
+                    {MakeSpeedup(SizedWorkload(size), second, second)}, second);
+}
+
+// With one band, from 10 to 20.
+v1::Answer MakeAnswer(const std::string& model, const v1::Result& overall,
+                      const v1::Result& banded) {
+  v1::Answer answer;
+  answer.mutable_problem()->set_kernel("my-kernel");
+  answer.mutable_environment()->mutable_gpu()->set_arch("sm_90");
+  answer.mutable_environment()->mutable_gpu()->set_model(model);
+  *answer.mutable_base() = TestSpace().ToVariant({0, {0, 1, 0}});
+  *answer.mutable_result() = overall;
+  v1::Band& band = *answer.add_bands();
+  band.set_min_elements(10);
+  band.set_max_elements(20);
+  *band.mutable_result() = banded;
+  return answer;
+}
+
+TEST(Writers, WisdomHoldsEachModelsWinnerOnEachWorkload) {
+  v1::Answer plain = MakeAnswer("H200", Won(1, 1, 99), {});
+  plain.clear_bands();
   EXPECT_THAT(
-      Split(FormatWisdom(recording), '\n'),
+      Split(FormatWisdom({MakeAnswer("H100", Won(1, 1), Won(2, 0, 16)), plain}), '\n'),
       testing::ElementsAre(
-          R"({"version":"1.0","objective":"time","key":"k","tunable_parameters":["tpb","f","on"]})",
-          HasSubstr(R"({"config":[32,1.0,true],"problem_size":[1024],"time":125.0,)"),
-          HasSubstr(R"({"config":[64,1.0,true],"problem_size":[1048576],"time":1000.0,)"), ""));
-  *recording.mutable_workloads(1) = SizedWorkload(uint64_t{1} << 32);
-  EXPECT_THAT([&] { FormatWisdom(recording); }, RefusesWith("limit of 32 bits"));
+          R"({"version":"1.0","objective":"time","key":"my-kernel","tunable_parameters":["f","on","tpb"]})",
+          R"({"config":[0.5,true,96],"problem_size":[16],"time":1000.0,"environment":{"device_name":"H100"}})",
+          HasSubstr(R"({"config":[1,true,64],"problem_size":[99],)"), ""));
+  EXPECT_THAT([&] { FormatWisdom({MakeAnswer("H100", {}, Won(1, 1, uint64_t{1} << 32))}); },
+              RefusesWith("limit of 32 bits"));
 }
 
 TEST(Writers, TheHeaderCompilesAndSelects) {
-  const auto result = [](uint32_t tpb, uint32_t f) {
-    v1::Result made;
-    made.set_variant("some");
-    *made.mutable_params() = TestSpace().ToVariant({0, {tpb, f, 0}}).params();
-    return made;
-  };
-  v1::Variant base = TestSpace().ToVariant({0, {0, 1, 0}});
-  (*base.mutable_params()->mutable_fields())["class"].set_string_value("a\"b");
-  v1::Band band;
-  band.set_min_elements(10);
-  band.set_max_elements(20);
-  *band.mutable_result() = result(2, 0);
+  v1::Answer first = MakeAnswer("H100\n#error \\", Won(1, 1), Won(2, 0));
+  (*first.mutable_base()->mutable_params()->mutable_fields())["class"].set_string_value("a\"b");
   const Scratch scratch;
-  scratch.Write("a.h", FormatHeader("my-kernel", base,
-                                    {{"sm_90", "H100\n#error \\", result(1, 1), {band}},
-                                     {"sm_90", "H200", result(2, 1), {}}}));
+  scratch.Write("a.h", FormatHeader({first, MakeAnswer("H200", Won(2, 1), Won(2, 1))}));
   const std::string program = scratch.Write("a.cc", R"(#include "a.h"
     using namespace my_kernel_tuning;
     static_assert(Select(90).tpb == 64 && Select(90, 9).tpb == 64 && Select(90, 21).tpb == 64);

@@ -36,6 +36,7 @@ class FakeDevice : public Device {
   std::string model = "Fake H100";
   std::string arch = "sm_90";
   std::string driver = "580";
+  std::filesystem::path blobs;
   uint64_t largest = UINT64_MAX;               // That fits in its memory.
   std::atomic<size_t> stall_after = SIZE_MAX;  // Screened variants, after which it builds no more.
 
@@ -49,6 +50,8 @@ class FakeDevice : public Device {
     request.set_compilers(2);
     return request;
   }
+
+  std::filesystem::path BlobFolder() const override { return blobs; }
 
   std::vector<Program> Build(const v1::Lease& lease, const std::vector<v1::Variant>& variants,
                              const std::stop_token& stop) override {

@@ -36,7 +36,7 @@ struct Simulation {
   std::vector<uint64_t> sizes{1 << 28};
   Truth truth;
   std::string noise = "Normal";
-  Confirmation::Setup setup{.sizes_between = false};
+  Confirmation::Setup setup;
 
   Confirmation::Verdict Run(uint64_t seed) const {
     FakeDevice device;

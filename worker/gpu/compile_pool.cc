@@ -134,7 +134,8 @@ void CompilePool::CompileTogether(link::CompileRequest request, const std::vecto
       link::Kernel& kernel = job.result->kernel;
       kernel.set_cubin_path(path);
       for (size_t i = 0; i < job.symbols->size(); ++i) kernel.add_lowered(reply.lowered(next++));
-      kernel.set_code_sha256(HashMachineCode(reply.cubin(), ToVector(kernel.lowered())));
+      kernel.set_code_sha256(
+          HashMachineCode(reply.cubin(), ToVector(kernel.lowered()), !request.file().empty()));
       cache_.Add(job.key, kernel);
     }
   }
@@ -164,6 +165,8 @@ std::vector<Compiled> CompilePool::Compile(const Source& source, int arch,
     header.set_text(text);
   }
   request.set_arch(arch);
+  request.set_arch_specific(source.arch_specific);
+  request.set_file(source.file);
   request.mutable_options()->Assign(source.options.begin(), source.options.end());
   request.set_by_nvcc(source.by_nvcc && !nvcc_version_.empty());
   const std::string context =

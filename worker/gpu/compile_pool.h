@@ -36,6 +36,7 @@ class CompilePool {
   explicit CompilePool(Options options);
 
   int size() const { return options_.compilers; }
+  std::filesystem::path cache() const { return std::filesystem::absolute(options_.cache); }
 
   // Its compilers' and CCCL's versions, and its flags. Without an nvcc, NVRTC does that one's work.
   v1::Toolchain Toolchain(int arch) const;

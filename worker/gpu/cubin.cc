@@ -40,19 +40,27 @@ std::map<std::string, Elf64_Shdr> Sections(std::string_view cubin) {
 
 }  // namespace
 
-std::string HashMachineCode(std::string_view cubin, const std::vector<std::string>& names) {
+std::string HashMachineCode(std::string_view cubin, const std::vector<std::string>& names,
+                            bool alone) {
   const auto sections = Sections(cubin);
   std::string code;
+  const auto add = [&](const std::string& kind, const std::string& name) {
+    const auto found = sections.find(kind + name);
+    if (found == sections.end()) return;
+    const Elf64_Shdr& section = found->second;
+    code += fmt::format("{}{}:", kind, section.sh_size);
+    if (section.sh_type != SHT_NOBITS) code += Slice(cubin, section.sh_offset, section.sh_size);
+  };
   for (const std::string& name : names) {
-    for (const std::string kind : {".text.", ".nv.constant0.", ".nv.constant2.", ".nv.shared."}) {
-      const auto found = sections.find(kind + name);
-      if (found == sections.end()) continue;
-      const Elf64_Shdr& section = found->second;
-      code += fmt::format("{}{}:", kind, section.sh_size);
-      if (section.sh_type == SHT_PROGBITS) code += Slice(cubin, section.sh_offset, section.sh_size);
-    }
+    for (const char* kind : {".text.", ".nv.constant0.", ".nv.constant2.", ".nv.shared."})
+      add(kind, name);
+    if (alone) add(".nv.info.", name);
   }
-  return code.empty() ? "" : Sha256(code);
+  if (code.empty()) return "";
+  for (const char* kind : {".nv.constant3", ".nv.global", ".nv.global.init"}) {
+    if (alone) add(kind, "");
+  }
+  return Sha256(code);
 }
 
 }  // namespace warpsweep

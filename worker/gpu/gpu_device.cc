@@ -12,6 +12,8 @@
 #include "kernels/common.h"
 #include "kernels/registry.h"
 #include "os/clock.h"
+#include "worker/gpu/spec/build.h"
+#include "worker/gpu/spec/files.h"
 
 namespace warpsweep {
 namespace {
@@ -127,9 +129,13 @@ std::vector<Program> GpuDevice::Build(const v1::Lease& lease,
                                       const std::vector<v1::Variant>& variants,
                                       const std::stop_token& stop) {
   auto support = std::async(std::launch::async, [&] { return Support(lease.problem(), stop); });
+  const v1::Problem& problem = lease.problem();
   std::vector<Program> programs =
-      BuildPrograms(pool_, lease.problem(), Arch(), variants,
-                    lease.has_confirm() && !lease.confirm().as_screened(), stop);
+      IsOwnKernel(problem)
+          ? BuildOwnPrograms(pool_, ReadOwnSpec(BlobFolder(), problem), Arch(), variants,
+                             ToVector(lease.screen().workloads()), stop)
+          : BuildPrograms(pool_, problem, Arch(), variants,
+                          lease.has_confirm() && !lease.confirm().as_screened(), stop);
   support.get();
   return programs;
 }
@@ -137,12 +143,14 @@ std::vector<Program> GpuDevice::Build(const v1::Lease& lease,
 int GpuDevice::Arch() const { return ArchNumber(registration_.environment().gpu().arch()); }
 
 link::Kernel GpuDevice::Support(const v1::Problem& problem, const std::stop_token& stop) {
-  const std::string name = ProblemName(problem);
+  const std::string name = ProblemName(problem) + problem.spec_sha256();
   {
     const absl::MutexLock lock(&mutex_);
     if (name == supported_ && std::filesystem::exists(support_.cubin_path())) return support_;
   }
-  link::Kernel support = BuildSupport(pool_, problem, Arch(), stop);
+  link::Kernel support =
+      IsOwnKernel(problem) ? BuildReference(pool_, ReadOwnSpec(BlobFolder(), problem), Arch(), stop)
+                           : BuildSupport(pool_, problem, Arch(), stop);
   const absl::MutexLock lock(&mutex_);
   supported_ = name;
   return support_ = std::move(support);
@@ -154,6 +162,7 @@ std::optional<v1::Unfit> GpuDevice::Prepare(const v1::Lease& lease,
   *prepare.mutable_problem() = lease.problem();
   prepare.mutable_workloads()->Add(workloads.begin(), workloads.end());
   *prepare.mutable_support() = Support(lease.problem(), {});
+  prepare.set_blobs(BlobFolder());
   return runner_.Prepare(prepare);
 }
 
@@ -181,7 +190,7 @@ std::optional<Mishap> GpuDevice::Time(const std::vector<Shots>& shots) {
   const std::vector<link::RunReply> replies = runner_.Run(request);
   for (size_t i = 0; i < replies.size(); ++i) {
     if (replies[i].has_failure()) return Mishap{i, replies[i].failure()};
-    shots[i].samples->MergeFrom(replies[i].samples());
+    Append(replies[i].samples(), *shots[i].samples);
   }
   return std::nullopt;
 }

@@ -27,6 +27,7 @@ class GpuDevice : public Device {
             int compilers);
 
   v1::RegisterRequest Describe() const override { return registration_; }
+  std::filesystem::path BlobFolder() const override { return pool_.cache() / "blobs"; }
   std::vector<Program> Build(const v1::Lease& lease, const std::vector<v1::Variant>& variants,
                              const std::stop_token& stop) override;
   std::optional<v1::Unfit> Prepare(const v1::Lease& lease,

@@ -13,8 +13,10 @@ namespace warpsweep {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kStandard = "--std=c++17";
+
 std::vector<std::string> CodeFlags(int arch) {
-  return {fmt::format("--gpu-architecture=sm_{}", arch), "--std=c++17", "-DNDEBUG"};
+  return {fmt::format("--gpu-architecture=sm_{}", arch), kStandard, "-DNDEBUG"};
 }
 
 Nvrtc::Nvrtc(Toolkit toolkit) : toolkit_(std::move(toolkit)), library_(toolkit_.nvrtc) {
@@ -48,6 +50,7 @@ link::CompileReply Nvrtc::Compile(const link::CompileRequest& request,
   std::vector<const char*> names;
   std::vector<const char*> texts;
   uint64_t context = Mix(Hash64(request.name()), 2 * request.arch() + (request.by_nvcc() ? 1 : 0));
+  context = Mix(context, request.arch_specific() ? 1 : 0);
   for (const link::CompileRequest::Header& header : request.headers()) {
     names.push_back(header.name().c_str());
     texts.push_back(header.text().c_str());
@@ -57,6 +60,9 @@ link::CompileReply Nvrtc::Compile(const link::CompileRequest& request,
   const fs::path headers = scratch / fmt::format("{:x}", context);
   fs::create_directories(headers);
   std::vector<std::string> options = CodeFlags(static_cast<int>(request.arch()));
+  if (request.arch_specific()) options.front() += 'a';
+  // A user's options have a standard of their own.
+  if (!request.file().empty()) std::erase(options, kStandard);
   options.insert(options.end(), {"-I" + toolkit_.cccl.string(), "-I" + toolkit_.include.string(),
                                  "--pch", "--pch-dir=" + headers.string(), "--pch-messages=false",
                                  "--disable-warnings", "--no-cache"});
@@ -70,7 +76,8 @@ link::CompileReply Nvrtc::Compile(const link::CompileRequest& request,
     if (result != NVRTC_SUCCESS) throw Failed("{}", NVRTC(GetErrorString)(result));
   };
   nvrtcProgram program = nullptr;
-  check(NVRTC(CreateProgram)(&program, request.source().c_str(), "device.cu",
+  check(NVRTC(CreateProgram)(&program, request.source().c_str(),
+                             request.file().empty() ? "device.cu" : request.file().c_str(),
                              request.headers_size(), texts.data(), names.data()));
   const absl::Cleanup destroy = [&] { NVRTC(DestroyProgram)(&program); };
   for (const std::string& name : request.symbols()) {

@@ -8,9 +8,11 @@
 #include "gpu/check.h"
 #include "gpu/identity.h"
 #include "kernels/harness.h"
+#include "os/clock.h"
 #include "os/paths.h"
 #include "os/process.h"
 #include "worker/gpu/link.pb.h"
+#include "worker/gpu/spec/harness.h"
 
 namespace warpsweep {
 namespace {
@@ -18,23 +20,28 @@ namespace {
 // Left free for kernels' code and local memory.
 constexpr uint64_t kSpareBytes = uint64_t{512} << 20;
 constexpr size_t kMaxModules = 256;
+constexpr size_t kMaxEntries = 64;  // Of one module.
+constexpr double kProgressSeconds = 0.1;
 
 class Runner {
  public:
-  explicit Runner(int device) {
+  Runner(int device, Link& parent) : parent_(parent) {
     gpu::Check(cudaSetDevice(device), "opening the GPU");
     stream_ = gpu::MakeStream();
     timer_ = std::make_unique<gpu::Timer>(stream_.get());
   }
 
   link::RunReply Prepare(const link::Prepare& prepare) {
-    if (const std::string name = ProblemName(prepare.problem()); name != problem_) {
+    const v1::Problem& problem = prepare.problem();
+    if (const std::string name = ProblemName(problem) + problem.spec_sha256(); name != problem_) {
       problem_.clear();
       modules_.clear();
       harness_.reset();
       support_ = Open(prepare.support());
-      harness_ = MakeHarness(prepare.problem(), {*support_, ToVector(prepare.support().lowered())},
-                             stream_.get());
+      const Module support(*support_, ToVector(prepare.support().lowered()));
+      harness_ = IsOwnKernel(problem) ? MakeOwnHarness(problem, prepare.blobs(), support,
+                                                       stream_.get(), [this] { Progress(); })
+                                      : MakeHarness(problem, support, stream_.get());
       problem_ = name;
     }
     size_t free = 0;
@@ -60,7 +67,7 @@ class Runner {
   link::RunReply Do(const link::Launchable& launchable, const link::Step& step) {
     link::RunReply reply;
     try {
-      Entry& entry = Load(launchable.kernel());
+      Entry& entry = Load(launchable);
       Loaded& loaded = *entry.loaded;
       loaded.Configure(
           {launchable.settings().data(), static_cast<size_t>(launchable.settings_size())});
@@ -71,18 +78,21 @@ class Runner {
         wrong = loaded.Check();
         entry.checked = true;
       }
-      if (!wrong.empty()) {
-        *reply.mutable_failure() = MakeFailure(v1::VARIANT_STATUS_WRONG_OUTPUT, wrong);
-        return reply;
+      if (wrong.empty() && step.samples() > 0) {
+        // Flushing L2 leaves the instruction caches alone. Without this, a short kernel's time
+        // would depend on what ran before it.
+        loaded.Warm(step.workload());
+        for (uint32_t i = 0; i < step.samples(); ++i)
+          loaded.Time(step.workload(), *timer_, *reply.mutable_samples());
+        wrong = loaded.Damage(step.workload());
       }
-      // Flushing L2 leaves the instruction caches alone. Without this, a short kernel's time would
-      // depend on what ran before it.
-      if (step.samples() > 0) loaded.Warm(step.workload());
-      for (uint32_t i = 0; i < step.samples(); ++i) {
-        const gpu::Sample sample = loaded.Time(step.workload(), *timer_);
-        reply.mutable_samples()->add_gpu_seconds(sample.gpu_seconds);
-        reply.mutable_samples()->add_wall_seconds(sample.wall_seconds);
-      }
+      if (wrong.empty()) return reply;
+      *reply.mutable_failure() = MakeFailure(v1::VARIANT_STATUS_WRONG_OUTPUT, wrong);
+      reply.set_unharmed(harness_->Unharmed());
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::kBadInput) throw;
+      *reply.mutable_failure() = MakeFailure(v1::VARIANT_STATUS_LAUNCH_FAILED, error.what());
+      reply.set_unharmed(true);
     } catch (const gpu::CudaError& error) {
       if (error.code() == cudaErrorMemoryAllocation) throw;
       // An error that sticks has come from the running kernel, and has spoilt the context.
@@ -90,6 +100,7 @@ class Runner {
       cudaGetLastError();
       *reply.mutable_failure() = MakeFailure(
           crashed ? v1::VARIANT_STATUS_CRASHED : v1::VARIANT_STATUS_LAUNCH_FAILED, error.what());
+      reply.set_unharmed(!crashed);
     }
     return reply;
   }
@@ -112,7 +123,17 @@ class Runner {
     return std::make_unique<gpu::Library>(std::move(*cubin));
   }
 
-  Entry& Load(const link::Kernel& kernel) {
+  // So that a time limit is for one run, however many a step has.
+  void Progress() {
+    if (SteadySeconds() - reported_ < kProgressSeconds) return;
+    reported_ = SteadySeconds();
+    link::RunReply reply;
+    reply.set_working(true);
+    parent_.Send(reply);
+  }
+
+  Entry& Load(const link::Launchable& launchable) {
+    const link::Kernel& kernel = launchable.kernel();
     if (modules_.size() >= kMaxModules && !modules_.contains(kernel.cubin_path())) {
       modules_.erase(
           std::ranges::min_element(modules_, {}, [](auto& m) { return m.second.last_use; }));
@@ -121,11 +142,17 @@ class Runner {
     module.last_use = ++uses_;
     if (!module.library) module.library = Open(kernel);
     const std::vector<std::string> symbols = ToVector(kernel.lowered());
-    Entry& entry = module.entries[Join(symbols)];
-    if (!entry.loaded) entry.loaded = harness_->Load({*module.library, symbols});
+    const std::string key = Join(symbols) + launchable.variant().name();
+    if (module.entries.size() >= kMaxEntries && !module.entries.contains(key))
+      module.entries.clear();
+    Entry& entry = module.entries[key];
+    if (!entry.loaded)
+      entry.loaded = harness_->Load({*module.library, symbols}, launchable.variant());
     return entry;
   }
 
+  Link& parent_;
+  double reported_ = 0;
   gpu::Stream stream_;
   std::unique_ptr<gpu::Timer> timer_;
   std::string problem_;
@@ -158,7 +185,7 @@ void ServeRuns(int device) {
       parent.Send(ListGpus());
       return;
     }
-    Runner runner(device);
+    Runner runner(device, parent);
     for (link::RunRequest request; parent.Receive(request) == Link::Outcome::kReceived;) {
       if (request.has_prepare()) parent.Send(runner.Prepare(request.prepare()));
       for (const link::Step& step : request.steps()) {

@@ -9,13 +9,29 @@ namespace warpsweep {
 namespace {
 
 constexpr double kStartSeconds = 120;
+constexpr double kReferenceFactor = 3;  // A user's reference may be far slower than a variant.
+
+// `first` is the limit until the runner's first word, and `later` that between its signs of
+// progress.
+Link::Outcome Await(Process& runner, link::RunReply& reply, double first, double later) {
+  Link::Outcome outcome = runner.link().Receive(reply, first);
+  while (outcome == Link::Outcome::kReceived && reply.working()) {
+    reply.Clear();
+    outcome = runner.link().Receive(reply, later);
+  }
+  return outcome;
+}
 
 // For a reply in which no variant has a part.
-link::RunReply Expect(Process& runner) {
+link::RunReply Expect(Process& runner, double reference_seconds = kStartSeconds) {
   link::RunReply reply;
-  if (runner.link().Receive(reply, kStartSeconds) != Link::Outcome::kReceived) {
-    throw Failed("the GPU's runner gave no answer, and {}", runner.End());
+  const Link::Outcome outcome = Await(runner, reply, kStartSeconds, reference_seconds);
+  if (outcome == Link::Outcome::kTimedOut) {
+    throw Failed(
+        "the GPU's runner gave no answer; a reference, or the base in its place, has {:g} s",
+        reference_seconds);
   }
+  if (outcome == Link::Outcome::kClosed) throw Failed("the GPU's runner {}", runner.End());
   if (!reply.error().empty()) throw Failed("{}", reply.error());
   return reply;
 }
@@ -42,7 +58,7 @@ link::RunReply RunnerClient::SendPrepare() {
   prepared_ = false;
   process_->link().Send(request);
   try {
-    link::RunReply reply = Expect(*process_);
+    link::RunReply reply = Expect(*process_, kReferenceFactor * options_.limit_seconds);
     prepared_ = !reply.has_unfit();
     return reply;
   } catch (const Error&) {
@@ -69,7 +85,7 @@ std::vector<link::RunReply> RunnerClient::Run(const link::RunRequest& request) {
         static_cast<double>(Elements(step.workload())) / 0x1p28 * std::max(1U, step.samples() / 8);
     const double limit = options_.limit_seconds * std::max(1.0, launches);
     link::RunReply& reply = replies.emplace_back();
-    const Link::Outcome outcome = process_->link().Receive(reply, limit);
+    const Link::Outcome outcome = Await(*process_, reply, limit, limit);
     if (outcome == Link::Outcome::kTimedOut) {
       *reply.mutable_failure() = MakeFailure(v1::VARIANT_STATUS_TIMED_OUT,
                                              fmt::format("it did not finish in {:g} s", limit));
@@ -81,7 +97,7 @@ std::vector<link::RunReply> RunnerClient::Run(const link::RunRequest& request) {
       throw Failed("{}", reply.error());
     }
     if (reply.has_failure()) {
-      if (reply.failure().status() != v1::VARIANT_STATUS_LAUNCH_FAILED) Start();
+      if (!reply.unharmed()) Start();
       break;
     }
   }

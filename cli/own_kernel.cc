@@ -1,0 +1,67 @@
+#include "cli/own_kernel.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "cli/spec.h"
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/text.h"
+
+namespace warpsweep {
+namespace {
+
+// A recorded variant as the spec has it. A parameter with one value need not be recorded.
+std::optional<Point> InSpace(const Space& space, const v1::Variant& recorded) {
+  v1::Variant variant;
+  for (const Parameter& parameter : space.algorithms().front().parameters) {
+    const auto field = recorded.params().fields().find(parameter.name);
+    const bool known = field != recorded.params().fields().end();
+    if (!known && parameter.values.size() > 1) {
+      throw BadInput("the recording has no parameter {}, so it is not of this spec",
+                     parameter.name);
+    }
+    (*variant.mutable_params()->mutable_fields())[parameter.name] =
+        known ? field->second : ToProto(parameter.values.front());
+  }
+  return space.Find(variant);
+}
+
+}  // namespace
+
+bool NamesFile(const std::string& kernel) {
+  // No built-in kernel's name has a dot or a slash, but that of a user's may have a dot.
+  const std::string lower = Lower(kernel);
+  std::error_code ignored;
+  return kernel.find('/') != std::string::npos || lower.ends_with(".toml") ||
+         lower.ends_with(".json") ||
+         (kernel.find('.') != std::string::npos && std::filesystem::exists(kernel, ignored));
+}
+
+std::optional<LoadedSpec> ReadOwnKernel(const std::string& kernel, SpecUse use) {
+  return NamesFile(kernel) ? std::optional(ReadSpec(kernel, use)) : std::nullopt;
+}
+
+v1::Recording LoadRecordingFor(const Spec& spec, Arguments arguments) {
+  arguments.kernel = spec.message().name();
+  v1::Recording recording = LoadRecording(arguments);
+  const Domain domain = spec.MakeDomain();
+  const std::optional<Point> base = domain.space().Find(spec.base());
+  std::vector<std::string> kept{recording.environment().recording_sha256()};
+  for (v1::RecordedVariant& row : std::exchange(*recording.mutable_rows(), {})) {
+    const std::optional<Point> point = InSpace(domain.space(), row.variant());
+    if (!point || !domain.Identify(*point)) continue;
+    kept.push_back(row.variant().name());
+    if (point == base && arguments.base.empty() && !row.has_failure()) {
+      (*recording.mutable_base() = row).mutable_variant()->set_name(kBase);
+      kept.emplace_back(kBase);
+    }
+    *recording.add_rows() = std::move(row);
+  }
+  if (recording.rows().empty())
+    throw BadInput("{} has none of the spec's valid variants", arguments.recording);
+  recording.mutable_environment()->set_recording_sha256(Sha256(Join(kept)));
+  return recording;
+}
+
+}  // namespace warpsweep

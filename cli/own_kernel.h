@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/arguments.h"
+#include "formats/spec/spec_file.h"
+#include "warpsweep/v1/recording.pb.h"
+
+// A KERNEL argument that is a spec or a T1 file.
+namespace warpsweep {
+
+bool NamesFile(const std::string& kernel);
+
+// Nothing if the argument is a name.
+std::optional<LoadedSpec> ReadOwnKernel(const std::string& kernel, SpecUse use = SpecUse::kRun);
+
+// The recording of --replay, cut to a spec's valid variants, and with its base if that is recorded.
+v1::Recording LoadRecordingFor(const Spec& spec, Arguments arguments);
+
+}  // namespace warpsweep

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/space.h"
+
+namespace warpsweep {
+
+// Finds parameters that make no difference, from pairs of variants that differ in only one.
+class InertParameters {
+ public:
+  // `algorithm` must outlive it.
+  explicit InertParameters(const Algorithm& algorithm)
+      : algorithm_(algorithm), evidence_(algorithm.parameters.size()) {}
+
+  // `behaviour` is equal for variants with the same machine code and launches.
+  void Add(Indexes indexes, uint64_t behaviour);
+
+  // Those that changed nothing in several pairs or, if the whole space has been tried, in any.
+  std::vector<std::string> Names(bool whole_space) const;
+
+ private:
+  struct Evidence {
+    bool matters = false;
+    uint64_t equal_pairs = 0;
+    std::unordered_map<uint64_t, uint64_t> behaviours;  // By the other parameters' values.
+  };
+
+  const Algorithm& algorithm_;
+  std::vector<Evidence> evidence_;
+};
+
+}  // namespace warpsweep

@@ -1,0 +1,177 @@
+// Whole jobs on users' own kernels, through a real coordinator.
+
+#include "core/embedded.h"
+#include "core/result.h"
+#include "tests/gpu/gpu_test.h"
+#include "tests/server/fleet.h"
+
+namespace warpsweep {
+
+std::span<const EmbeddedFile> OwnSources();
+
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+
+const std::string kPlanted = R"(
+source = "planted_variants.cuh"
+kernel = "planted"
+grid = 4
+block = 256
+workloads.elements = 1000
+buffers = { x = { type = "f32", fill = "1 + i / 8" }, y = { type = "f32" } }
+)";
+
+constexpr int kCompilers = 4;  // So that each variant has a lease of its own.
+
+class OwnJobs : public WithGpu<Fleet> {
+ protected:
+  void SetUp() override {
+    WithGpu::SetUp();
+    if (IsSkipped()) return;
+    for (const EmbeddedFile& file : OwnSources())
+      scratch_.Write(std::filesystem::path(file.path).filename(), std::string(file.text));
+    pool_ = std::make_unique<CompilePool>(
+        CompilePool::Options{WorkerProgram(), scratch_.Path("cache"), kCompilers, 6});
+    gpu_ = std::make_unique<GpuDevice>(Probe(), RunnerClient::Options{WorkerProgram(), 0, 1},
+                                       *pool_, kCompilers);
+    workers_.emplace_back(Address(), *gpu_);
+  }
+
+  void TearDown() override { workers_.clear(); }
+
+  // By variant: "status: reason".
+  std::map<std::string, std::string> Failures() {
+    v1::ListResultsRequest request;
+    request.set_job_id(1);
+    request.set_failed(true);
+    std::map<std::string, std::string> reasons;
+    const v1::ListResultsResponse list = client_->Call(request);
+    for (const v1::FailedVariant& failed : list.failures())
+      reasons[failed.variant()] = Word(failed.status()) + ": " + failed.reason();
+    return reasons;
+  }
+
+  std::unique_ptr<CompilePool> pool_;
+  std::unique_ptr<GpuDevice> gpu_;
+};
+
+TEST_F(OwnJobs, EachPlantedVariantFailsAloneAndTheRightOneWins) {
+  const v1::Search search =
+      Finish(Upload(kPlanted + "args = ['y', 'x', 'i32(elements)']\nparams.FAULT = '0:10'"));
+  EXPECT_EQ(search.winner().variant(), "FAULT_1");
+  const auto fails = [](int fault, const std::string& status, const std::string& reason) {
+    return testing::Pair(fmt::format("FAULT_{}", fault),
+                         testing::AllOf(testing::StartsWith(status), HasSubstr(reason)));
+  };
+  EXPECT_THAT(
+      Failures(),
+      testing::UnorderedElementsAre(
+          fails(2, "wrong_output", "y[500] is"), fails(3, "wrong_output", "y[333] is nan"),
+          fails(4, "wrong_output", "outside the buffer y"),
+          fails(5, "wrong_output", "outside the buffer y"),
+          fails(6, "crashed", "cudaErrorIllegalAddress"), fails(7, "wrong_output", "the input x"),
+          fails(8, "timed_out", "did not finish in 1 s"), fails(9, "compile_failed", "planted"),
+          fails(10, "compile_failed", "did not finish in 6 s")));
+  EXPECT_THAT(search.notes(), Contains(HasSubstr("finalist FAULT_5 failed")));
+}
+
+TEST_F(OwnJobs, AVariantWhoseCompilerIsKilledFailsAlone) {
+  const uint64_t id =
+      Submit(Upload(kPlanted + "args = ['y', 'x', 'i32(elements)']\nparams.FAULT = [0, 1, 10]"));
+  Await(id, [](const v1::Job& job) {
+    return !job.searches().empty() && job.searches(0).evaluated() == 2;
+  });
+  const std::jthread killer([](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(100)))
+      SignalCompilers(SIGKILL);
+  });
+  EXPECT_EQ(Await(id).searches(0).winner().variant(), "FAULT_1");
+  EXPECT_THAT(Failures(),
+              testing::ElementsAre(testing::Pair("FAULT_10", HasSubstr("killed by signal 9"))));
+}
+
+TEST_F(OwnJobs, WhatIsWrongWithTheBaseEndsTheJobWithItsCause) {
+  for (const auto& [rest, cause] :
+       {std::pair("args = ['y', 'x']\nparams.FAULT = 0",
+                  "job.toml:3: planted takes 3 arguments, but gets 2"),
+        {"args = ['y', 'x', 'i64(1)']\nparams.FAULT = 0",
+         "argument 3 of planted has 4 bytes, but gets a scalar of 8"},
+        {"args = ['y', 'x', 'i32(999)']\nparams.FAULT = 0", "y[999] is NaN, or was never written"},
+        {"args = ['y', 'x', 'i32(1000)']\nparams.FAULT = 9", "planted_variants.cuh(4)"}}) {
+    const v1::Job job = Await(Submit(Upload(kPlanted + rest)));
+    EXPECT_EQ(job.state(), v1::JOB_STATE_FAILED);
+    EXPECT_THAT(job.message(), HasSubstr(cause));
+  }
+}
+
+TEST_F(OwnJobs, EveryKindOfLaunchAndBufferWorks) {
+  if (Arch() != 90) GTEST_SKIP() << "it needs sm_90";
+  const std::array<int32_t, 4> table{3, 5, 7, 9};
+  scratch_.Write("table.bin", {reinterpret_cast<const char*>(table.data()), sizeof table});
+  const v1::Search search = Finish(Upload(R"toml(
+source = "features.cuh"
+arch = "sm_90a"
+cache = "warm"
+max_registers = "registers"
+workloads.elements = 4096
+params = { registers = 64, idle = [1, 2], tpb = { values = [128, 256], as = "runtime" } }
+scalars = { n = "i32(elements)", blocks = "elements // tpb" }
+buffers.y = { type = "i32", fill = "i", role = "inout" }
+buffers.table = { type = "i32", file = "table.bin", symbol = "table" }
+buffers.ones = { type = "i32", size = "tpb", fill = 0, role = "scratch" }
+check.buffers.y.expected = "4096 - i + 600 * (9 - 2 * (i % 4))"
+phases = [
+  { name = "count", timed = false, kernel = "count", grid = 1, block = 32, args = ["ones", "i32(tpb)"] },
+  { name = "many", for = "k in range(600)", kernel = "add", grid = "blocks", block = "tpb", args = ["y"] },
+  { name = "clusters", kernel = "exchange<100000>", grid = "blocks", block = "tpb", cluster = 2, shared = 100000, args = ["y", "ones"] },
+  { name = "grid", kernel = "together", grid = "blocks", block = "tpb", cooperative = true, args = ["y", "n"] },
+])toml"));
+  EXPECT_THAT(Failures(), testing::IsEmpty());
+  EXPECT_EQ(search.evaluated(), 4);
+  EXPECT_THAT(search.notes(), Contains(HasSubstr("parameter idle never changes")));
+  ASSERT_EQ(search.winner().speedups_size(), 1);
+  const v1::Speedup& speedup = search.winner().speedups(0);
+  ASSERT_EQ(speedup.phases_size(), 3);
+  EXPECT_EQ(speedup.phases(0).name(), "many");
+  EXPECT_GT(speedup.phases(0).seconds(), 10 * speedup.phases(2).seconds());
+  EXPECT_TRUE(speedup.has_max_error());
+  EXPECT_GE(speedup.memory_bytes(), 4 * 4096);
+}
+
+TEST_F(OwnJobs, EachKindOfNumberIsComparedAsItself) {
+  scratch_.Write("k.cu", R"(
+    __global__ void k(signed char* i8, unsigned long long* u64, short* f16, short* bf16, double* f64) {
+      *i8 = FAULT == 1 ? -2 : -1;
+      *u64 = (1ULL << 62) + (FAULT == 2);
+      *f16 = FAULT == 3 ? 0x4000 : 0x3e00;
+      *bf16 = FAULT == 4 ? 0x4000 : 0x3fc0;
+      *f64 = FAULT == 5 ? 1 / (*f64 = 0) : 1.25;
+    })");
+  const v1::Search search = Finish(Upload(R"(
+source = "k.cu"
+kernel = "k"
+grid = 1
+block = 1
+args = ["a", "b", "c", "d", "e"]
+params.FAULT = "0:5"
+workloads.elements = 1
+buffers = { a.type = "i8", b.type = "u64", c.type = "f16", d.type = "bf16", e.type = "f64" }
+[check.buffers]
+a = { expected = 1, atol = 2 }
+b = { expected = "2**62" }
+c = { expected = 1, atol = 0.5 }
+d = { expected = 1, atol = 0.5 }
+e = { expected = 1, rtol = 0.25 }
+)"));
+  const auto says = [](const char* text) { return testing::Pair(testing::_, HasSubstr(text)); };
+  EXPECT_THAT(Failures(),
+              testing::ElementsAre(says("a[0] is -2 but should be 1"), says("b[0] is"),
+                                   says("c[0] is 2 "), says("d[0] is 2 "), says("e[0] is inf")));
+  ASSERT_EQ(search.winner().speedups_size(), 1);
+  EXPECT_EQ(search.winner().speedups(0).max_error(), 2);
+}
+
+}  // namespace
+}  // namespace warpsweep

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <absl/synchronization/mutex.h>
+
+#include <filesystem>
+#include <set>
+#include <stop_token>
+#include <string>
+
+#include "warpsweep/v1/worker_service.grpc.pb.h"
+
+namespace warpsweep {
+
+// Keeps leases' blobs in a folder, each under its SHA-256. One that is missing or damaged is
+// fetched again. Thread-safe.
+class BlobFetcher {
+ public:
+  // Without a folder it does nothing. `stub` must outlive it.
+  BlobFetcher(v1::WorkerService::Stub& stub, std::filesystem::path folder)
+      : stub_(stub), folder_(std::move(folder)) {}
+
+  void Fetch(const v1::Lease& lease, const std::stop_token& stop);
+
+ private:
+  std::string Download(const std::string& sha256, const std::stop_token& stop);
+
+  v1::WorkerService::Stub& stub_;
+  const std::filesystem::path folder_;
+  absl::Mutex mutex_;
+  std::set<std::string> checked_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace warpsweep

@@ -1,0 +1,169 @@
+#include "worker/gpu/spec/data.h"
+
+#include <algorithm>
+#include <future>
+
+#include "core/error.h"
+#include "core/units.h"
+#include "gpu/check.h"
+#include "gpu/inspect.h"
+#include "os/paths.h"
+#include "spec/element_type.h"
+
+namespace warpsweep {
+namespace {
+
+constexpr uint64_t kGuard = gpu::GuardedBuffer::kGuardBytes;
+constexpr uint64_t kPieceBytes = uint64_t{4} << 20;
+constexpr int kMostThreads = 16;
+constexpr uint8_t kNan = 0xff;  // In every floating type.
+
+gpu::Arrays::Kind KindOf(v1::ElementType type) {
+  using Kind = gpu::Arrays::Kind;
+  const spec::TypeInfo& info = spec::Describe(type);
+  if (info.real()) return type == v1::ELEMENT_TYPE_BF16 ? Kind::kBrainFloat : Kind::kFloat;
+  return info.min < 0 ? Kind::kSigned : Kind::kUnsigned;
+}
+
+void Copy(std::byte* to, const std::byte* from, uint64_t bytes, cudaStream_t stream) {
+  gpu::Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream), "running");
+}
+
+}  // namespace
+
+WorkloadData::WorkloadData(const spec::Program& base, const SpecContext& context)
+    : context_(context),
+      slots_(base.buffers.size()),
+      sums_(gpu::Allocate(2 * sizeof(uint64_t) * (slots_.size() + 1))),
+      differences_(gpu::Allocate(sizeof(gpu::Differences))) {
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    slots_[i].name = base.buffers[i].name;
+    slots_[i].input = base.buffers[i].role == v1::BUFFER_ROLE_IN;
+    Lay(i, base.buffers[i], kNan);
+  }
+  for (const spec::Comparison& comparison : base.comparisons) {
+    Slot& slot = slots_[comparison.buffer];
+    slot.expected = gpu::Allocate(slot.bytes);
+    if (comparison.expected) Generate(*comparison.expected, slot.bytes, slot.expected.get());
+  }
+}
+
+uint64_t WorkloadData::Bytes(const spec::Program& program) {
+  uint64_t bytes = 0;
+  for (const spec::Buffer& buffer : program.buffers)
+    bytes += buffer.bytes * (buffer.restore ? 2 : 1) + 2 * kGuard;
+  for (const spec::Comparison& comparison : program.comparisons)
+    bytes += program.buffers[comparison.buffer].bytes;
+  return bytes;
+}
+
+void WorkloadData::Generate(const spec::Fill& fill, uint64_t bytes, std::byte* to) const {
+  const uint64_t element = spec::Describe(fill.type).bytes;
+  const auto blob = context_.blobs.find(fill.sha256);
+  const std::string_view file = blob == context_.blobs.end() ? std::string_view() : blob->second;
+  std::vector<std::byte> host(std::min(bytes, kPieceBytes * std::min(UsableCores(), kMostThreads)));
+  for (uint64_t done = 0; done < bytes; done += host.size()) {
+    const std::span<std::byte> round =
+        std::span(host).first(std::min<uint64_t>(host.size(), bytes - done));
+    std::vector<std::future<void>> pieces;
+    for (uint64_t at = 0; at < round.size(); at += kPieceBytes) {
+      pieces.push_back(std::async(std::launch::async, [&, at] {
+        spec::Generate(fill, (done + at) / element,
+                       round.subspan(at, std::min(kPieceBytes, round.size() - at)), file);
+      }));
+    }
+    for (auto& piece : pieces) piece.get();
+    gpu::Upload(to + done, round.data(), round.size(), context_.stream);
+    context_.progress();
+  }
+}
+
+void WorkloadData::Sum(size_t index, size_t at) const {
+  const Slot& slot = slots_[index];
+  uint64_t* sum = reinterpret_cast<uint64_t*>(sums_.get()) + at;
+  gpu::Check(cudaMemsetAsync(sum, 0, sizeof *sum, context_.stream), "running");
+  gpu::AddChecksum(slot.memory.data() - kGuard, kGuard + (slot.input ? slot.bytes : 0), sum,
+                   context_.stream);
+  gpu::AddChecksum(slot.memory.data() + slot.bytes, kGuard, sum, context_.stream);
+}
+
+void WorkloadData::Lay(size_t index, const spec::Buffer& buffer, uint8_t poison) {
+  Slot& slot = slots_[index];
+  slot.bytes = 0;  // Until it is laid, should memory run out.
+  slot.memory.Poison(buffer.bytes, spec::Describe(buffer.type).real() ? kNan : poison,
+                     context_.stream);
+  if (buffer.fill && slot.input) Generate(*buffer.fill, buffer.bytes, slot.memory.data());
+  if (buffer.fill && buffer.restore && slot.start_bytes < buffer.bytes) {
+    slot.start = gpu::Allocate(buffer.bytes);
+    Generate(*buffer.fill, buffer.bytes, slot.start.get());
+    slot.start_bytes = buffer.bytes;
+  }
+  slot.bytes = buffer.bytes;
+  Sum(index, index);
+}
+
+void WorkloadData::Restore(const spec::Program& program, std::optional<uint8_t> poison) {
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    const spec::Buffer& buffer = program.buffers[i];
+    if (slots_[i].input) continue;
+    try {
+      if (poison || slots_[i].bytes != buffer.bytes) Lay(i, buffer, poison.value_or(kNan));
+    } catch (const gpu::CudaError& error) {
+      if (error.code() != cudaErrorMemoryAllocation) throw;
+      cudaGetLastError();
+      throw BadInput("its buffer {} of {} bytes does not fit in GPU memory", buffer.name,
+                     FormatCount(buffer.bytes));
+    }
+    if (buffer.restore) Copy(address(i), slots_[i].start.get(), buffer.bytes, context_.stream);
+  }
+}
+
+void WorkloadData::KeepAsExpected(const spec::Program& program) {
+  for (const spec::Comparison& comparison : program.comparisons) {
+    const Slot& slot = slots_[comparison.buffer];
+    if (!comparison.expected)
+      Copy(slot.expected.get(), slot.memory.data(), slot.bytes, context_.stream);
+  }
+}
+
+std::string WorkloadData::Damage() const {
+  const size_t count = slots_.size();
+  for (size_t i = 0; i < count; ++i) {
+    if (slots_[i].bytes != 0) Sum(i, count + i);
+  }
+  std::vector<uint64_t> sums(2 * count + 1);
+  gpu::Download(sums.data(), sums_.get(), sums.size() * sizeof(uint64_t), context_.stream);
+  for (size_t i = 0; i < count; ++i) {
+    const Slot& slot = slots_[i];
+    if (slot.bytes == 0 || sums[i] == sums[count + i]) continue;
+    return slot.input ? fmt::format(
+                            "it wrote to the input {}, or just outside it; if it is meant to, make "
+                            "that inout",
+                            slot.name)
+                      : fmt::format("it wrote outside the buffer {}", slot.name);
+  }
+  return "";
+}
+
+WorkloadData::Verdict WorkloadData::Compare(const spec::Program& program) const {
+  Verdict verdict;
+  for (const spec::Comparison& comparison : program.comparisons) {
+    const spec::Buffer& buffer = program.buffers[comparison.buffer];
+    const Slot& slot = slots_[comparison.buffer];
+    const gpu::Differences differences =
+        gpu::Compare({slot.memory.data(), slot.expected.get(), buffer.count, KindOf(buffer.type),
+                      spec::Describe(buffer.type).bytes, comparison.absolute, comparison.relative},
+                     reinterpret_cast<gpu::Differences*>(differences_.get()), context_.stream);
+    verdict.max_error = std::max(verdict.max_error.value_or(0), differences.largest);
+    if (differences.wrong == 0) continue;
+    verdict.wrong = fmt::format(
+        "{}[{}] is {:.10g} but should be {:.10g}; {} of its {} elements are wrong or were never "
+        "written",
+        buffer.name, differences.index, differences.found, differences.expected,
+        FormatCount(differences.wrong), FormatCount(buffer.count));
+    break;
+  }
+  return verdict;
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/guarded_buffer.h"
+#include "spec/program.h"
+
+namespace warpsweep {
+
+// What a spec's harness lends to its parts.
+struct SpecContext {
+  cudaStream_t stream = nullptr;
+  std::map<std::string, std::string> blobs;  // By SHA-256.
+  std::function<void()> progress;            // To be called often during long work.
+};
+
+// One workload's buffers on the GPU, which all variants share, with what they start from and what
+// they should end as. Methods take a variant's program for that workload, and throw gpu::CudaError.
+class WorkloadData {
+ public:
+  // Fills the inputs and the expected values that have a fill. `context` must outlive it.
+  WorkloadData(const spec::Program& base, const SpecContext& context);
+
+  // GPU memory, copies included.
+  static uint64_t Bytes(const spec::Program& program);
+
+  std::byte* address(size_t buffer) const { return slots_[buffer].memory.data(); }
+
+  // Readies the buffers for a run. With `poison`, nothing is left of earlier runs. Scratch that
+  // does not fit in memory is bad input.
+  void Restore(const spec::Program& program, std::optional<uint8_t> poison = {});
+
+  // Takes what the buffers hold now as the expected values that have no fill.
+  void KeepAsExpected(const spec::Program& program);
+
+  // Says which input has changed, or outside which buffer something was written. Empty if none.
+  std::string Damage() const;
+
+  struct Verdict {
+    std::string wrong;  // Empty if all passes.
+    std::optional<double> max_error;
+  };
+  Verdict Compare(const spec::Program& program) const;
+
+ private:
+  struct Slot {
+    std::string name;
+    bool input = false;
+    gpu::GuardedBuffer memory;
+    uint64_t bytes = 0;  // Between the guard zones.
+    gpu::Buffer start;   // What it is restored from.
+    uint64_t start_bytes = 0;
+    gpu::Buffer expected;
+  };
+
+  void Generate(const spec::Fill& fill, uint64_t bytes, std::byte* to) const;
+  void Lay(size_t index, const spec::Buffer& buffer, uint8_t poison);
+  // Hashes what must not change into sums_[at].
+  void Sum(size_t index, size_t at) const;
+
+  const SpecContext& context_;
+  std::vector<Slot> slots_;
+  gpu::Buffer sums_;  // For each buffer as it was laid, and then for each as it is.
+  gpu::Buffer differences_;
+};
+
+}  // namespace warpsweep

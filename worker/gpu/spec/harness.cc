@@ -1,0 +1,237 @@
+#include "worker/gpu/spec/harness.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/error.h"
+#include "worker/gpu/spec/files.h"
+#include "worker/gpu/spec/pipeline.h"
+
+namespace warpsweep {
+namespace {
+
+// They differ, so that integers which neither of them writes do not pass as equal.
+constexpr uint8_t kVariantPoison = 0xa5;
+constexpr uint8_t kReferencePoison = 0x5a;
+
+// In a longer run, what the instruction caches held before is lost in the noise.
+constexpr double kLongSeconds = 1e-3;
+
+template <typename Sink>
+void AddSample(const gpu::Sample& sample, Sink& sink) {
+  sink.add_gpu_seconds(sample.gpu_seconds);
+  sink.add_wall_seconds(sample.wall_seconds);
+}
+
+std::string On(const Workload& workload, const std::string& wrong) {
+  return wrong.empty() || workload.fields().empty()
+             ? wrong
+             : fmt::format("for {}, {}", WorkloadName(workload), wrong);
+}
+
+class OwnHarness : public Harness {
+ public:
+  OwnHarness(Spec spec, const Module& reference, SpecContext context)
+      : spec_(std::move(spec)), reference_(reference), context_(std::move(context)) {}
+
+  uint64_t BytesNeeded(const std::vector<Workload>& workloads) const override {
+    uint64_t bytes = 0;
+    for (const Workload& workload : workloads)
+      bytes += WorkloadData::Bytes(spec_.Flatten(spec_.base(), workload));
+    return bytes;
+  }
+
+  uint64_t BytesHeld() const override {
+    uint64_t bytes = 0;
+    for (const auto& [name, held] : held_) bytes += held.bytes;
+    return bytes;
+  }
+
+  void Prepare(const std::vector<Workload>& workloads) override {
+    wanted_ = workloads;
+    std::set<std::string> names;
+    std::ranges::transform(workloads, std::inserter(names, names.end()), WorkloadName);
+    // A proof comes back to sizes that it has left out, so they stay until a new one needs room.
+    if (std::ranges::all_of(names, [&](const std::string& name) { return held_.contains(name); }))
+      return;
+    std::erase_if(held_, [&](const auto& entry) { return !names.contains(entry.first); });
+    for (const Workload& workload : workloads) {
+      if (held_.contains(WorkloadName(workload))) continue;
+      const spec::Program base = spec_.Flatten(spec_.base(), workload);
+      auto data = std::make_unique<WorkloadData>(base, context_);
+      if (spec_.NeedsReference()) RunReference(workload, *data);
+      held_[WorkloadName(workload)] = {std::move(data), WorkloadData::Bytes(base)};
+    }
+  }
+
+  std::unique_ptr<Loaded> Load(const Module& compiled, const v1::Variant& variant) override {
+    return std::make_unique<Kernel>(*this, compiled, variant);
+  }
+
+  bool Unharmed() override {
+    return std::ranges::all_of(
+        held_, [](const auto& entry) { return entry.second.data->Damage().empty(); });
+  }
+
+ private:
+  struct Held {
+    std::unique_ptr<WorkloadData> data;
+    uint64_t bytes = 0;
+  };
+
+  class Kernel : public Loaded {
+   public:
+    Kernel(OwnHarness& harness, const Module& compiled, v1::Variant variant)
+        : harness_(harness),
+          compiled_(compiled),
+          variant_(std::move(variant)),
+          names_(harness.spec_.Compile(variant_).kernels) {}
+
+    void Configure(std::span<const uint32_t> /*settings*/) override {}
+
+    std::string Check() override {
+      for (const Workload& workload : harness_.wanted_) {
+        if (std::string wrong = Check(workload); !wrong.empty()) return wrong;
+      }
+      return "";
+    }
+
+    std::string Check(const Workload& workload) override {
+      Run& run = RunFor(workload);
+      WorkloadData& data = harness_.DataFor(workload);
+      run.pipeline.Restore(data, kVariantPoison);
+      run.pipeline.Enqueue(run.pipeline.program().phases, data);
+      if (std::string damage = Damage(workload); !damage.empty()) return damage;
+      const WorkloadData::Verdict verdict = data.Compare(run.pipeline.program());
+      run.max_error = verdict.max_error;
+      harness_.context_.progress();
+      return On(workload, verdict.wrong);
+    }
+
+    void Warm(const Workload& workload) override {
+      const Run& run = RunFor(workload);
+      if (run.seconds > kLongSeconds && !harness_.spec_.message().warm_cache()) return;
+      run.pipeline.Restore(harness_.DataFor(workload));
+      run.pipeline.Enqueue(run.pipeline.program().phases, harness_.DataFor(workload));
+    }
+
+    void Time(const Workload& workload, gpu::Timer& timer, v1::Samples& samples) override {
+      Run& run = RunFor(workload);
+      const std::vector<spec::Phase>& phases = run.pipeline.program().phases;
+      std::vector<gpu::Sample> parts = Pass(workload, timer, false);
+      gpu::Sample total;
+      for (const gpu::Sample& part : parts)
+        total = {total.gpu_seconds + part.gpu_seconds, total.wall_seconds + part.wall_seconds};
+      AddSample(total, samples);
+      run.seconds = total.gpu_seconds;
+      samples.set_memory_bytes(run.pipeline.memory_bytes());
+      if (run.max_error) samples.set_max_error(*run.max_error);
+
+      const auto timed = std::ranges::count_if(phases, &spec::Phase::timed);
+      if (timed < 2) return;
+      if (std::ssize(parts) < timed) parts = Pass(workload, timer, true);
+      int p = 0;
+      for (const spec::Phase& phase : phases) {
+        if (!phase.timed) continue;
+        if (p == samples.phases_size()) samples.add_phases()->set_name(phase.name);
+        AddSample(parts[p], *samples.mutable_phases(p));
+        ++p;
+      }
+    }
+
+    std::string Damage(const Workload& workload) override {
+      return On(workload, harness_.DataFor(workload).Damage());
+    }
+
+   private:
+    struct Run {
+      LoadedPipeline pipeline;
+      std::optional<double> max_error;
+      double seconds = 0;  // Of its last sample.
+    };
+
+    Run& RunFor(const Workload& workload) {
+      const std::string name = WorkloadName(workload);
+      if (const auto known = runs_.find(name); known != runs_.end()) return known->second;
+      Run run{LoadedPipeline(harness_.spec_.Flatten(variant_, workload), compiled_, names_,
+                             harness_.context_.stream)};
+      return runs_.emplace(name, std::move(run)).first->second;
+    }
+
+    // Runs all phases once. It times each, or else each stretch that no untimed phase breaks.
+    std::vector<gpu::Sample> Pass(const Workload& workload, gpu::Timer& timer, bool apart) {
+      const LoadedPipeline& pipeline = RunFor(workload).pipeline;
+      WorkloadData& data = harness_.DataFor(workload);
+      pipeline.Restore(data);
+      std::vector<gpu::Sample> samples;
+      for (std::span<const spec::Phase> left = pipeline.program().phases; !left.empty();) {
+        const auto stretch = std::ranges::find(left, false, &spec::Phase::timed) - left.begin();
+        const std::span<const spec::Phase> now = left.first(apart || stretch == 0 ? 1 : stretch);
+        left = left.subspan(now.size());
+        if (stretch == 0) {
+          pipeline.Enqueue(now, data);
+        } else {
+          samples.push_back(timer.Take([] {}, [&] { pipeline.Enqueue(now, data, &timer); },
+                                       !harness_.spec_.message().warm_cache()));
+        }
+      }
+      harness_.context_.progress();
+      return samples;
+    }
+
+    OwnHarness& harness_;
+    Module compiled_;
+    v1::Variant variant_;
+    std::vector<std::string> names_;
+    std::map<std::string, Run> runs_;  // By workload.
+  };
+
+  WorkloadData& DataFor(const Workload& workload) { return *held_.at(WorkloadName(workload)).data; }
+
+  void RunReference(const Workload& workload, WorkloadData& data) {
+    std::string wrong;
+    try {
+      context_.progress();
+      const LoadedPipeline pipeline(spec_.FlattenReference(workload), reference_,
+                                    spec_.CompileReference().kernels, context_.stream);
+      pipeline.Restore(data, kReferencePoison);
+      pipeline.Enqueue(pipeline.program().phases, data);
+      data.KeepAsExpected(pipeline.program());
+      wrong = data.Damage();
+      if (wrong.empty()) wrong = FindNan(pipeline.program(), data);
+    } catch (const std::runtime_error& error) {
+      wrong = error.what();
+    }
+    if (wrong.empty()) return;
+    throw Failed("the {} failed: {}", spec_.message().reference().empty() ? "base" : "reference",
+                 On(workload, wrong));
+  }
+
+  // Nothing else differs from itself.
+  static std::string FindNan(spec::Program program, const WorkloadData& data) {
+    std::erase_if(program.comparisons,
+                  [](const spec::Comparison& c) { return c.expected.has_value(); });
+    const std::string wrong = data.Compare(program).wrong;
+    return wrong.empty() ? "" : wrong.substr(0, wrong.find(' ')) + " is NaN, or was never written";
+  }
+
+  Spec spec_;
+  Module reference_;
+  SpecContext context_;
+  std::vector<Workload> wanted_;
+  std::map<std::string, Held> held_;  // By workload.
+};
+
+}  // namespace
+
+std::unique_ptr<Harness> MakeOwnHarness(const v1::Problem& problem,
+                                        const std::filesystem::path& blobs, const Module& reference,
+                                        cudaStream_t stream, std::function<void()> progress) {
+  Spec spec = ReadOwnSpec(blobs, problem);
+  SpecContext context{.stream = stream, .progress = std::move(progress)};
+  for (const v1::SpecBlob& blob : spec.blobs())
+    context.blobs[blob.sha256()] = ReadBlob(blobs, blob.sha256());
+  return std::make_unique<OwnHarness>(std::move(spec), reference, std::move(context));
+}
+
+}  // namespace warpsweep
