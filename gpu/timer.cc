@@ -13,6 +13,7 @@ namespace warpsweep::gpu {
 
 constexpr unsigned kLaunchCycle = 4;
 
+// NOLINTNEXTLINE(*-random-generator-seed,cert-msc*): any even spread will do.
 Timer::Timer(cudaStream_t stream)
     : stream_(stream),
       l2_bytes_(Attribute(cudaDevAttrL2CacheSize)),

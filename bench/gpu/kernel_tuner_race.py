@@ -5,6 +5,7 @@ Tuner read warpsweep's exports. It needs a GPU, CuPy, kernel_tuner and about ten
 import argparse
 import itertools
 import json
+import multiprocessing
 import os
 import random
 import shutil
@@ -12,6 +13,7 @@ import subprocess
 import tempfile
 import time
 import tomllib
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +49,11 @@ class Race:
 
     def theirs(self, constraints: list[str], **options: Any) -> tuple[list[dict[str, Any]], float]:
         """The rows that Kernel Tuner tried, and its seconds."""
+        # In a process of its own, since warpsweep takes a lingering context for a disturbance.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
+            return child.submit(self.tune_kernel, constraints, options).result()
+
+    def tune_kernel(self, constraints: list[str], options: Any) -> tuple[Any, float]:
         rng = np.random.default_rng(1)
         image = rng.random((SIDE + 14) ** 2, np.float32)
         os.environ["CUPY_CACHE_DIR"] = tempfile.mkdtemp(dir=self.folder)

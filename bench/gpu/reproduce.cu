@@ -136,7 +136,7 @@ int main() {
     while (base.size() < 20 || (base.size() < 400 && spent < 0.1)) {
       Buffers part = buffers;
 #ifdef BENCH_TOPK  // Its time depends on the keys, so they change.
-      part.in += std::rand() % ((most - c.elements) / 4096 + 1) * 4096;
+      part.in += bench::Draw((most - c.elements) / 4096 + 1) * 4096;
 #endif
       stopwatch.Time(4, [&](const auto& given) { return Tuned(part, c, given); }, variant);
       stopwatch.Time(4, [&](const auto& given) { return Cub(part, c, given); }, base);

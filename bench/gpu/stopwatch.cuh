@@ -8,6 +8,7 @@
 #include <cuda/memory_resource>
 #include <cuda/std/execution>
 #include <cuda/stream>
+#include <random>
 #include <vector>
 
 namespace bench {
@@ -50,6 +51,11 @@ __global__ void Stall() {
 template <int = 0>
 __global__ void Nothing() {}
 
+inline size_t Draw(size_t below) {
+  static std::mt19937_64 random(std::random_device{}());
+  return random() % below;
+}
+
 inline double Median(std::vector<double> seconds) {
   std::sort(seconds.begin(), seconds.end());
   return seconds[seconds.size() / 2];
@@ -75,7 +81,8 @@ class Stopwatch {
     for (int i = 0; i < count; ++i) {
       Check(cudaMemsetAsync(flush_, 0, l2_bytes_, stream_));
       // A launch's cost depends on its number modulo four, and on how soon it follows the stall.
-      for (int extra = std::rand() % 4; extra > 0; --extra) Nothing<<<1, 1, 0, stream_>>>();
+      for (int extra = static_cast<int>(Draw(4)); extra > 0; --extra)
+        Nothing<<<1, 1, 0, stream_>>>();
       Stall<<<1, 1, 0, stream_>>>();
       for (int extra = 0; extra < 4; ++extra) Nothing<<<1, 1, 0, stream_>>>();
       Check(cudaEventRecord(start_, stream_));

@@ -31,8 +31,8 @@ std::string On(const Workload& workload, const std::string& wrong) {
 
 class OwnHarness : public Harness {
  public:
-  OwnHarness(Spec spec, const Module& reference, SpecContext context)
-      : spec_(std::move(spec)), reference_(reference), context_(std::move(context)) {}
+  OwnHarness(Spec spec, Module reference, SpecContext context)
+      : spec_(std::move(spec)), reference_(std::move(reference)), context_(std::move(context)) {}
 
   uint64_t BytesNeeded(const std::vector<Workload>& workloads) const override {
     uint64_t bytes = 0;
@@ -81,9 +81,9 @@ class OwnHarness : public Harness {
 
   class Kernel : public Loaded {
    public:
-    Kernel(OwnHarness& harness, const Module& compiled, v1::Variant variant)
+    Kernel(OwnHarness& harness, Module compiled, v1::Variant variant)
         : harness_(harness),
-          compiled_(compiled),
+          compiled_(std::move(compiled)),
           variant_(std::move(variant)),
           names_(harness.spec_.Compile(variant_).kernels) {}
 
