@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "os/log.h"
 #include "os/paths.h"
 #include "proto/channel.h"
 
@@ -27,9 +28,20 @@ class Command {
     database->type_name("FILE");
     if (run == Serve) return;
     app_.add_option("--server", a_.server,
-                    "A coordinator, as HOST:PORT; default: $WARPSWEEP_SERVER")
+                    "A coordinator, as [tls://]HOST:PORT; default: $WARPSWEEP_SERVER")
         ->type_name("ADDRESS")
         ->excludes(database);
+    const auto file = [&](const char* flag, const char* variable, std::string& to,
+                          const char* help) {
+      app_.add_option(flag, to, help)->type_name("FILE")->envname(variable)->group("With --server");
+    };
+    file("--token-file", "WARPSWEEP_TOKEN_FILE", a_.credentials.token,
+         "Your token; default: $WARPSWEEP_TOKEN");
+    file("--tls-ca", "WARPSWEEP_TLS_CA", a_.credentials.ca,
+         "Use TLS, and trust this in place of the system's authorities");
+    file("--tls-cert", "WARPSWEEP_TLS_CERT", a_.credentials.cert,
+         "Your certificate, if it wants one");
+    file("--tls-key", "WARPSWEEP_TLS_KEY", a_.credentials.key, "That certificate's key");
   }
 
   Command& Flag(const char* name, bool& to, const char* help) {
@@ -79,6 +91,10 @@ class Command {
   Command& Positionals(const char* name, std::vector<std::string>& to, const char* help) {
     app_.add_option(name, to, help)->type_name("");
     return *this;
+  }
+
+  Command& Logs() {
+    return Option("--log-format", "FORMAT", a_.log_format, "text (default) or json");
   }
 
   Command& Origin() {
@@ -203,15 +219,37 @@ void DeclareService(CLI::App& app, Arguments& a) {
   a.listen = fmt::format("127.0.0.1:{}", kDefaultPort);
   Command(app, a, kGroup, "serve", Serve, "Run a coordinator", "serve --db fleet.db")
       .Option("--listen", "ADDRESS", a.listen, "HOST:PORT, where 0 is any; default: 127.0.0.1:7421")
+      .Option("--http", "ADDRESS", a.http, "HOST:PORT for Prometheus's /metrics")
+      .Option("--tls-cert", "FILE", a.credentials.cert, "Use TLS, with this certificate")
+      .Option("--tls-key", "FILE", a.credentials.key, "That certificate's key")
+      .Option("--tls-client-ca", "FILE", a.credentials.ca, "Callers need a certificate from this")
+      .Flag("--tokens", a.tokens, "Callers need a token; see `warpsweep token`")
       .Flag("--insecure", a.insecure,
-            "Allow an address beyond loopback; there is no access control")
+            "Allow an address beyond loopback without TLS and access control")
+      .Logs()
       .Option("--worker-timeout", "TIME", a.worker_timeout,
               "A silent worker loses its leases after this; default: 10s")
       .Repeated("--reference-gpu", "MODEL", a.reference_gpus,
                 "The model that answers for its architecture; default: the most measured");
   Command(app, a, kGroup, "worker", Work, "Lend this machine's GPUs to a coordinator",
           "worker --server localhost:7421")
-      .Worker();
+      .Worker()
+      .Flag("--allow-unconfined", a.allow_unconfined, "Compile users' code even without Landlock")
+      .Logs();
+  Command(app, a, kGroup, "backup", Backup, "Copy the database, while jobs go on",
+          "backup fleet-copy.db")
+      .Option("file", "FILE", a.output, "To restore it, serve it with --db", true);
+  CLI::App& token = *app.add_subcommand("token", "Add, list or revoke tokens")
+                         ->group(kGroup)
+                         ->require_subcommand(1);
+  Command(token, a, "Commands", "add", AddToken, "Print a new token, once",
+          "token add ci --role submitter > ci.token")
+      .Option("name", "NAME", a.name, "Whose it is", true)
+      .Option("--role", "ROLE", a.role, "reader, submitter, worker or admin", true);
+  Command(token, a, "Commands", "list", ListTokens, "List tokens, without their secrets",
+          "token list");
+  Command(token, a, "Commands", "revoke", RevokeToken, "End a token at once", "token revoke ci")
+      .Option("name", "NAME", a.name, "As it was added", true);
   Command(app, a, kGroup, "workers", ShowWorkers, "List a coordinator's workers", "workers");
   Command(app, a, kGroup, "doctor", Doctor, "Check the GPUs, the compiler and the database",
           "doctor");
@@ -253,6 +291,13 @@ std::optional<Arguments> ParseArguments(int argc, char** argv) {
       if (arguments.database.empty()) arguments.database = DataFolder() / "warpsweep.db";
     }
   }
+  const CredentialFiles& files = arguments.credentials;
+  const std::string& server = arguments.server;
+  if (!server.empty() && !server.starts_with(kTlsScheme) && !server.starts_with("unix:") &&
+      !(files.ca.empty() && files.cert.empty())) {
+    arguments.server.insert(0, kTlsScheme);
+  }
+  SetLogFormat(arguments.log_format);
   return arguments;
 }
 

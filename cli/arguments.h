@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "proto/credentials.h"
+
 namespace warpsweep {
 
 // A command line, as text. Commands interpret what they use.
@@ -14,6 +16,8 @@ struct Arguments {
   // Where the data is. Exactly one is set.
   std::string database;
   std::string server;
+
+  CredentialFiles credentials;
 
   // A problem and a job.
   std::string kernel;
@@ -66,7 +70,15 @@ struct Arguments {
   std::string listen;
   std::string worker_timeout;
   std::vector<std::string> reference_gpus;
+  std::string http;
+  std::string log_format;
   bool insecure = false;
+  bool tokens = false;
+  bool allow_unconfined = false;
+
+  // Tokens.
+  std::string name;
+  std::string role;
 };
 
 // Nothing if it has printed the help or the version.

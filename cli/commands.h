@@ -20,6 +20,10 @@ int Import(const Arguments& arguments);
 int Serve(const Arguments& arguments);
 int Work(const Arguments& arguments);
 int ShowWorkers(const Arguments& arguments);
+int AddToken(const Arguments& arguments);
+int ListTokens(const Arguments& arguments);
+int RevokeToken(const Arguments& arguments);
+int Backup(const Arguments& arguments);
 int Doctor(const Arguments& arguments);
 
 }  // namespace warpsweep

@@ -1,5 +1,3 @@
-#include <google/protobuf/util/time_util.h>
-
 #include "cli/commands.h"
 #include "cli/follow.h"
 #include "cli/render.h"
@@ -54,13 +52,11 @@ int Jobs(const Arguments& arguments) {
       {"job", "state", "problem", "created", "variants", "origin", "score", "winner"}};
   for (const v1::Job& job : list.jobs()) {
     const v1::Search search = Summary(job);
-    rows.push_back(
-        {std::to_string(job.id()), Word(job.state()), ProblemName(job.spec().problem()),
-         google::protobuf::util::TimeUtil::ToString(job.create_time()).substr(0, 19) + "Z",
-         FormatCount(search.evaluated()),
-         search.id() == 0 ? "" : Word(search.environment().origin()),
-         search.has_winner() ? fmt::format("{:.3f}", search.winner().score()) : "",
-         search.winner().variant()});
+    rows.push_back({std::to_string(job.id()), Word(job.state()), ProblemName(job.spec().problem()),
+                    TimeText(job.create_time()), FormatCount(search.evaluated()),
+                    search.id() == 0 ? "" : Word(search.environment().origin()),
+                    search.has_winner() ? fmt::format("{:.3f}", search.winner().score()) : "",
+                    search.winner().variant()});
   }
   const std::string text = list.jobs().empty() ? "There are no jobs.\n" : Table(rows);
   Print(arguments.json ? JsonText(list) : text);

@@ -32,6 +32,15 @@ std::vector<std::string> GpuWorkerCommand(const Arguments& arguments, const std:
   for (const std::string& device : arguments.devices) command.push_back("--device=" + device);
   if (!arguments.compilers.empty()) command.push_back("--compilers=" + arguments.compilers);
   if (!arguments.cache.empty()) command.push_back("--cache=" + arguments.cache);
+  const CredentialFiles& files = arguments.credentials;
+  for (const auto& [flag, value] : {std::pair("--token-file=", files.token),
+                                    {"--tls-ca=", files.ca},
+                                    {"--tls-cert=", files.cert},
+                                    {"--tls-key=", files.key},
+                                    {"--log-format=", arguments.log_format}}) {
+    if (!value.empty()) command.push_back(flag + value);
+  }
+  if (arguments.allow_unconfined) command.emplace_back("--allow-unconfined");
   return command;
 }
 

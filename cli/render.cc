@@ -1,6 +1,7 @@
 #include "cli/render.h"
 
 #include <fmt/core.h>
+#include <google/protobuf/util/time_util.h>
 
 #include <nlohmann/json.hpp>
 
@@ -93,6 +94,10 @@ Json AnswerJson(const v1::Answer& answer) {
 }
 
 }  // namespace
+
+std::string TimeText(const google::protobuf::Timestamp& time) {
+  return google::protobuf::util::TimeUtil::ToString(time).substr(0, 19) + "Z";
+}
 
 std::string GpuText(const v1::Environment& environment) {
   const v1::Gpu& gpu = environment.gpu();

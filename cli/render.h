@@ -8,6 +8,7 @@
 namespace warpsweep {
 
 // "NVIDIA H100 80GB HBM3 (sm_90)".
+std::string TimeText(const google::protobuf::Timestamp& time);
 std::string GpuText(const v1::Environment& environment);
 
 // The same, and where the figures came from.

@@ -9,21 +9,23 @@
 #include "os/process.h"
 #include "os/program.h"
 #include "os/signals.h"
+#include "proto/channel.h"
 #include "worker/lease_loop.h"
 #include "worker/replay/replay_device.h"
 
 namespace warpsweep {
 namespace {
 
-// Prints where a long-running command is at work, and waits for SIGINT or SIGTERM.
-int Stay(const Arguments& arguments, const std::string& doing, const std::string& address) {
+// Prints where a long-running command is at work.
+void Announce(const Arguments& arguments, const std::string& doing, const std::string& address,
+              const std::string& url = "") {
   google::protobuf::Struct json;
   (*json.mutable_fields())["address"].set_string_value(address);
-  Print(arguments.json ? JsonText(json) : fmt::format("{} {}\n", doing, address));
+  if (!url.empty()) (*json.mutable_fields())["http"].set_string_value(url);
+  Print(arguments.json
+            ? JsonText(json)
+            : fmt::format("{} {}{}\n", doing, address, url.empty() ? "" : " and " + url));
   std::fflush(stdout);
-  while (!WaitForStop(60)) {
-  }
-  return kExitDone;
 }
 
 }  // namespace
@@ -31,6 +33,9 @@ int Stay(const Arguments& arguments, const std::string& doing, const std::string
 int Serve(const Arguments& arguments) {
   Coordinator::Options options{.database = arguments.database,
                                .listen = arguments.listen,
+                               .http = arguments.http,
+                               .tls = arguments.credentials,
+                               .tokens = arguments.tokens,
                                .insecure = arguments.insecure,
                                .reference_gpus = arguments.reference_gpus};
   if (!arguments.worker_timeout.empty())
@@ -38,7 +43,10 @@ int Serve(const Arguments& arguments) {
   if (options.worker_seconds < 1) throw BadInput("--worker-timeout must be at least 1s");
   CatchStopSignals();
   const Coordinator coordinator(options);
-  return Stay(arguments, "Listening on", coordinator.address());
+  Announce(arguments, "Listening on", coordinator.address(), coordinator.http_url());
+  while (!WaitForStop(60)) {
+  }
+  return kExitDone;
 }
 
 int Work(const Arguments& arguments) {
@@ -49,16 +57,19 @@ int Work(const Arguments& arguments) {
         "no coordinator is running on {}; start one with `warpsweep serve`, or give --server",
         arguments.database);
   }
+  const Credentials credentials = ReadCredentials(arguments.credentials);
   if (arguments.recording.empty()) {
     // A wrong address is the user's to mend, whatever the state of the GPUs.
-    Session(arguments, Coordinator::Role::kEdit).Call(v1::ListWorkersRequest());
+    Dial(address, credentials);
     Exec(GpuWorkerCommand(arguments, address));
   }
   const auto device = MakeReplayDevice(LoadRecording(arguments));
   CatchStopSignals();
-  const LeaseLoop loop(address, *device);
+  LeaseLoop loop(address, *device, credentials);
   Say(SourceText(device->Describe().environment()));
-  return Stay(arguments, "Replaying for", address);
+  Announce(arguments, "Replaying for", address);
+  RunUntilStopped({&loop});
+  return kExitDone;
 }
 
 int ShowWorkers(const Arguments& arguments) {
@@ -75,7 +86,8 @@ int ShowWorkers(const Arguments& arguments) {
     rows.push_back({std::to_string(worker.id()), worker.host(), GpuText(e), Word(e.origin()),
                     e.gpu().uuid(), e.gpu().pci_bus_id(), e.toolchain().driver(),
                     std::to_string(worker.compilers()),
-                    worker.job_id() == 0 ? "idle" : std::to_string(worker.job_id())});
+                    (worker.job_id() == 0 ? "idle" : std::to_string(worker.job_id())) +
+                        (worker.draining() ? ", draining" : "")});
   }
   const std::string text = list.workers().empty() ? "There are no workers.\n" : Table(rows);
   Print(arguments.json ? JsonText(list) : text);

@@ -9,6 +9,7 @@
 #include "core/result.h"
 #include "os/clock.h"
 #include "proto/channel.h"
+#include "warpsweep/v1/admin_service.grpc.pb.h"
 #include "warpsweep/v1/client_service.grpc.pb.h"
 
 namespace warpsweep {
@@ -26,6 +27,7 @@ struct Session::Impl {
   std::unique_ptr<Coordinator> coordinator;
   std::string address;
   std::unique_ptr<Stub> stub;
+  std::unique_ptr<v1::AdminService::Stub> admin;
 
   void Check(const grpc::Status& status) const {
     const std::string& message = status.error_message();
@@ -34,6 +36,8 @@ struct Session::Impl {
         return;
       case grpc::INVALID_ARGUMENT:
       case grpc::NOT_FOUND:
+      case grpc::UNAUTHENTICATED:
+      case grpc::PERMISSION_DENIED:
         throw BadInput("{}", message);
       case grpc::UNIMPLEMENTED:
         throw BadInput("{} is not a warpsweep coordinator, or is too old for this command",
@@ -46,11 +50,12 @@ struct Session::Impl {
     }
   }
 
-  template <typename Request, typename Response>
-  Response Unary(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+  template <typename Service, typename Request, typename Response>
+  Response Unary(Service& service,
+                 grpc::Status (Service::*method)(grpc::ClientContext*, const Request&, Response*),
                  const Request& request) const {
     Response response;
-    Check((*stub.*method)(CallContext(kCallLimit).get(), request, &response));
+    Check((service.*method)(CallContext(kCallLimit).get(), request, &response));
     return response;
   }
 
@@ -83,7 +88,11 @@ Session::Session(const Arguments& arguments, Coordinator::Role role)
         Coordinator::Options{.database = arguments.database, .role = role});
     impl_->address = impl_->coordinator->address();
   }
-  impl_->stub = v1::ClientService::NewStub(Dial(impl_->address));
+  const auto channel =
+      Dial(impl_->address,
+           arguments.server.empty() ? Credentials() : ReadCredentials(arguments.credentials));
+  impl_->stub = v1::ClientService::NewStub(channel);
+  impl_->admin = v1::AdminService::NewStub(channel);
 }
 
 Session::~Session() = default;
@@ -91,21 +100,31 @@ Session::~Session() = default;
 const std::string& Session::address() const { return impl_->address; }
 bool Session::embedded() const { return impl_->coordinator != nullptr; }
 
-#define WARPSWEEP_UNARY(Method)                                            \
-  v1::Method##Response Session::Call(const v1::Method##Request& request) { \
-    return impl_->Unary(&Stub::Method, request);                           \
+#define WARPSWEEP_UNARY(to, Method)                                                      \
+  v1::Method##Response Session::Call(const v1::Method##Request& request) {               \
+    return impl_->Unary(*impl_->to, &decltype(Impl::to)::element_type::Method, request); \
   }
-WARPSWEEP_UNARY(SubmitJob)
-WARPSWEEP_UNARY(GetJob)
-WARPSWEEP_UNARY(ListJobs)
-WARPSWEEP_UNARY(CancelJob)
-WARPSWEEP_UNARY(ListResults)
-WARPSWEEP_UNARY(GetBest)
-WARPSWEEP_UNARY(ListWinners)
-WARPSWEEP_UNARY(ImportWinners)
-WARPSWEEP_UNARY(DescribeSpace)
-WARPSWEEP_UNARY(ListKernels)
-WARPSWEEP_UNARY(ListWorkers)
+WARPSWEEP_UNARY(stub, SubmitJob)
+WARPSWEEP_UNARY(stub, GetJob)
+WARPSWEEP_UNARY(stub, ListJobs)
+WARPSWEEP_UNARY(stub, CancelJob)
+WARPSWEEP_UNARY(stub, ListResults)
+WARPSWEEP_UNARY(stub, GetBest)
+WARPSWEEP_UNARY(stub, ListWinners)
+WARPSWEEP_UNARY(stub, ImportWinners)
+WARPSWEEP_UNARY(stub, DescribeSpace)
+WARPSWEEP_UNARY(stub, ListKernels)
+WARPSWEEP_UNARY(stub, ListWorkers)
+WARPSWEEP_UNARY(admin, CreateToken)
+WARPSWEEP_UNARY(admin, ListTokens)
+WARPSWEEP_UNARY(admin, RevokeToken)
+
+void Session::Backup(const std::function<void(std::string_view)>& take) {
+  grpc::ClientContext context;
+  const auto reader = impl_->admin->Backup(&context, {});
+  for (v1::BackupResponse part; reader->Read(&part);) take(part.data());
+  impl_->Check(reader->Finish());
+}
 
 v1::Recording Session::Call(const v1::ExportRecordingRequest& request) {
   return impl_->Merged(&Stub::ExportRecording, request);

@@ -34,6 +34,11 @@ class Session {
   v1::ListWorkersResponse Call(const v1::ListWorkersRequest& request);
   v1::Recording Call(const v1::ExportRecordingRequest& request);
   v1::SearchRecord Call(const v1::ExportRecordRequest& request);
+  v1::CreateTokenResponse Call(const v1::CreateTokenRequest& request);
+  v1::ListTokensResponse Call(const v1::ListTokensRequest& request);
+  v1::RevokeTokenResponse Call(const v1::RevokeTokenRequest& request);
+  // Gives `take` the copy's bytes in order.
+  void Backup(const std::function<void(std::string_view)>& take);
   void Upload(const std::string& sha256, std::string_view bytes);
   v1::ImportRecordingResponse Import(v1::Recording recording);
 

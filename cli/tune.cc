@@ -33,7 +33,7 @@ class EmbeddedWorker {
   EmbeddedWorker& operator=(const EmbeddedWorker&) = delete;
 
   ~EmbeddedWorker() {
-    process_->Signal(SIGTERM);
+    process_->Signal(SIGINT);  // Its job has ended, so there is nothing to drain.
     process_->Wait(5);
   }
 
@@ -119,7 +119,7 @@ int TuneReplay(const Arguments& arguments, Order order) {
   Coordinator::CheckSpec(spec, &described.coverage());
 
   Session session(arguments, Coordinator::Role::kTune);
-  const LeaseLoop worker(session.address(), *device);
+  const LeaseLoop worker(session.address(), *device, ReadCredentials(arguments.credentials));
   Say(SourceText(described.environment()));
   return RunToEnd(session, arguments, order);
 }

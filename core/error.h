@@ -12,7 +12,7 @@ namespace warpsweep {
 // names the input, the cause and the way out. A variant that fails is data (v1::Failure) instead.
 class Error : public std::runtime_error {
  public:
-  enum class Kind : uint8_t { kBadInput, kNotFound, kFailed };
+  enum class Kind : uint8_t { kBadInput, kNotFound, kFailed, kUnknownCaller, kDenied, kOverLimit };
 
   Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
   Kind kind() const { return kind_; }

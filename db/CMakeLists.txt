@@ -1,5 +1,6 @@
 warpsweep_library(warpsweep_db
-  SOURCES blobs.cc database.cc jobs.cc results.cc sqlite.cc winners.cc
+  SOURCES blobs.cc database.cc jobs.cc results.cc sqlite.cc tokens.cc winners.cc
   USES warpsweep_core SQLite::SQLite3)
 # In order. A file that has been released never changes.
-warpsweep_embed(warpsweep_db Migrations FILES migrations/001_initial.sql migrations/002_blobs.sql)
+warpsweep_embed(warpsweep_db Migrations
+  FILES migrations/001_initial.sql migrations/002_blobs.sql migrations/003_tokens.sql)

@@ -67,6 +67,10 @@ std::unique_ptr<Connection> Open(const std::string& path, bool create,
   return connection;
 }
 
+void CopyTo(Connection& db, const std::string& path) {
+  db.Run("VACUUM INTO ?", std::filesystem::absolute(path).string());
+}
+
 int64_t Now() {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   return std::chrono::duration_cast<std::chrono::microseconds>(now).count();

@@ -19,6 +19,9 @@ namespace db {
 std::unique_ptr<Connection> Open(const std::string& path, bool create,
                                  std::span<const EmbeddedFile> migrations = Migrations());
 
+// Writes a consistent and compact copy to a new file, while others go on writing.
+void CopyTo(Connection& db, const std::string& path);
+
 // Microseconds since 1970.
 int64_t Now();
 

@@ -74,6 +74,8 @@ void Connection::Check(int code) const {
   if (code == SQLITE_CANTOPEN) {
     throw BadInput("{}: cannot open the database; check the path and its permissions", path_);
   }
+  if (code == SQLITE_FULL)
+    throw Failed("{}: the disk is full, and this was not stored; free some space", path_);
   throw Failed("{}: {}", path_, sqlite3_errmsg(handle_.get()));
 }
 

@@ -7,6 +7,9 @@ void CatchStopSignals();
 
 bool StopRequested();
 
+// The latest of them, or 0.
+int StopSignal();
+
 // Sleeps for `seconds`, or until a stop is requested. Returns whether one was.
 bool WaitForStop(double seconds);
 

@@ -1,4 +1,5 @@
-set(services warpsweep/v1/client_service.proto warpsweep/v1/worker_service.proto)
+set(services
+  warpsweep/v1/admin_service.proto warpsweep/v1/client_service.proto warpsweep/v1/worker_service.proto)
 warpsweep_protoc(messages ROOT ${CMAKE_CURRENT_SOURCE_DIR}
   FILES warpsweep/v1/diagnosis.proto warpsweep/v1/spec.proto warpsweep/v1/types.proto
         warpsweep/v1/job.proto warpsweep/v1/recording.proto ${services})
@@ -8,4 +9,5 @@ add_library(warpsweep_messages STATIC ${messages})
 target_include_directories(warpsweep_messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(warpsweep_messages PUBLIC protobuf::libprotobuf)
 
-warpsweep_library(warpsweep_stubs SOURCES channel.cc ${stubs} USES warpsweep_messages fmt::fmt PkgConfig::GRPC)
+warpsweep_library(warpsweep_stubs SOURCES channel.cc credentials.cc ${stubs}
+  USES warpsweep_os PkgConfig::GRPC)

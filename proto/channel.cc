@@ -10,20 +10,59 @@
 
 namespace warpsweep {
 
-std::shared_ptr<grpc::ChannelInterface> Dial(const std::string& address) {
+namespace {
+
+namespace hooks = grpc::experimental;
+
+// gRPC's own call credentials work only under TLS, and tokens serve on loopback too.
+class Bearer : public hooks::Interceptor, public hooks::ClientInterceptorFactoryInterface {
+ public:
+  explicit Bearer(std::string token) : token_(std::move(token)) {}
+
+  hooks::Interceptor* CreateClientInterceptor(hooks::ClientRpcInfo* /*info*/) override {
+    return new Bearer(token_);
+  }
+
+  void Intercept(hooks::InterceptorBatchMethods* batch) override {
+    if (batch->QueryInterceptionHookPoint(
+            hooks::InterceptionHookPoints::PRE_SEND_INITIAL_METADATA)) {
+      batch->GetSendInitialMetadata()->emplace("authorization", "Bearer " + token_);
+    }
+    batch->Proceed();
+  }
+
+ private:
+  std::string token_;
+};
+
+}  // namespace
+
+std::shared_ptr<grpc::ChannelInterface> Dial(const std::string& address,
+                                             const Credentials& credentials) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);  // A web proxy does not lead to a coordinator.
-  const bool has_port = address.find(':') != std::string::npos && !address.ends_with(']');
-  const std::string target = has_port ? address : fmt::format("{}:{}", address, kDefaultPort);
-  auto channel = grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(), arguments);
+  const bool tls = address.starts_with(kTlsScheme);
+  std::string target = address.substr(tls ? kTlsScheme.size() : 0);
+  if (target.find(':') == std::string::npos || target.ends_with(']'))
+    target += fmt::format(":{}", kDefaultPort);
+  std::vector<std::unique_ptr<hooks::ClientInterceptorFactoryInterface>> interceptors;
+  if (!credentials.token.empty())
+    interceptors.push_back(std::make_unique<Bearer>(credentials.token));
+  auto channel = hooks::CreateCustomChannelWithInterceptors(
+      target,
+      tls ? grpc::SslCredentials({credentials.ca, credentials.key, credentials.cert})
+          : grpc::InsecureChannelCredentials(),
+      arguments, std::move(interceptors));
   if (!channel->WaitForConnected(std::chrono::system_clock::now() + std::chrono::seconds(3))) {
     throw BadInput(
-        "cannot reach a coordinator at {}; check the address, or start one with "
-        "`warpsweep serve`",
-        target);
+        "cannot reach a coordinator at {}; check the address, or start one with `warpsweep serve`. "
+        "{}",
+        target,
+        tls ? "Its certificate must be for that name and from --tls-ca, and it may want --tls-cert"
+            : "One with TLS needs tls:// or --tls-ca");
   }
   return channel;
 }

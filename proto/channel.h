@@ -3,6 +3,9 @@
 #include <chrono>
 #include <memory>
 #include <string>
+#include <string_view>
+
+#include "proto/credentials.h"
 
 namespace grpc {
 class ChannelInterface;
@@ -20,9 +23,12 @@ inline constexpr size_t kChunkBytes = size_t{1} << 20;  // Of what travels in pa
 inline constexpr std::chrono::minutes kTransferLimit{30};
 inline constexpr int kDefaultPort = 7421;
 
-// To HOST[:PORT] or unix:PATH. It is bad input if nothing answers within a few seconds. After that,
-// the channel reconnects by itself.
-std::shared_ptr<grpc::ChannelInterface> Dial(const std::string& address);
+inline constexpr std::string_view kTlsScheme = "tls://";
+
+// To [tls://]HOST[:PORT] or unix:PATH. It is bad input if nothing answers within a few seconds.
+// After that, the channel reconnects by itself. Every call carries the token.
+std::shared_ptr<grpc::ChannelInterface> Dial(const std::string& address,
+                                             const Credentials& credentials = {});
 
 // For one call, which fails after `limit`.
 std::unique_ptr<grpc::ClientContext> CallContext(std::chrono::milliseconds limit);

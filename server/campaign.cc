@@ -9,6 +9,7 @@
 #include "kernels/registry.h"
 #include "search/bands.h"
 #include "server/history.h"
+#include "server/metrics.h"
 #include "server/own_kernels.h"
 #include "server/plan.h"
 #include "server/results.h"
@@ -31,12 +32,6 @@ Leaderboard MakeLeaderboard(const v1::JobSpec& spec, const v1::Plan& plan) {
 std::optional<Spec> LoadNarrowed(db::Connection& db, const v1::JobSpec& spec) {
   const std::optional<Spec> own = LoadOwnSpec(db, spec);
   return own ? std::optional(Narrowed(*own, spec)) : std::nullopt;
-}
-
-void AddUsage(v1::Usage& sum, const v1::Usage& part) {
-  sum.set_kernels_compiled(sum.kernels_compiled() + part.kernels_compiled());
-  sum.set_compile_seconds(sum.compile_seconds() + part.compile_seconds());
-  sum.set_gpu_held_seconds(sum.gpu_held_seconds() + part.gpu_held_seconds());
 }
 
 }  // namespace
@@ -377,7 +372,7 @@ void Campaign::Accept(const WorkerRecord& worker, const v1::ReportRequest& repor
       lease.has_screen() && lease.screen().workloads_size() != plan_.workloads_size();
 
   db::Transaction transaction(db_);
-  AddUsage(*search_.mutable_usage(), report.usage());
+  AddUsage(report.usage(), *search_.mutable_usage());
   if (report.has_error() || (report.has_unfit() && lease.has_confirm())) {
     TakeError(worker.id, lease, report.has_error() ? report.error() : report.unfit().reason());
     TakeBack(report.lease_id());

@@ -22,36 +22,41 @@ using grpc::ServerContext;
 using grpc::Status;
 
 constexpr std::chrono::milliseconds kWatchPeriod{50};
+constexpr uint64_t kLooksPerCheck = 20;
 constexpr size_t kMaxImportBytes = size_t{512} << 20;
 
 class ClientService : public v1::ClientService::Service {
  public:
-  ClientService(std::unique_ptr<db::Connection> reader, Scheduler* scheduler,
+  ClientService(Door door, std::unique_ptr<db::Connection> reader, Scheduler* scheduler,
                 std::vector<std::string> reference_gpus)
-      : reader_(std::move(reader)),
+      : door_(door),
+        reader_(std::move(reader)),
         scheduler_(scheduler),
         reference_gpus_(std::move(reference_gpus)) {}
 
-  Status UploadBlob(ServerContext*, grpc::ServerReader<v1::UploadBlobRequest>* reader,
+  Status UploadBlob(ServerContext* context, grpc::ServerReader<v1::UploadBlobRequest>* reader,
                     v1::UploadBlobResponse* response) override {
-    return Guarded([&] {
+    return door_.Run(context, v1::ROLE_SUBMITTER, [&] {
       response->set_added(ReceiveBlob(Writer(), [&](auto* part) { return reader->Read(part); }));
     });
   }
 
-  Status SubmitJob(ServerContext*, const v1::SubmitJobRequest* request,
+  Status SubmitJob(ServerContext* context, const v1::SubmitJobRequest* request,
                    v1::SubmitJobResponse* response) override {
-    return Guarded([&] { *response = Writer().Submit(*request); });
+    return door_.Run(context, v1::ROLE_SUBMITTER, [&](const v1::Token& caller) {
+      *response = Writer().Submit(*request, caller.name());
+    });
   }
 
-  Status GetJob(ServerContext*, const v1::GetJobRequest* request,
+  Status GetJob(ServerContext* context, const v1::GetJobRequest* request,
                 v1::GetJobResponse* response) override {
-    return Guarded([&] { *response->mutable_job() = LoadJob(request->job_id()); });
+    return door_.Run(context, v1::ROLE_READER,
+                     [&] { *response->mutable_job() = LoadJob(request->job_id()); });
   }
 
-  Status ListJobs(ServerContext*, const v1::ListJobsRequest* request,
+  Status ListJobs(ServerContext* context, const v1::ListJobsRequest* request,
                   v1::ListJobsResponse* response) override {
-    return Guarded([&] {
+    return door_.Run(context, v1::ROLE_READER, [&] {
       const Page page(request->page_size(), request->page_token());
       std::vector<uint64_t> ids = Read([&](db::Connection& db) {
         return db::JobsBefore(db, page.token == 0 ? INT64_MAX : page.token, page.size + 1);
@@ -66,8 +71,11 @@ class ClientService : public v1::ClientService::Service {
 
   Status WatchJob(ServerContext* context, const v1::WatchJobRequest* request,
                   grpc::ServerWriter<v1::WatchJobResponse>* writer) override {
-    return Guarded([&] {
+    return door_.Run(context, v1::ROLE_READER, [&] {
+      uint64_t looks = 0;
       for (std::string sent; !context->IsCancelled(); std::this_thread::sleep_for(kWatchPeriod)) {
+        // Its token may have been revoked meanwhile.
+        if (++looks % kLooksPerCheck == 0) door_.Admit(context, v1::ROLE_READER);
         v1::WatchJobResponse response;
         *response.mutable_job() = LoadJob(request->job_id());
         const std::string text = response.ShortDebugString();  // Its maps are sorted.
@@ -77,56 +85,63 @@ class ClientService : public v1::ClientService::Service {
     });
   }
 
-  Status CancelJob(ServerContext*, const v1::CancelJobRequest* request,
+  Status CancelJob(ServerContext* context, const v1::CancelJobRequest* request,
                    v1::CancelJobResponse* response) override {
-    return Guarded([&] { *response->mutable_job() = Writer().Cancel(request->job_id()); });
+    return door_.Run(context, v1::ROLE_SUBMITTER, [&](const v1::Token& caller) {
+      if (caller.role() != v1::ROLE_ADMIN && LoadJob(request->job_id()).owner() != caller.name()) {
+        throw Error(Error::Kind::kDenied,
+                    fmt::format("job {} is another's, so only they or an admin can cancel it",
+                                request->job_id()));
+      }
+      *response->mutable_job() = Writer().Cancel(request->job_id());
+    });
   }
 
-  Status ListResults(ServerContext*, const v1::ListResultsRequest* request,
+  Status ListResults(ServerContext* context, const v1::ListResultsRequest* request,
                      v1::ListResultsResponse* response) override {
-    return Guarded([&] {
+    return door_.Run(context, v1::ROLE_READER, [&] {
       *response = Read([&](db::Connection& db) { return warpsweep::ListResults(db, *request); });
     });
   }
 
-  Status GetBest(ServerContext*, const v1::GetBestRequest* request,
+  Status GetBest(ServerContext* context, const v1::GetBestRequest* request,
                  v1::GetBestResponse* response) override {
-    return Guarded([&] {
+    return door_.Run(context, v1::ROLE_READER, [&] {
       *response = Read(
           [&](db::Connection& db) { return warpsweep::GetBest(db, *request, reference_gpus_); });
     });
   }
 
-  Status ListWinners(ServerContext*, const v1::ListWinnersRequest* request,
+  Status ListWinners(ServerContext* context, const v1::ListWinnersRequest* request,
                      v1::ListWinnersResponse* response) override {
-    return Guarded([&] {
+    return door_.Run(context, v1::ROLE_READER, [&] {
       *response = Read([&](db::Connection& db) {
         return warpsweep::ListWinners(db, *request, reference_gpus_);
       });
     });
   }
 
-  Status ImportWinners(ServerContext*, const v1::ImportWinnersRequest* request,
+  Status ImportWinners(ServerContext* context, const v1::ImportWinnersRequest* request,
                        v1::ImportWinnersResponse* response) override {
-    return Guarded([&] { *response = Writer().Import(*request); });
+    return door_.Run(context, v1::ROLE_ADMIN, [&] { *response = Writer().Import(*request); });
   }
 
-  Status DescribeSpace(ServerContext*, const v1::DescribeSpaceRequest* request,
+  Status DescribeSpace(ServerContext* context, const v1::DescribeSpaceRequest* request,
                        v1::DescribeSpaceResponse* response) override {
-    return Guarded([&] {
+    return door_.Run(context, v1::ROLE_READER, [&] {
       const auto own = Read([&](db::Connection& db) { return LoadOwnSpec(db, request->spec()); });
       *response = warpsweep::DescribeSpace(request->spec(), own);
     });
   }
 
-  Status ListKernels(ServerContext*, const v1::ListKernelsRequest*,
+  Status ListKernels(ServerContext* context, const v1::ListKernelsRequest*,
                      v1::ListKernelsResponse* response) override {
-    return Guarded([&] { *response = warpsweep::ListKernels(); });
+    return door_.Run(context, v1::ROLE_READER, [&] { *response = warpsweep::ListKernels(); });
   }
 
-  Status ListWorkers(ServerContext*, const v1::ListWorkersRequest* request,
+  Status ListWorkers(ServerContext* context, const v1::ListWorkersRequest* request,
                      v1::ListWorkersResponse* response) override {
-    return Guarded([&] {
+    return door_.Run(context, v1::ROLE_READER, [&] {
       const Page page(request->page_size(), request->page_token());
       if (scheduler_ == nullptr) return;
       for (const v1::Worker& worker : scheduler_->ListWorkers()) {
@@ -139,9 +154,9 @@ class ClientService : public v1::ClientService::Service {
     });
   }
 
-  Status ExportRecording(ServerContext*, const v1::ExportRecordingRequest* request,
+  Status ExportRecording(ServerContext* context, const v1::ExportRecordingRequest* request,
                          grpc::ServerWriter<v1::ExportRecordingResponse>* writer) override {
-    return Guarded([&] {
+    return door_.Run(context, v1::ROLE_READER, [&] {
       v1::Recording recording =
           Read([&](db::Connection& db) { return warpsweep::ExportRecording(db, *request); });
       for (v1::Recording& part : SplitRecording(std::move(recording))) {
@@ -155,7 +170,7 @@ class ClientService : public v1::ClientService::Service {
   Status ImportRecording(ServerContext* context,
                          grpc::ServerReader<v1::ImportRecordingRequest>* reader,
                          v1::ImportRecordingResponse* response) override {
-    return Guarded([&] {
+    return door_.Run(context, v1::ROLE_ADMIN, [&] {
       v1::Recording recording;
       size_t bytes = 0;
       for (v1::ImportRecordingRequest request; reader->Read(&request);) {
@@ -170,9 +185,9 @@ class ClientService : public v1::ClientService::Service {
     });
   }
 
-  Status ExportRecord(ServerContext*, const v1::ExportRecordRequest* request,
+  Status ExportRecord(ServerContext* context, const v1::ExportRecordRequest* request,
                       grpc::ServerWriter<v1::ExportRecordResponse>* writer) override {
-    return Guarded([&] {
+    return door_.Run(context, v1::ROLE_READER, [&] {
       for (const v1::ExportRecordResponse& part :
            Read([&](db::Connection& db) { return warpsweep::ExportRecord(db, *request); }))
         writer->Write(part);
@@ -199,6 +214,7 @@ class ClientService : public v1::ClientService::Service {
     return job;
   }
 
+  const Door door_;
   absl::Mutex mutex_;
   const std::unique_ptr<db::Connection> reader_ ABSL_PT_GUARDED_BY(mutex_);
   Scheduler* const scheduler_;
@@ -207,10 +223,11 @@ class ClientService : public v1::ClientService::Service {
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeClientService(std::unique_ptr<db::Connection> reader,
+std::unique_ptr<grpc::Service> MakeClientService(Door door, std::unique_ptr<db::Connection> reader,
                                                  Scheduler* scheduler,
                                                  std::vector<std::string> reference_gpus) {
-  return std::make_unique<ClientService>(std::move(reader), scheduler, std::move(reference_gpus));
+  return std::make_unique<ClientService>(door, std::move(reader), scheduler,
+                                         std::move(reference_gpus));
 }
 
 }  // namespace warpsweep

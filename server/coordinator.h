@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "proto/credentials.h"
 #include "spec/spec.h"
+#include "warpsweep/v1/admin_service.pb.h"
 #include "warpsweep/v1/client_service.pb.h"
 #include "warpsweep/v1/job.pb.h"
 
@@ -25,7 +27,10 @@ class Coordinator {
     std::string database;
     Role role = Role::kServe;
     std::string listen;     // HOST:PORT or unix:PATH. Port 0 is any. Empty: a private socket.
-    bool insecure = false;  // Allows an address beyond loopback.
+    std::string http;       // HOST:PORT for metrics. Empty: none.
+    CredentialFiles tls;    // Its own certificate and key, and whose clients' it demands.
+    bool tokens = false;    // Callers need one.
+    bool insecure = false;  // Allows an address beyond loopback, without TLS and access control.
     double worker_seconds = 10;
     std::vector<std::string> reference_gpus;
   };
@@ -35,6 +40,7 @@ class Coordinator {
 
   // Where it listens.
   const std::string& address() const;
+  std::string http_url() const;
 
   // Of the coordinator that is running on a database, or empty.
   static std::string AddressFor(const std::string& database);
@@ -43,6 +49,9 @@ class Coordinator {
   // `own` the user's kernel that it names.
   static void CheckSpec(const v1::JobSpec& spec, const v1::Plan* coverage,
                         const std::optional<Spec>& own = {});
+
+  // Throws what creating it would, with no database.
+  static void CheckToken(const v1::CreateTokenRequest& request);
 
   // As the RPC, of a spec that has not been uploaded.
   static v1::DescribeSpaceResponse DescribeSpace(const v1::JobSpec& spec, const Spec& own);

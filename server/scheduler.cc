@@ -29,8 +29,9 @@ constexpr uint32_t kMaxCompilers = 1024;
 
 }  // namespace
 
-Scheduler::Scheduler(std::unique_ptr<db::Connection> db, Options options)
+Scheduler::Scheduler(std::unique_ptr<db::Connection> db, Metrics& metrics, Options options)
     : options_(options),
+      metrics_(metrics),
       db_(std::move(db)),
       last_number_(db::NewEpoch(*db_) << kEpochShift),
       last_tick_(SteadySeconds()),
@@ -100,7 +101,7 @@ void Scheduler::Drop(uint64_t worker) {
   changed_.SignalAll();
 }
 
-v1::SubmitJobResponse Scheduler::Submit(v1::SubmitJobRequest request) {
+v1::SubmitJobResponse Scheduler::Submit(v1::SubmitJobRequest request, const std::string& owner) {
   const absl::MutexLock lock(&mutex_);
   // A job needs a recording if it names one, or if its kernel is no family.
   const v1::JobSpec& spec = request.spec();
@@ -123,7 +124,15 @@ v1::SubmitJobResponse Scheduler::Submit(v1::SubmitJobRequest request) {
 
   std::set<uint64_t> active;
   for (const ActiveJob& job : jobs_) active.insert(job.job().id());
-  auto response = StoreJob(*db_, request, [&](uint64_t id) { return active.contains(id); });
+  const size_t owned =
+      std::ranges::count(jobs_, owner, [](const ActiveJob& job) { return job.job().owner(); });
+  const auto admit = [&] {
+    if (active.size() < kMaxJobs && (owner.empty() || owned < kMaxJobsEach)) return;
+    throw Error(Error::Kind::kOverLimit, fmt::format("at most {} jobs can be unfinished, and {} of "
+                                                     "one token's; wait for some, or cancel them",
+                                                     kMaxJobs, kMaxJobsEach));
+  };
+  auto response = StoreJob(*db_, request, owner, active, admit);
   const v1::Job& job = response.job();
   if (!HasEnded(job.state()) && !active.contains(job.id())) {
     spdlog::info("job {} is queued: {}", job.id(), ProblemName(job.spec().problem()));
@@ -182,11 +191,19 @@ std::vector<v1::Worker> Scheduler::ListWorkers() {
     worker.set_id(id);
     worker.set_host(record.info.host());
     *worker.mutable_environment() = record.environment();
+    worker.set_draining(record.draining);
     worker.set_compilers(record.info.compilers());
     worker.set_leases(static_cast<uint32_t>(Held(id).size()));
     if (const ActiveJob* job = JobOf(id)) worker.set_job_id(job->job().id());
   }
   return list;
+}
+
+std::vector<v1::JobState> Scheduler::OpenJobs() {
+  const absl::MutexLock lock(&mutex_);
+  std::vector<v1::JobState> states;
+  for (const ActiveJob& job : jobs_) states.push_back(job.job().state());
+  return states;
 }
 
 v1::RegisterResponse Scheduler::Register(const v1::RegisterRequest& request) {
@@ -233,6 +250,7 @@ std::vector<uint64_t> Scheduler::Held(uint64_t worker) {
 }
 
 std::vector<v1::Lease> Scheduler::Offer(const WorkerRecord& worker) {
+  if (worker.draining) return {};
   const ActiveJob* current = JobOf(worker.id);
   const bool settled = SteadySeconds() >= settled_at_;
   std::vector<v1::Lease> leases;
@@ -259,6 +277,7 @@ v1::PollResponse Scheduler::Poll(const v1::PollRequest& request) {
   const uint64_t id = request.worker_id();
   const absl::MutexLock lock(&mutex_);
   FindWorker(id).last_seen = SteadySeconds();
+  FindWorker(id).draining = request.draining();
   const double deadline = SteadySeconds() + std::min(1.0, options_.worker_seconds / 4);
   for (const uint64_t lease : Held(id)) {
     // The answer that carried it was lost.
@@ -275,7 +294,9 @@ v1::PollResponse Scheduler::Poll(const v1::PollRequest& request) {
       if (!db::HasReport(db, lease)) response.add_revoked(lease);
       return true;
     });
-    if (response.ByteSizeLong() > 0 || SteadySeconds() >= deadline) break;
+    if (response.ByteSizeLong() > 0 || SteadySeconds() >= deadline ||
+        (request.draining() && held.empty()))
+      break;
     changed_.Wait(&mutex_);
   }
   return response;
@@ -292,6 +313,7 @@ v1::ReportResponse Scheduler::Report(const v1::ReportRequest& request) {
     ForEachJob([&](ActiveJob& job) {
       if (Campaign* campaign = job.CampaignHeldBy(id)) campaign->Accept(worker, report);
     });
+    metrics_.CountReport(report);
     changed_.SignalAll();
   }
   v1::ReportResponse response;

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "server/active_job.h"
+#include "server/metrics.h"
 #include "warpsweep/v1/client_service.pb.h"
 
 namespace warpsweep {
@@ -20,13 +21,19 @@ class Scheduler {
     double worker_seconds = 10;  // A worker that is silent for this long has gone.
   };
 
-  Scheduler(std::unique_ptr<db::Connection> db, Options options);
+  // Of jobs that have not ended: in all, and for each token.
+  static constexpr size_t kMaxJobs = 1000;
+  static constexpr size_t kMaxJobsEach = 100;
 
-  v1::SubmitJobResponse Submit(v1::SubmitJobRequest request);
+  // `metrics` must outlive it.
+  Scheduler(std::unique_ptr<db::Connection> db, Metrics& metrics, Options options);
+
+  v1::SubmitJobResponse Submit(v1::SubmitJobRequest request, const std::string& owner);
   v1::Job Cancel(uint64_t job);
   v1::ImportRecordingResponse Import(const v1::Recording& recording);
   v1::ImportWinnersResponse Import(const v1::ImportWinnersRequest& request);
   std::vector<v1::Worker> ListWorkers();
+  std::vector<v1::JobState> OpenJobs();
 
   // Lends its connection for a moment, for what has no bearing on jobs.
   void Use(const std::function<void(db::Connection&)>& use);
@@ -58,6 +65,7 @@ class Scheduler {
   std::vector<v1::Lease> Offer(const WorkerRecord& worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const Options options_;
+  Metrics& metrics_;
   absl::Mutex mutex_;
   absl::CondVar changed_;
   std::unique_ptr<db::Connection> db_ ABSL_PT_GUARDED_BY(mutex_);

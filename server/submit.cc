@@ -13,17 +13,20 @@ constexpr size_t kMaxKeyBytes = 256;
 }  // namespace
 
 v1::SubmitJobResponse StoreJob(db::Connection& db, const v1::SubmitJobRequest& request,
-                               const std::function<bool(uint64_t)>& is_active) {
+                               const std::string& owner, const std::set<uint64_t>& active,
+                               const std::function<void()>& admit) {
   const std::string& key = request.idempotency_key();
   if (key.size() > kMaxKeyBytes)
     throw BadInput("the idempotency key is over {} bytes", kMaxKeyBytes);
-  const std::string fingerprint = Fingerprint(request.spec());
+  // A name has no space, so one owner's texts cannot pass for another's.
+  const std::string fingerprint = owner + " " + Fingerprint(request.spec());
+  const std::string own_key = owner + " " + key;
   db::Transaction transaction(db);
   const std::vector<uint64_t> alike = db::JobsWithFingerprint(db, fingerprint);
   v1::SubmitJobResponse response;
   v1::Job& job = *response.mutable_job();
 
-  if (const uint64_t first = key.empty() ? 0 : db::JobWithKey(db, key); first != 0) {
+  if (const uint64_t first = key.empty() ? 0 : db::JobWithKey(db, own_key); first != 0) {
     if (std::ranges::count(alike, first) == 0) {
       throw BadInput("idempotency key {} belongs to job {}, which has another spec", Quote(key),
                      first);
@@ -31,12 +34,14 @@ v1::SubmitJobResponse StoreJob(db::Connection& db, const v1::SubmitJobRequest& r
     job = db::LoadJob(db, first);
     return response;
   }
-  if (!request.fresh() && !alike.empty() && !is_active(alike.front())) {
+  admit();
+  if (!request.fresh() && !alike.empty() && !active.contains(alike.front())) {
     job = db::LoadJob(db, alike.front());
     response.set_resumed(job.state() != v1::JOB_STATE_DONE && job.state() != v1::JOB_STATE_FAILED);
   }
   if (!response.resumed()) job.Clear();
   *job.mutable_spec() = request.spec();
+  job.set_owner(owner);
   job.set_state(v1::JOB_STATE_QUEUED);
   job.set_message("waiting for a worker");
   if (response.resumed()) {
@@ -44,7 +49,7 @@ v1::SubmitJobResponse StoreJob(db::Connection& db, const v1::SubmitJobRequest& r
   } else {
     db::AddJob(db, job, fingerprint);
   }
-  if (!key.empty()) db::AddKey(db, key, job.id());
+  if (!key.empty()) db::AddKey(db, own_key, job.id());
   transaction.Commit();
   return response;
 }

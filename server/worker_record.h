@@ -12,6 +12,7 @@ struct WorkerRecord {
   uint64_t environment_id = 0;
   v1::RegisterRequest info;
   double last_seen = 0;
+  bool draining = false;
 
   const v1::Environment& environment() const { return info.environment(); }
 

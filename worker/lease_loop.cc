@@ -3,11 +3,14 @@
 #include <spdlog/spdlog.h>
 
 #include <atomic>
+#include <csignal>
 #include <list>
 #include <thread>
 
 #include "core/error.h"
+#include "os/clock.h"
 #include "os/paths.h"
+#include "os/signals.h"
 #include "proto/channel.h"
 #include "warpsweep/v1/worker_service.grpc.pb.h"
 #include "worker/blob_fetcher.h"
@@ -20,6 +23,7 @@ using namespace std::chrono_literals;
 
 constexpr auto kCallLimit = 30s;
 constexpr auto kRetryPause = 200ms;
+constexpr double kDrainSeconds = 25;  // Kubernetes and Slurm kill after 30.
 
 // Makes a call that `stop` cancels.
 template <typename Call>
@@ -33,18 +37,24 @@ grpc::Status Stoppable(const std::stop_token& stop, const Call& call) {
 
 class LeaseLoop::Impl {
  public:
-  Impl(const std::string& address, Device& device)
-      : stub_(v1::WorkerService::NewStub(Dial(address))),
+  Impl(const std::string& address, Device& device, const Credentials& credentials)
+      : stub_(v1::WorkerService::NewStub(Dial(address, credentials))),
         registration_(device.Describe()),
         fetcher_(*stub_, device.BlobFolder()),
         executor_(device, std::bind_front(&BlobFetcher::Fetch, &fetcher_)) {
     registration_.set_protocol_version(kProtocolVersion);
     registration_.set_host(HostName());
     if (const grpc::Status status = Register({}); !status.ok()) {
-      throw Failed("{} refused this worker: {}", address, status.error_message());
+      const bool ours = status.error_code() == grpc::UNAUTHENTICATED ||
+                        status.error_code() == grpc::PERMISSION_DENIED;
+      throw Error(ours ? Error::Kind::kBadInput : Error::Kind::kFailed,
+                  fmt::format("{} refused this worker: {}", address, status.error_message()));
     }
     poller_ = std::jthread([this](const std::stop_token& stop) { Serve(stop); });
   }
+
+  std::atomic<bool> draining = false;
+  std::atomic<bool> drained = false;
 
  private:
   // One lease under way.
@@ -67,9 +77,9 @@ class LeaseLoop::Impl {
   }
 
   grpc::Status Poll(const std::stop_token& stop) {
-    tasks_.remove_if([](const Task& task) { return task.done.load(); });
     v1::PollRequest request;
     request.set_worker_id(worker_id_);
+    request.set_draining(draining);
     for (const Task& task : tasks_) {
       if (!task.thread.get_stop_token().stop_requested()) request.add_held(task.lease_id);
     }
@@ -115,6 +125,8 @@ class LeaseLoop::Impl {
   void Serve(const std::stop_token& stop) {
     bool complained = false;
     while (!stop.stop_requested()) {
+      tasks_.remove_if([](const Task& task) { return task.done.load(); });
+      if (draining && tasks_.empty()) break;
       grpc::Status status = Poll(stop);
       if (status.error_code() == grpc::NOT_FOUND) {
         StopTasks();
@@ -136,6 +148,7 @@ class LeaseLoop::Impl {
     // If this fails, the leases expire instead.
     (void)stub_->Leave(CallContext(1s).get(), request, &response);
     tasks_.clear();
+    drained = true;
   }
 
   std::unique_ptr<v1::WorkerService::Stub> stub_;
@@ -148,9 +161,26 @@ class LeaseLoop::Impl {
   std::jthread poller_;
 };
 
-LeaseLoop::LeaseLoop(const std::string& address, Device& device)
-    : impl_(std::make_unique<Impl>(address, device)) {}
+LeaseLoop::LeaseLoop(const std::string& address, Device& device, const Credentials& credentials)
+    : impl_(std::make_unique<Impl>(address, device, credentials)) {}
 
 LeaseLoop::~LeaseLoop() = default;
+
+void LeaseLoop::Drain() { impl_->draining = true; }
+
+bool LeaseLoop::drained() const { return impl_->drained; }
+
+void RunUntilStopped(const std::vector<LeaseLoop*>& loops) {
+  while (!WaitForStop(60)) {
+  }
+  if (StopSignal() != SIGTERM) return;
+  spdlog::info("finishing the leases in hand, for {:g} s at most", kDrainSeconds);
+  for (LeaseLoop* loop : loops) loop->Drain();
+  for (const double end = SteadySeconds() + kDrainSeconds;
+       SteadySeconds() < end && StopSignal() == SIGTERM &&
+       !std::ranges::all_of(loops, &LeaseLoop::drained);) {
+    std::this_thread::sleep_for(10ms);
+  }
+}
 
 }  // namespace warpsweep

@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 // own folder's top level.
 const std::map<std::string, std::string> kMayUse{
     {"core/", ""},
-    {"proto/", ""},
+    {"proto/", "os/"},
     {"os/", ""},
     {"search/", ""},
     {"db/", ""},

@@ -1,5 +1,6 @@
 #include "db/database.h"
 
+#include "db/blobs.h"
 #include "db/jobs.h"
 #include "tests/support/expect.h"
 #include "tests/support/scratch.h"
@@ -62,6 +63,24 @@ TEST(Database, WhatIsNotOursOrIsNewerIsRefusedUntouched) {
   }
   const std::filesystem::directory_iterator files(scratch.Path(""));
   EXPECT_EQ(std::distance(begin(files), end(files)), 4);
+}
+
+TEST(FullDisk, IsAClearErrorAfterWhichAllIsWhole) {
+  const Scratch scratch;
+  const auto db = db::Open(scratch.Path("full.db"), true);
+  const uint64_t blob = db::BeginBlob(*db, 0);
+  db->RunScript("PRAGMA max_page_count = 1");  // It cannot go below the present size.
+  const auto add = [&] {
+    db::Transaction transaction(*db);
+    db::AddChunk(*db, blob, "small");
+    db::AddChunk(*db, blob, std::string(1 << 20, 'x'));
+    transaction.Commit();
+  };
+  EXPECT_THAT(add, testing::ThrowsMessage<Error>(testing::HasSubstr("the disk is full")));
+  EXPECT_EQ(db->Run("SELECT count(*) FROM chunks"), 0);
+  db->RunScript("PRAGMA max_page_count = 1000000");
+  add();
+  EXPECT_EQ(db->Run("SELECT integrity_check = 'ok' FROM pragma_integrity_check"), 1);
 }
 
 }  // namespace

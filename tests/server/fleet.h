@@ -26,9 +26,12 @@ class Fleet : public testing::Test {
     coordinator_ =
         std::make_unique<Coordinator>(Coordinator::Options{.database = scratch_.Path("fleet.db"),
                                                            .listen = Address(),
+                                                           .tokens = tokens_,
                                                            .worker_seconds = worker_seconds_,
                                                            .reference_gpus = reference_gpus_});
-    client_ = std::make_unique<Session>(Arguments{.server = Address()}, Coordinator::Role::kRead);
+    client_ = std::make_unique<Session>(
+        Arguments{.server = Coordinator::AddressFor(scratch_.Path("fleet.db"))},
+        Coordinator::Role::kRead);
   }
 
   std::string Address() const { return "unix:" + scratch_.Path("socket"); }
@@ -110,6 +113,7 @@ class Fleet : public testing::Test {
   }
 
   Scratch scratch_;
+  bool tokens_ = false;
   double worker_seconds_ = 10;
   std::vector<std::string> reference_gpus_;
   std::unique_ptr<Coordinator> coordinator_;

@@ -131,5 +131,28 @@ TEST_F(Leases, ConfirmingStartsAfreshWhenItsGpuLeaves) {
   EXPECT_EQ(Await(job).searches(0).winner().variant(), kBase);
 }
 
+TEST_F(Leases, ADrainingWorkerFinishesWhatItHoldsAndTakesNoMore) {
+  std::atomic<bool> released = false;
+  FakeDevice& first = NewGpu();
+  first.disturbance = [&] {
+    released.wait(false);
+    return "";
+  };
+  Attach(first);
+  const uint64_t id = Submit(Spec("7:70"));
+  const auto worker = [&] { return client_->Call(v1::ListWorkersRequest()).workers(0); };
+  while (first.screened().empty()) std::this_thread::yield();
+  workers_.front().Drain();
+  while (!worker().draining()) std::this_thread::yield();
+  released = true;
+  released.notify_all();
+  while (!workers_.front().drained()) std::this_thread::yield();
+
+  const v1::Job job = Await(id, [](const v1::Job&) { return true; });
+  EXPECT_EQ(job.searches(0).evaluated(), first.screened().size());
+  EXPECT_LT(first.screened().size(), 64);
+  EXPECT_EQ(client_->Call(v1::ListWorkersRequest()).workers_size(), 0);
+}
+
 }  // namespace
 }  // namespace warpsweep

@@ -171,6 +171,7 @@ std::vector<Compiled> CompilePool::Compile(const Source& source, int arch,
   request.set_by_nvcc(source.by_nvcc && !nvcc_version_.empty());
   const std::string context =
       Sha256(request.SerializeAsString()) + Toolchain(arch).SerializeAsString();
+  request.set_only_confined(source.by_user && !options_.allow_unconfined);
   std::vector<Compiled> results(units.size());
   std::vector<Job> jobs;
   jobs.reserve(units.size());

@@ -30,7 +30,8 @@ class CompilePool {
     std::filesystem::path program;  // warpsweep-worker.
     std::filesystem::path cache;
     int compilers = 1;
-    double limit_seconds = 120;  // For one variant.
+    double limit_seconds = 120;    // For one variant.
+    bool allow_unconfined = true;  // Compile users' code even where there is no Landlock.
   };
 
   explicit CompilePool(Options options);

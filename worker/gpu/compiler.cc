@@ -5,6 +5,7 @@
 #include <csignal>
 #include <future>
 
+#include "core/error.h"
 #include "os/process.h"
 #include "worker/gpu/nvcc.h"
 #include "worker/gpu/nvrtc.h"
@@ -47,6 +48,11 @@ void ServeCompiles(const Toolkit& toolkit, const std::filesystem::path& scratch)
       if (!nvrtc) {
         nvrtc.emplace(toolkit);
         sandboxed = ConfineTo({toolkit.cccl, toolkit.include}, NvccFolders(toolkit), scratch);
+      }
+      if (request.only_confined() && !sandboxed) {
+        throw Failed(
+            "this Linux kernel has no Landlock, so a job's source could read the worker's files; "
+            "start the worker with --allow-unconfined if you trust every submitter");
       }
       reply = Compile(*nvrtc, toolkit, request, scratch);
     } catch (const std::exception& error) {

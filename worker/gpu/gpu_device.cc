@@ -18,6 +18,12 @@
 namespace warpsweep {
 namespace {
 
+Source SourceOf(const Family& family, const v1::Problem& problem) {
+  Source source = family.SourceOf(problem);
+  source.by_user = !problem.source().empty();
+  return source;
+}
+
 // The first `together` units share a program, and the rest are dealt among the compilers. All go at
 // once.
 std::vector<Compiled> CompileUnits(CompilePool& pool, const Source& source, int arch,
@@ -70,7 +76,7 @@ std::vector<Program> BuildPrograms(CompilePool& pool, const v1::Problem& problem
 
   // Every lease waits for the base, so it does not wait for slower kernels.
   const bool ends_with_base = !variants.empty() && variants.back().name() == kBase;
-  Source source = family.SourceOf(normal);
+  Source source = SourceOf(family, normal);
   source.by_nvcc = exact;
   const size_t together = exact ? 0 : units.size() - (ends_with_base ? 1 : 0);
   std::vector<Compiled> compiled = CompileUnits(pool, source, arch, units, together, stop);
@@ -97,7 +103,7 @@ link::Kernel BuildSupport(CompilePool& pool, const v1::Problem& problem, int arc
   const Family& family = GetFamily(problem.kernel());
   const v1::Problem normal = family.Normalize(problem);
   Compiled support =
-      pool.Compile(family.SourceOf(normal), arch, {family.SupportSymbols(normal, arch)}, stop)
+      pool.Compile(SourceOf(family, normal), arch, {family.SupportSymbols(normal, arch)}, stop)
           .front();
   if (support.failure) {
     throw Failed("the reference does not compile: {}\n{}", support.failure->reason(),

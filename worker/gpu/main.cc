@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "os/log.h"
 #include "os/program.h"
 #include "proto/channel.h"
 #include "worker/gpu/compiler.h"
@@ -27,6 +28,15 @@ int Main(int argc, char** argv) {
       ->check(CLI::Range(0, 255));
   app.add_option("--compilers", compilers, "Compiler processes")->check(CLI::Range(1, 1024));
   app.add_option("--cache", cache, "The compile cache's folder");
+  CredentialFiles files;
+  app.add_option("--token-file", files.token);
+  app.add_option("--tls-ca", files.ca);
+  app.add_option("--tls-cert", files.cert);
+  app.add_option("--tls-key", files.key);
+  std::string log_format;
+  app.add_option("--log-format", log_format);
+  bool unconfined = false;
+  app.add_flag("--allow-unconfined", unconfined);
   app.add_flag("--embedded", embedded)->group("");
 
   // These talk to their parent, and are hidden from users.
@@ -57,7 +67,13 @@ int Main(int argc, char** argv) {
     // Its watcher ends this process if `warpsweep tune` is killed.
     const Link parent = embedded ? Link::ToParent() : Link();
     if (embedded) spdlog::set_level(spdlog::level::warn);
-    Supervise(server, devices, {.program = ProgramPath(), .cache = cache, .compilers = compilers});
+    SetLogFormat(log_format);
+    // An embedded worker runs only its own user's code.
+    Supervise(server, ReadCredentials(files), devices,
+              {.program = ProgramPath(),
+               .cache = cache,
+               .compilers = compilers,
+               .allow_unconfined = embedded || unconfined});
   }
   return 0;
 }

@@ -10,7 +10,8 @@
 
 namespace warpsweep {
 
-void Supervise(const std::string& server, std::vector<int> devices, CompilePool::Options pool) {
+void Supervise(const std::string& server, const Credentials& credentials, std::vector<int> devices,
+               CompilePool::Options pool) {
   CatchStopSignals();
   // Each takes a good part of a second.
   auto probing = std::async(std::launch::async, ProbeGpus, pool.program);
@@ -29,13 +30,14 @@ void Supervise(const std::string& server, std::vector<int> devices, CompilePool:
   const int share = std::max(1, compilers.size() / static_cast<int>(devices.size()));
   std::vector<std::unique_ptr<GpuDevice>> gpus;
   std::vector<std::unique_ptr<LeaseLoop>> loops;
+  std::vector<LeaseLoop*> running;
   for (const int device : devices) {
     const RunnerClient::Options runner{.program = pool.program, .device = device};
     gpus.push_back(std::make_unique<GpuDevice>(probe, runner, compilers, share));
-    loops.push_back(std::make_unique<LeaseLoop>(server, *gpus.back()));
+    loops.push_back(std::make_unique<LeaseLoop>(server, *gpus.back(), credentials));
+    running.push_back(loops.back().get());
   }
-  while (!WaitForStop(60)) {
-  }
+  RunUntilStopped(running);
 }
 
 }  // namespace warpsweep

@@ -49,6 +49,7 @@ Compiled CompileOwn(CompilePool& pool, const Spec& spec, int arch, spec::Compila
   Source source{.name = spec.message().name(),
                 .text = std::move(compilation.source),
                 .options = std::move(compilation.options),
+                .by_user = true,
                 .arch_specific = target->ends_with('a'),
                 .file = compilation.name};
   for (const v1::SpecFile& header : spec.headers()) source.headers[header.name()] = header.text();

@@ -1,0 +1,110 @@
+#include <absl/strings/ascii.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+
+#include "cli/commands.h"
+#include "cli/render.h"
+#include "cli/session.h"
+#include "cli/table.h"
+#include "core/result.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "os/descriptor.h"
+#include "os/paths.h"
+#include "os/program.h"
+
+namespace warpsweep {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A write-ahead log that is left beside it would be applied to the copy.
+void CheckBackupPath(const Arguments& arguments) {
+  std::error_code no;
+  const std::string& path = arguments.output;
+  if (fs::equivalent(path, arguments.database, no) || fs::exists(path + "-wal", no) ||
+      !Coordinator::AddressFor(path).empty()) {
+    throw BadInput("{} is a database in use; name another file", path);
+  }
+  if (fs::is_directory(path, no) || !fs::is_directory(fs::absolute(path).parent_path(), no)) {
+    throw BadInput("cannot write {}; name a file in a folder that exists", path);
+  }
+}
+
+}  // namespace
+
+int AddToken(const Arguments& arguments) {
+  v1::Role role = v1::ROLE_UNSPECIFIED;
+  if (!v1::Role_Parse("ROLE_" + absl::AsciiStrToUpper(Trim(arguments.role)), &role)) {
+    throw BadInput("unknown role {}; {}", Quote(arguments.role),
+                   Suggest(arguments.role, {"reader", "submitter", "worker", "admin"}));
+  }
+  v1::CreateTokenRequest request;
+  request.set_name(Printable(Trim(arguments.name), 256));
+  request.set_role(role);
+  Coordinator::CheckToken(request);
+  const v1::CreateTokenResponse made = Session(arguments, Coordinator::Role::kEdit).Call(request);
+  Print(arguments.json ? JsonText(made) : made.secret() + "\n");
+  Say("Keep this token: it cannot be shown again.");
+  return kExitDone;
+}
+
+int ListTokens(const Arguments& arguments) {
+  const auto list =
+      Session(arguments, Coordinator::Role::kRead)
+          .List(v1::ListTokensRequest(), UINT32_MAX, [](auto& all) { return all.tokens_size(); });
+  std::vector<Row> rows{{"name", "role", "created", "revoked"}};
+  for (const v1::Token& token : list.tokens()) {
+    rows.push_back({token.name(), Word(token.role()), TimeText(token.create_time()),
+                    token.has_revoke_time() ? TimeText(token.revoke_time()) : ""});
+  }
+  const std::string text = list.tokens().empty() ? "There are no tokens.\n" : Table(rows);
+  Print(arguments.json ? JsonText(list) : text);
+  return kExitDone;
+}
+
+int RevokeToken(const Arguments& arguments) {
+  if (std::error_code no; arguments.server.empty() && !fs::exists(arguments.database, no)) {
+    throw BadInput("there is no database {}, and so no token", arguments.database);
+  }
+  v1::RevokeTokenRequest request;
+  request.set_name(Printable(Trim(arguments.name), 256));
+  const v1::Token token = Session(arguments, Coordinator::Role::kEdit).Call(request).token();
+  Print(arguments.json ? JsonText(token) : fmt::format("Token {} is revoked.\n", token.name()));
+  return kExitDone;
+}
+
+int Backup(const Arguments& arguments) {
+  CheckBackupPath(arguments);
+  Session session(arguments, Coordinator::Role::kRead);
+  // The last backup stays until this one is whole and on the disk.
+  const TempFolder folder(fs::absolute(arguments.output).parent_path());
+  const fs::path part = folder.path() / "copy";
+  const Descriptor file(open(part.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  const auto require = [&](bool worked) {
+    if (!worked) throw Failed("cannot write {}: {}", arguments.output, std::strerror(errno));
+  };
+  require(static_cast<bool>(file));
+  uint64_t bytes = 0;
+  session.Backup([&](std::string_view data) {
+    bytes += data.size();
+    while (!data.empty()) {
+      const ssize_t written = write(file.get(), data.data(), data.size());
+      require(written > 0);
+      data.remove_prefix(written);
+    }
+  });
+  require(fsync(file.get()) == 0 && rename(part.c_str(), arguments.output.c_str()) == 0);
+
+  google::protobuf::Struct summary;
+  (*summary.mutable_fields())["file"].set_string_value(Printable(arguments.output, SIZE_MAX));
+  (*summary.mutable_fields())["bytes"].set_number_value(static_cast<double>(bytes));
+  if (arguments.json) Print(JsonText(summary));
+  Say(fmt::format("Wrote {} ({} bytes)", arguments.output, FormatCount(bytes)));
+  return kExitDone;
+}
+
+}  // namespace warpsweep

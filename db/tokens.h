@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "db/sqlite.h"
+#include "warpsweep/v1/admin_service.pb.h"
+
+namespace warpsweep::db {
+
+// Sets its creation time. Refuses a name that a token in force has.
+void AddToken(Connection& db, v1::Token& token, const std::string& sha256);
+
+// Throws if no token in force has the name.
+v1::Token RevokeToken(Connection& db, const std::string& name);
+
+// By their secrets' SHA-256.
+std::map<std::string, v1::Token> TokensInForce(Connection& db);
+
+std::vector<v1::Token> ListTokens(Connection& db, uint64_t offset, size_t limit);
+
+}  // namespace warpsweep::db

@@ -1,0 +1,48 @@
+#include "os/log.h"
+
+#include <absl/strings/numbers.h>
+#include <absl/time/time.h>
+#include <spdlog/formatter.h>
+#include <spdlog/spdlog.h>
+
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace warpsweep {
+namespace {
+
+class JsonFormatter : public spdlog::formatter {
+ public:
+  void format(const spdlog::details::log_msg& entry, spdlog::memory_buf_t& out) override {
+    const std::string message(entry.payload.begin(), entry.payload.end());
+    nlohmann::ordered_json json{
+        {"time", absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::FromChrono(entry.time),
+                                  absl::UTCTimeZone())},
+        {"level", spdlog::level::to_string_view(entry.level).data()},
+        {"message", message}};
+    const std::vector<std::string> words = Split(message, ' ');
+    const bool about =
+        words.size() > 1 && (words[0] == "job" || words[0] == "worker" || words[0] == "lease");
+    if (uint64_t number = 0; about && absl::SimpleAtoi(words[1], &number)) json[words[0]] = number;
+    const std::string line =
+        json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+    out.append(line.data(), line.data() + line.size());
+  }
+
+  std::unique_ptr<spdlog::formatter> clone() const override {
+    return std::make_unique<JsonFormatter>();
+  }
+};
+
+}  // namespace
+
+void SetLogFormat(const std::string& format) {
+  const std::string name = Lower(Trim(format));
+  if (name == "json") return spdlog::set_formatter(std::make_unique<JsonFormatter>());
+  if (name.empty() || name == "text") return;
+  throw BadInput("unknown log format {}; {}", Quote(format), Suggest(name, {"text", "json"}));
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,187 @@
+// A coordinator as a team runs it: TLS, tokens, metrics, logs and backups.
+
+#include <csignal>
+
+#include "tests/cli/command.h"
+
+namespace warpsweep {
+namespace {
+
+using testing::HasSubstr;
+
+class Operations : public CommandTest {
+ protected:
+  // Of another program, found on the path.
+  Outcome Tool(std::vector<std::string> command) {
+    command.insert(command.begin(), "/usr/bin/env");
+    return Running(command, logs_.Path(std::to_string(++started_))).Finish();
+  }
+
+  // NAME.pem and NAME.key. It vouches for itself.
+  void Certify(const std::string& name) {
+    ASSERT_EQ(
+        Tool({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+              "-nodes", "-subj", "/CN=" + name, "-addext", "subjectAltName=IP:127.0.0.1", "-keyout",
+              data_.Path(name + ".key"), "-out", data_.Path(name + ".pem")})
+            .code,
+        0);
+  }
+
+  // What it prints.
+  nlohmann::json Serve(const std::string& flags) {
+    server_ = Start("serve --json --listen 127.0.0.1:0 " + flags);
+    WaitUntil([&] { return server_->out().ends_with("}\n"); });
+    return nlohmann::json::parse(server_->out());
+  }
+
+  std::string TokenFlag(const std::string& role) {
+    data_.Write(role, Run("token add " + role + " --role " + role).out);
+    return " --token-file @" + role;
+  }
+
+  std::unique_ptr<Running> server_;
+};
+
+TEST_F(Operations, AJobRunsUnderTlsAndTokensAndShowsInMetricsAndLogs) {
+  Certify("server");
+  const std::string worker_token = TokenFlag("worker");
+  const auto served = Serve(
+      "--tls-cert @server.pem --tls-key @server.key --tokens --http 127.0.0.1:0 --log-format json");
+  const std::string remote =
+      " --tls-ca @server.pem --server " + served.at("address").get<std::string>();
+  const std::string submitter =
+      remote + TokenFlag("submitter");  // Through the running coordinator.
+  const auto worker = Start("worker --replay REC" + remote + worker_token);
+  EXPECT_EQ(Json("submit scan --max-variants 20 --watch" + submitter).at("owner"), "submitter");
+  EXPECT_EQ(Json("best scan --origin replayed" + submitter).at("origin"), "replayed");
+  EXPECT_THAT(Run("jobs" + remote).err, HasSubstr("wants a token"));
+  EXPECT_EQ(Run("token list" + submitter).code, 2);
+
+  const auto metrics = [&](const std::string& role) {
+    return Tool({"curl", "-s", "--noproxy", "*", "-w", "%{http_code}", "--cacert",
+                 data_.Path("server.pem"), "-H", "Authorization: Bearer " + Trim(data_.Read(role)),
+                 served.at("http").get<std::string>() + "/metrics"})
+        .out;
+  };
+  EXPECT_THAT(metrics("submitter"),
+              testing::AllOf(HasSubstr("warpsweep_variants_total{status=\"ok\"} 20"),
+                             HasSubstr("warpsweep_workers{model=\"NVIDIA H100 80GB HBM3\"} 1"),
+                             HasSubstr("warpsweep_calls_total{code=\"unauthenticated\"} 1")));
+  EXPECT_THAT(metrics("worker"), testing::EndsWith("403"));
+  Json("token revoke submitter");
+  EXPECT_THAT(metrics("submitter"), testing::EndsWith("401"));
+
+  worker->process().Signal(SIGTERM);
+  EXPECT_EQ(worker->Finish().code, 0);
+  server_->process().Signal(SIGTERM);
+  int about_the_job = 0;
+  for (const std::string& line : Split(Trim(server_->Finish().err), '\n'))
+    about_the_job += nlohmann::json::parse(line).value("job", 0);
+  EXPECT_EQ(about_the_job, 2) << "queued, and ended";
+}
+
+TEST_F(Operations, BothSidesCertificatesAreChecked) {
+  for (const char* name : {"server", "client", "stranger"}) Certify(name);
+  const std::string jobs =
+      "jobs --server " +
+      Serve("--tls-cert @server.pem --tls-key @server.key --tls-client-ca @client.pem")
+          .at("address")
+          .get<std::string>();
+  const auto stranger =
+      Start(jobs + " --tls-ca @server.pem --tls-cert @stranger.pem --tls-key @stranger.key");
+  const auto nameless = Start(jobs + " --tls-ca @server.pem");
+  const auto wary =
+      Start(jobs + " --tls-ca @stranger.pem --tls-cert @client.pem --tls-key @client.key");
+  EXPECT_EQ(Run(jobs + " --tls-ca @server.pem --tls-cert @client.pem --tls-key @client.key").code,
+            0);
+  for (Running* refused : {stranger.get(), nameless.get(), wary.get()})
+    EXPECT_NE(refused->Finish().code, 0);
+}
+
+class ExampleClients : public Operations {
+ protected:
+  // Against a coordinator with TLS, tokens and a replay worker.
+  Outcome RunExample(const std::vector<std::string>& example) {
+    Certify("server");
+    const std::string address =
+        Serve("--tls-cert @server.pem --tls-key @server.key --tokens").at("address");
+    const auto worker = Start("worker --replay REC");
+    std::vector<std::string> command{
+        "WARPSWEEP_TLS_CA=" + data_.Path("server.pem"),
+        "WARPSWEEP_TOKEN=" + Trim(Run("token add me --role submitter").out),
+        "PYTHONPATH=" + data_.Path(""), "no_proxy=127.0.0.1"};
+    command.insert(command.end(), example.begin(), example.end());
+    command.insert(command.end(), {address.substr(address.find("127")), "scan", "i32"});
+    return Tool(command);
+  }
+};
+
+TEST_F(ExampleClients, PythonSubmitsAJobAndGetsItsWinner) {
+  if (Tool({"/usr/bin/python3", "-c", "import grpc, google.protobuf"}).code != 0)
+    GTEST_SKIP() << "it needs python3-grpcio";
+  ASSERT_EQ(
+      Tool(
+          {"sh", "-c",
+           R"(cd "$0/proto" && protoc --python_out="$1" --grpc_python_out="$1" --plugin=protoc-gen-grpc_python="`command -v grpc_python_plugin`" warpsweep/v1/*.proto)",
+           WARPSWEEP_SOURCE_DIR, data_.Path("")})
+          .code,
+      0);
+  const Outcome outcome =
+      RunExample({"/usr/bin/python3", WARPSWEEP_SOURCE_DIR "/examples/clients/submit.py"});
+  const std::string winner = Json("best scan --origin replayed").at("variant");
+  EXPECT_THAT(outcome.out, testing::StartsWith("NVIDIA H100 80GB HBM3: " + winner)) << outcome.err;
+}
+
+TEST_F(ExampleClients, GrpcurlGetsAWinnerByReflection) {
+  if (Tool({"grpcurl", "-version"}).code != 0) GTEST_SKIP() << "it needs grpcurl";
+  const Outcome outcome = RunExample({WARPSWEEP_SOURCE_DIR "/examples/clients/best.sh"});
+  ASSERT_EQ(outcome.code, 0) << outcome.err;
+  EXPECT_EQ(outcome.json().at("answer").at("environment").at("origin"), "ORIGIN_SHIPPED");
+}
+
+TEST_F(Operations, BadSettingsAreRefusedBeforeAnythingIsMade) {
+  Certify("a");
+  Certify("b");
+  for (const auto& [line, why] :
+       {std::pair("serve --tokens --listen 0.0.0.0:0", "needs --tls-cert"),
+        {"serve --tls-cert @a.pem --tls-key @a.key --listen 0.0.0.0:0", "--tokens or"},
+        {"serve --http 0.0.0.0:0", "not a loopback"},
+        {"serve --tls-cert @a.pem", "go together"},
+        {"serve --tls-cert @a.pem --tls-key @b.key", "is not the key of"},
+        {"serve --tls-cert @a.key --tls-key @a.key", "no certificate"},
+        {"serve --tls-client-ca @a.pem", "TLS needs"},
+        {"serve --log-format xml", "unknown log format"},
+        {"token add a --role writer", "unknown role"},
+        {"token add a/b --role admin", "cannot name"},
+        {"token revoke a", "no token"},
+        {"backup @copy.db", "no database"}}) {
+    const Outcome outcome = Run(line);
+    EXPECT_EQ(outcome.code, 2) << line;
+    EXPECT_THAT(outcome.err, HasSubstr(why)) << line;
+  }
+  EXPECT_FALSE(std::filesystem::exists(data_.Path("test.db")));
+}
+
+TEST_F(Operations, ABackupOfARunningJobRestoresAndGoesOn) {
+  const auto winner = Json("tune --replay REC --max-variants 50").at("winner");
+  const std::string remote =
+      " --server " + Serve("--tokens").at("address").get<std::string>() + TokenFlag("admin");
+  auto worker = Start("worker --replay REC" + remote);
+  Run("submit scan --strategy exhaustive --min-samples 400" + remote);
+  const auto job = [&](const std::string& where) { return Json("jobs" + where).at("jobs").at(0); };
+  WaitUntil([&] { return job(remote).at("evaluated") > 0; });
+  worker->process().Signal(SIGSTOP);
+  EXPECT_GT(Json("backup @copy.db" + remote).at("bytes"), 0);
+  EXPECT_THAT(Run("backup @test.db" + remote).err, HasSubstr("in use"));
+  worker.reset();
+
+  EXPECT_EQ(Json("best scan --origin replayed --db @copy.db").at("variant"), winner.at("variant"));
+  EXPECT_EQ(job(" --db @copy.db").at("state"), "running");
+  const std::string restored = " --token-file @admin --server " +
+                               Serve("--tokens --db @copy.db").at("address").get<std::string>();
+  worker = Start("worker --replay REC" + restored);
+  EXPECT_EQ(Json("watch 2" + restored).at("evaluated"), 1200);
+}
+
+}  // namespace
+}  // namespace warpsweep
