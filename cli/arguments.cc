@@ -127,6 +127,7 @@ class Command {
     RecordingNames();
     Repeated("--device", "INDEX", a_.devices, "A GPU to use, by CUDA index; default: all");
     Option("--compilers", "N", a_.compilers, "Compiler processes; default: one for each core");
+    Option("--cache-size", "MIB", a_.cache_size, "What the compile cache is cut to; default: 4096");
     return Option("--cache", "FOLDER", a_.cache, "The compile cache; default: ~/.cache/warpsweep");
   }
 
@@ -229,6 +230,8 @@ void DeclareService(CLI::App& app, Arguments& a) {
       .Logs()
       .Option("--worker-timeout", "TIME", a.worker_timeout,
               "A silent worker loses its leases after this; default: 10s")
+      .Option("--keep-samples", "TIME", a.keep_samples,
+              "How long ended jobs keep all their samples, or forever; default: 90d")
       .Repeated("--reference-gpu", "MODEL", a.reference_gpus,
                 "The model that answers for its architecture; default: the most measured");
   Command(app, a, kGroup, "worker", Work, "Lend this machine's GPUs to a coordinator",

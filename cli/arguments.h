@@ -70,6 +70,8 @@ struct Arguments {
   std::string listen;
   std::string worker_timeout;
   std::vector<std::string> reference_gpus;
+  std::string keep_samples = "90d";
+  std::string cache_size;
   std::string http;
   std::string log_format;
   bool insecure = false;

@@ -2,6 +2,7 @@
 
 #include "cli/spec.h"
 #include "core/error.h"
+#include "core/text.h"
 #include "os/paths.h"
 
 namespace warpsweep {
@@ -24,6 +25,7 @@ void CheckWorkerOptions(const Arguments& a) {
     throw BadInput("--replay uses no GPU and no compiler; leave out --device and --compilers");
   }
   for (const std::string& device : a.devices) ParseWhole("--device", device, 0, 255);
+  if (!a.cache_size.empty()) ParseWhole("--cache-size", a.cache_size, 1, UINT32_MAX);
   if (!a.compilers.empty()) ParseWhole("--compilers", a.compilers, 1, 1024);
 }
 
@@ -37,6 +39,7 @@ std::vector<std::string> GpuWorkerCommand(const Arguments& arguments, const std:
                                     {"--tls-ca=", files.ca},
                                     {"--tls-cert=", files.cert},
                                     {"--tls-key=", files.key},
+                                    {"--cache-size=", Trim(arguments.cache_size)},
                                     {"--log-format=", arguments.log_format}}) {
     if (!value.empty()) command.push_back(flag + value);
   }

@@ -5,6 +5,7 @@
 #include "cli/spec.h"
 #include "cli/table.h"
 #include "core/result.h"
+#include "core/text.h"
 #include "core/units.h"
 #include "os/process.h"
 #include "os/program.h"
@@ -40,6 +41,8 @@ int Serve(const Arguments& arguments) {
                                .reference_gpus = arguments.reference_gpus};
   if (!arguments.worker_timeout.empty())
     options.worker_seconds = ParseDuration(arguments.worker_timeout);
+  if (Lower(Trim(arguments.keep_samples)) != "forever")
+    options.keep_seconds = ParseDuration(arguments.keep_samples);
   if (options.worker_seconds < 1) throw BadInput("--worker-timeout must be at least 1s");
   CatchStopSignals();
   const Coordinator coordinator(options);

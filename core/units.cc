@@ -40,8 +40,14 @@ std::string FormatSize(uint64_t size) {
 }
 
 double ParseDuration(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, double>, 7> kUnits{
-      {{"ms", 1e-3}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"", 1}}};
+  constexpr std::array<std::pair<std::string_view, double>, 8> kUnits{{{"ms", 1e-3},
+                                                                       {"s", 1},
+                                                                       {"sec", 1},
+                                                                       {"m", 60},
+                                                                       {"min", 60},
+                                                                       {"h", 3600},
+                                                                       {"d", 86400},
+                                                                       {"", 1}}};
   const std::string lowered = Lower(Trim(text));
   for (const auto& [unit, seconds] : kUnits) {
     double number = 0;
@@ -51,7 +57,8 @@ double ParseDuration(std::string_view text) {
       return number * seconds;
     }
   }
-  throw BadInput("{} is not a positive duration; write it as 60s, 500ms, 5m or 2h", Quote(text));
+  throw BadInput("{} is not a positive duration; write it as 60s, 500ms, 5m, 2h or 30d",
+                 Quote(text));
 }
 
 std::string FormatDuration(double seconds) {

@@ -14,7 +14,7 @@ uint64_t ParseSize(std::string_view text);
 // "2^20" for a power of two, else the plain number.
 std::string FormatSize(uint64_t size);
 
-// Positive seconds, from "90", "90s", "500ms", "1.5m" or "2h".
+// Positive seconds, from "90", "90s", "500ms", "1.5m", "2h" or "30d".
 double ParseDuration(std::string_view text);
 
 // With a unit that suits it: "954.6 us", "3.2 s", "5.9 h".

@@ -1,5 +1,5 @@
 warpsweep_library(warpsweep_db
-  SOURCES blobs.cc database.cc jobs.cc results.cc sqlite.cc tokens.cc winners.cc
+  SOURCES blobs.cc database.cc jobs.cc results.cc retention.cc sqlite.cc tokens.cc winners.cc
   USES warpsweep_core SQLite::SQLite3)
 # In order. A file that has been released never changes.
 warpsweep_embed(warpsweep_db Migrations

@@ -74,6 +74,11 @@ void ReplaceFile(const fs::path& path, std::string_view bytes) {
   throw Failed("{}: cannot write it: {}", path.string(), cause);
 }
 
+void Touch(const fs::path& path) {
+  std::error_code ignored;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
+}
+
 TempFolder::TempFolder(const fs::path& parent) {
   std::string name = parent / "warpsweep-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) {

@@ -26,6 +26,9 @@ std::optional<std::string> ReadBytes(const std::filesystem::path& path);
 // Readers see the old file or the new one, never a part.
 void ReplaceFile(const std::filesystem::path& path, std::string_view bytes);
 
+// Marks a file as just used, if it can.
+void Touch(const std::filesystem::path& path);
+
 // A private folder that is removed with its owner.
 class TempFolder {
  public:

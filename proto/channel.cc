@@ -15,13 +15,9 @@ namespace {
 namespace hooks = grpc::experimental;
 
 // gRPC's own call credentials work only under TLS, and tokens serve on loopback too.
-class Bearer : public hooks::Interceptor, public hooks::ClientInterceptorFactoryInterface {
+class Bearer : public hooks::Interceptor {
  public:
   explicit Bearer(std::string token) : token_(std::move(token)) {}
-
-  hooks::Interceptor* CreateClientInterceptor(hooks::ClientRpcInfo* /*info*/) override {
-    return new Bearer(token_);
-  }
 
   void Intercept(hooks::InterceptorBatchMethods* batch) override {
     if (batch->QueryInterceptionHookPoint(
@@ -29,6 +25,18 @@ class Bearer : public hooks::Interceptor, public hooks::ClientInterceptorFactory
       batch->GetSendInitialMetadata()->emplace("authorization", "Bearer " + token_);
     }
     batch->Proceed();
+  }
+
+ private:
+  std::string token_;
+};
+
+class BearerFactory : public hooks::ClientInterceptorFactoryInterface {
+ public:
+  explicit BearerFactory(std::string token) : token_(std::move(token)) {}
+
+  hooks::Interceptor* CreateClientInterceptor(hooks::ClientRpcInfo* /*info*/) override {
+    return new Bearer(token_);
   }
 
  private:
@@ -50,7 +58,7 @@ std::shared_ptr<grpc::ChannelInterface> Dial(const std::string& address,
     target += fmt::format(":{}", kDefaultPort);
   std::vector<std::unique_ptr<hooks::ClientInterceptorFactoryInterface>> interceptors;
   if (!credentials.token.empty())
-    interceptors.push_back(std::make_unique<Bearer>(credentials.token));
+    interceptors.push_back(std::make_unique<BearerFactory>(credentials.token));
   auto channel = hooks::CreateCustomChannelWithInterceptors(
       target,
       tls ? grpc::SslCredentials({credentials.ca, credentials.key, credentials.cert})

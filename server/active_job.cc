@@ -127,9 +127,14 @@ Campaign* ActiveJob::CampaignHeldBy(uint64_t worker) const {
   return nullptr;
 }
 
-void ActiveJob::Forget(uint64_t worker) {
+bool ActiveJob::ConfirmedBy(uint64_t worker) const {
+  return std::ranges::any_of(campaigns_,
+                             [&](const auto& entry) { return entry.second->ConfirmedBy(worker); });
+}
+
+void ActiveJob::Forget(uint64_t worker, bool died) {
   refused_.erase(worker);
-  for (const auto& [id, campaign] : campaigns_) campaign->Forget(worker);
+  for (const auto& [id, campaign] : campaigns_) campaign->Forget(worker, died);
 }
 
 void ActiveJob::Tick(double seconds) {

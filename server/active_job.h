@@ -29,7 +29,9 @@ class ActiveJob {
   // The one whose leases the worker holds, if any.
   Campaign* CampaignHeldBy(uint64_t worker) const;
 
-  void Forget(uint64_t worker);
+  bool ConfirmedBy(uint64_t worker) const;
+
+  void Forget(uint64_t worker, bool died);
   void Tick(double seconds);
 
   // Brings the job's state up to date with its searches and the fleet, and saves what changed.

@@ -5,9 +5,7 @@
 #include "core/result.h"
 #include "db/jobs.h"
 #include "db/results.h"
-#include "db/winners.h"
 #include "kernels/registry.h"
-#include "search/bands.h"
 #include "server/history.h"
 #include "server/metrics.h"
 #include "server/own_kernels.h"
@@ -18,12 +16,11 @@
 namespace warpsweep {
 namespace {
 
-constexpr int kErrorsToBar = 3;
-constexpr double kSaveSeconds = 0.5;
+using Standing = Backlog::Standing;
 
-double RegressionLimit(const v1::JobSpec& spec) {
-  return spec.has_regression_limit() ? spec.regression_limit() : kDefaultRegressionLimit;
-}
+constexpr int kErrorsToBar = 3;
+constexpr int kMostConfirmersLost = 8;
+constexpr double kSaveSeconds = 0.5;
 
 Leaderboard MakeLeaderboard(const v1::JobSpec& spec, const v1::Plan& plan) {
   return Leaderboard(RegressionLimit(spec), Sizes(ToVector(plan.workloads())));
@@ -120,14 +117,10 @@ v1::Lease Campaign::NewLease(uint64_t id) {
   return lease;
 }
 
-std::vector<v1::Variant> Campaign::NextVariants(const WorkerRecord& worker, bool timing) {
+Backlog::Batch Campaign::NextBatch(const WorkerRecord& worker, bool timing) {
+  if (auto batch = timing ? std::nullopt : queued_.Take(Standing::kUsual)) return *batch;
   const uint32_t compilers = worker.info.compilers();
   std::vector<v1::Variant> variants;
-  if (!timing && !queued_.empty()) {
-    variants = std::move(queued_.front());
-    queued_.pop_front();
-    return variants;
-  }
   const bool late = compilers > 0 && search_.elapsed_seconds() >= timetable_.compiling_ends();
   if (AtLimit() || (!timing && late && proposed_ > 0)) return {};
   Request request = timing
@@ -141,27 +134,54 @@ std::vector<v1::Variant> Campaign::NextVariants(const WorkerRecord& worker, bool
   }
   proposed_ += variants.size();
   exhausted_ = !timing && variants.empty();
-  return variants;
+  return {std::move(variants)};
+}
+
+v1::Lease Campaign::Lend(uint64_t id, uint64_t worker, const Backlog::Batch& batch, bool timing) {
+  v1::Lease lease = NewLease(id);
+  v1::Screen& screen = *lease.mutable_screen();
+  screen.mutable_variants()->Assign(batch.variants.begin(), batch.variants.end());
+  *screen.mutable_workloads() = plan_.workloads();
+  *screen.mutable_weights() = plan_.weights();
+  screen.set_min_samples(job_.spec().min_samples());
+  leaderboard_.SetCutoffs(screen);
+  loans_.emplace(id, Loan{worker, lease, timing, search_.elapsed_seconds(), batch.deaths});
+  return lease;
+}
+
+void Campaign::Quarantine(uint64_t id, const WorkerRecord& worker, const v1::Variant& variant) {
+  v1::ReportRequest report;
+  report.set_lease_id(id);
+  v1::Measurement& measurement = *report.mutable_screen()->add_measurements();
+  *measurement.mutable_variant() = variant;
+  *measurement.mutable_failure() =
+      MakeFailure(v1::VARIANT_STATUS_CRASHED, "it is quarantined, since four workers died with it");
+  db::Transaction transaction(db_);
+  db::AddReport(db_, search_.id(), worker.environment_id, report, plan_);
+  Learn(measurement);
+  db::SaveSearch(db_, search_);
+  transaction.Commit();
 }
 
 void Campaign::OfferScreens(const WorkerRecord& worker, const std::function<uint64_t()>& next_id,
                             std::vector<v1::Lease>& leases) {
+  while (const auto guilty = queued_.Take(Standing::kGuilty))
+    Quarantine(next_id(), worker, guilty->variants.front());
+  // A suspect has its worker to itself.
+  const std::vector<uint64_t> own = Held(worker.id);
+  const bool on_trial =
+      !own.empty() && Backlog::Batch{{}, loans_.at(own[0]).deaths}.standing() != Standing::kUsual;
+  if (on_trial || (!own.empty() && queued_.Has(Standing::kSuspect))) return;
+  if (const auto suspect = queued_.Take(Standing::kSuspect))
+    return leases.push_back(Lend(next_id(), worker.id, *suspect, false));
+
   const Slots slots(worker.info.compilers());
   for (const bool timing : {true, false}) {
-    auto held = std::ranges::count_if(loans_, [&](const auto& loan) {
-      return loan.second.worker == worker.id && loan.second.timing == timing;
-    });
+    auto held = std::ranges::count(own, timing, [&](uint64_t id) { return loans_.at(id).timing; });
     for (; held < (timing ? slots.timing : slots.compiling); ++held) {
-      const std::vector<v1::Variant> variants = NextVariants(worker, timing);
-      if (variants.empty()) break;
-      v1::Lease& lease = leases.emplace_back(NewLease(next_id()));
-      v1::Screen& screen = *lease.mutable_screen();
-      screen.mutable_variants()->Assign(variants.begin(), variants.end());
-      *screen.mutable_workloads() = plan_.workloads();
-      *screen.mutable_weights() = plan_.weights();
-      screen.set_min_samples(job_.spec().min_samples());
-      leaderboard_.SetCutoffs(screen);
-      loans_.emplace(lease.id(), Loan{worker.id, lease, timing, search_.elapsed_seconds()});
+      const Backlog::Batch batch = NextBatch(worker, timing);
+      if (batch.variants.empty()) break;
+      leases.push_back(Lend(next_id(), worker.id, batch, timing));
     }
   }
 }
@@ -207,44 +227,6 @@ void Campaign::EndScreeningIfDue() {
   search_.set_phase(v1::SEARCH_PHASE_CONFIRMING);
 }
 
-const std::optional<v1::Confirm>* Campaign::NextConfirm() const {
-  if (verification_) return &verification_->next();
-  return confirmation_ ? &confirmation_->next() : nullptr;
-}
-
-void Campaign::StartVerifying(const WorkerRecord& worker) {
-  try {
-    verification_ = std::make_unique<Verification>(
-        LoadSubjects(db_, job_.spec(), plan_, NamedVariants(plan_, job_.spec(), own_),
-                     worker.environment()),
-        RegressionLimit(job_.spec()), timetable_.proof_seconds());
-  } catch (const Error& error) {
-    return Fail(error.what());
-  }
-  if (verification_->next()) return;
-  Note("the base is the winner, so there is nothing to measure");
-  EndVerifying();
-}
-
-void Campaign::StartConfirming(const WorkerRecord& worker) {
-  confirmer_ = worker.id;
-  if (job_.spec().has_verify()) return StartVerifying(worker);
-  Confirmation::Setup setup{.plan = plan_};
-  if (worker.coverage() == nullptr && sizes_between_) {
-    setup.ladder =
-        own_ ? OwnLadder(*own_, plan_) : SizesBetween(Sizes(ToVector(plan_.workloads())));
-  }
-  setup.regression_limit = RegressionLimit(job_.spec());
-  setup.most_builds = size_t{2} * worker.info.compilers();
-  if (worker.coverage() == nullptr) setup.proof_seconds = timetable_.proof_seconds();
-  for (const Point& point : leaderboard_.Finalists()) {
-    const auto result = db::FindResult(db_, search_.id(), domain_.space().ToVariant(point).name());
-    if (result && !result->has_failure()) setup.finalists.push_back(ScreenedResult(plan_, *result));
-  }
-  AddIncumbents(db_, search_.environment(), worker.coverage(), setup);
-  confirmation_ = std::make_unique<Confirmation>(std::move(setup));
-}
-
 bool Campaign::HasWorkFor(uint64_t worker) const {
   if (Barred(worker)) return false;
   if (search_.phase() == v1::SEARCH_PHASE_CONFIRMING)
@@ -260,15 +242,18 @@ std::vector<uint64_t> Campaign::Held(uint64_t worker) const {
   return ids;
 }
 
-void Campaign::TakeBack(uint64_t lease) {
+void Campaign::TakeBack(uint64_t lease, bool died) {
   const auto loan = loans_.extract(lease);
   if (loan && loan.mapped().lease.has_screen()) {
-    queued_.push_back(ToVector(loan.mapped().lease.screen().variants()));
+    queued_.Add({ToVector(loan.mapped().lease.screen().variants()), loan.mapped().deaths}, died);
   }
 }
 
-void Campaign::Forget(uint64_t worker) {
-  for (const uint64_t lease : Held(worker)) TakeBack(lease);
+void Campaign::Forget(uint64_t worker, bool died) {
+  for (const uint64_t lease : Held(worker)) TakeBack(lease, died);
+  if (died && ConfirmedBy(worker) && ++confirmers_lost_ == kMostConfirmersLost) {
+    Fail(fmt::format("{} workers died while confirming; see their logs", kMostConfirmersLost));
+  }
   if (worker != confirmer_) return;
   confirmation_.reset();
   verification_.reset();
@@ -278,20 +263,6 @@ std::optional<std::string> Campaign::Barred(uint64_t worker) const {
   const auto errors = errors_.find(worker);
   if (errors == errors_.end() || errors->second.in_a_row < kErrorsToBar) return std::nullopt;
   return errors->second.last;
-}
-
-void Campaign::TakeError(uint64_t worker, const v1::Lease& lease, const std::string& error) {
-  Errors& errors = errors_[worker];
-  errors = {errors.in_a_row + 1, error};
-  const std::vector<uint64_t> sizes = Sizes(ToVector(plan_.workloads()));
-  const auto between = [&](const v1::Heat& heat) {
-    return std::ranges::count(sizes, Elements(heat.workload())) == 0;
-  };
-  // A user's kernel need not work on sizes that nobody asked for.
-  if (!own_ || !confirmation_ || std::ranges::none_of(lease.confirm().heats(), between)) return;
-  Note("no size between the job's is measured, since " + error);
-  sizes_between_ = false;
-  confirmation_.reset();
 }
 
 void Campaign::TakeUnfit(uint64_t worker, const v1::Unfit& unfit) {
@@ -314,56 +285,6 @@ void Campaign::TakeUnfit(uint64_t worker, const v1::Unfit& unfit) {
   SetWorkloads(plan_, workloads, job_.spec());
   leaderboard_ = MakeLeaderboard(job_.spec(), plan_);
   db::SavePlan(db_, search_.id(), plan_);
-}
-
-void Campaign::TakeConfirm(const v1::ConfirmReport& report, double seconds_taken) {
-  for (const auto& [variant, failure] : report.failures()) {
-    Note(fmt::format("finalist {} failed ({}): {}", variant, Word(failure.status()),
-                     failure.reason()));
-    if (db::FindResult(db_, search_.id(), variant)) search_.set_failed(search_.failed() + 1);
-    if (search_.fastest().variant() == variant) search_.clear_fastest();
-  }
-  if (!report.disturbance().empty()) {
-    search_.mutable_fastest()->set_disturbance(report.disturbance());
-    return Fail(
-        fmt::format("no winner is published, since {} while the finalists were timed, "
-                    "retakes included; run the job again when the GPU is quiet",
-                    report.disturbance()));
-  }
-  if (verification_) {
-    verification_->Take(report);
-    if (!verification_->next()) EndVerifying();
-    return;
-  }
-  if (search_.failed() == search_.evaluated()) return Fail(WhyAllFailed(db_, search_));
-  std::optional<Confirmation::Clock> clock;
-  if (search_.environment().origin() == v1::ORIGIN_MEASURED)
-    clock = {timetable_.SecondsLeft(search_.elapsed_seconds()), seconds_taken};
-  confirmation_->Take(report, clock);
-  if (!confirmation_->next()) Publish();
-}
-
-void Campaign::EndVerifying() {
-  for (const v1::Verified& verified : verification_->Conclude()) {
-    (*search_.add_verified() = verified)
-        .mutable_result()
-        ->set_origin(search_.environment().origin());
-  }
-  search_.set_phase(v1::SEARCH_PHASE_DONE);
-}
-
-void Campaign::Publish() {
-  Confirmation::Verdict verdict = confirmation_->Conclude();
-  const v1::Origin origin = search_.environment().origin();
-  (*search_.mutable_fastest() = verdict.fastest).set_origin(origin);
-  (*search_.mutable_winner() = verdict.winner).set_origin(origin);
-  for (const v1::Band& band : verdict.bands) {
-    (*search_.add_bands() = band).mutable_result()->set_origin(origin);
-  }
-  if (verdict.kept_incumbent)
-    Note("the published winner stays, since nothing beat it head to head");
-  search_.set_phase(v1::SEARCH_PHASE_DONE);
-  db::Publish(db_, job_.id(), plan_, search_);
 }
 
 void Campaign::Accept(const WorkerRecord& worker, const v1::ReportRequest& report) {

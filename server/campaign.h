@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -12,6 +11,7 @@
 #include "search/inert_parameters.h"
 #include "search/leaderboard.h"
 #include "search/verification.h"
+#include "server/backlog.h"
 #include "server/pacing.h"
 #include "server/worker_record.h"
 #include "spec/spec.h"
@@ -39,10 +39,16 @@ class Campaign {
   const v1::Lease& LeaseOf(uint64_t id) const { return loans_.at(id).lease; }
 
   // Puts a lease's work back in the queue.
-  void TakeBack(uint64_t lease);
+  void TakeBack(uint64_t lease, bool died = false);
 
-  // The worker has gone. Confirming starts afresh on another GPU, if it had begun on this one.
-  void Forget(uint64_t worker);
+  // The worker has left, or `died`. Confirming starts afresh on another GPU, if it had begun on
+  // this one.
+  void Forget(uint64_t worker, bool died = false);
+
+  // Whether confirming is bound to the worker.
+  bool ConfirmedBy(uint64_t worker) const {
+    return worker == confirmer_ && NextConfirm() != nullptr;
+  }
 
   // Of a lease that the worker holds, after CheckReport. It is committed when this returns.
   void Accept(const WorkerRecord& worker, const v1::ReportRequest& report);
@@ -61,6 +67,7 @@ class Campaign {
     v1::Lease lease;
     bool timing;        // It is in a timing slot.
     double issued = 0;  // In the search's own time.
+    int deaths = 0;     // As in Backlog::Batch.
   };
 
   struct Errors {
@@ -69,7 +76,9 @@ class Campaign {
   };
 
   void Learn(const v1::Measurement& measurement);
-  std::vector<v1::Variant> NextVariants(const WorkerRecord& worker, bool timing);
+  Backlog::Batch NextBatch(const WorkerRecord& worker, bool timing);
+  v1::Lease Lend(uint64_t id, uint64_t worker, const Backlog::Batch& batch, bool timing);
+  void Quarantine(uint64_t id, const WorkerRecord& worker, const v1::Variant& variant);
   v1::Lease NewLease(uint64_t id);
   void OfferScreens(const WorkerRecord& worker, const std::function<uint64_t()>& next_id,
                     std::vector<v1::Lease>& leases);
@@ -102,11 +111,12 @@ class Campaign {
   bool exhausted_ = false;
   uint64_t leases_made_ = 0;
   std::map<uint64_t, Loan> loans_;
-  std::deque<std::vector<v1::Variant>> queued_;  // From leases that were taken back.
-  std::map<uint64_t, Errors> errors_;            // By worker.
+  Backlog queued_;
+  std::map<uint64_t, Errors> errors_;  // By worker.
   double unsaved_seconds_ = 0;
 
   bool sizes_between_ = true;
+  int confirmers_lost_ = 0;
   std::unique_ptr<Confirmation> confirmation_;
   std::unique_ptr<Verification> verification_;  // In its place, for a job that verifies.
   uint64_t confirmer_ = 0;                      // The worker that it is bound to.

@@ -160,7 +160,8 @@ Coordinator::Coordinator(const Options& options) : parts_(std::make_unique<Parts
     parts.access.SetTokens(db::TokensInForce(*writer));
     parts.scheduler = std::make_unique<Scheduler>(
         std::move(writer), parts.metrics,
-        Scheduler::Options{options.role != Role::kTune, options.worker_seconds});
+        Scheduler::Options{options.role != Role::kTune, options.worker_seconds,
+                           options.keep_seconds});
   }
   const Door door(options.tokens ? &parts.access : nullptr, parts.metrics);
   parts.address = options.listen.empty() ? parts.ListenPrivately(options)

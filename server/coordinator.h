@@ -32,6 +32,7 @@ class Coordinator {
     bool tokens = false;    // Callers need one.
     bool insecure = false;  // Allows an address beyond loopback, without TLS and access control.
     double worker_seconds = 10;
+    double keep_seconds = 0;  // How long raw samples stay. 0: for ever.
     std::vector<std::string> reference_gpus;
   };
 

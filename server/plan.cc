@@ -12,6 +12,7 @@
 #include "kernels/ranges.h"
 #include "kernels/registry.h"
 #include "kernels/variant_name.h"
+#include "search/confirmation.h"
 #include "server/own_kernels.h"
 #include "server/workloads.h"
 
@@ -179,6 +180,10 @@ Domain MakeDomain(const v1::Plan& plan, const std::optional<Spec>& own) {
   if (!space.algorithms().front().listed.empty()) return Domain(std::move(space));
   if (own) return own->MakeDomain();
   return GetFamily(plan.problem().kernel()).MakeDomain(plan.problem(), std::move(space));
+}
+
+double RegressionLimit(const v1::JobSpec& spec) {
+  return spec.has_regression_limit() ? spec.regression_limit() : kDefaultRegressionLimit;
 }
 
 std::string Fingerprint(const v1::JobSpec& spec) {

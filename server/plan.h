@@ -30,6 +30,8 @@ Domain MakeDomain(const v1::Plan& plan, const std::optional<Spec>& own);
 std::vector<v1::Variant> NamedVariants(const v1::Plan& plan, const v1::JobSpec& spec,
                                        const std::optional<Spec>& own);
 
+double RegressionLimit(const v1::JobSpec& spec);
+
 // Equal for specs of which one may resume the other: they differ at most in limits and priority.
 std::string Fingerprint(const v1::JobSpec& spec);
 

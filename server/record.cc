@@ -8,6 +8,7 @@
 #include "db/results.h"
 #include "proto/channel.h"
 #include "server/own_kernels.h"
+#include "server/results.h"
 
 namespace warpsweep {
 namespace {
@@ -43,6 +44,7 @@ std::vector<v1::ExportRecordResponse> ExportRecord(db::Connection& db,
   if (std::ranges::count(job.searches(), request.search_id(), &v1::Search::id) == 0) {
     throw NotFound("job {} has no search {}", job.id(), request.search_id());
   }
+  RequireSamples(db, job.id(), request.search_id());
   std::vector<v1::ExportRecordResponse> parts(1);
   *parts[0].mutable_part()->mutable_plan() = db::LoadPlan(db, request.search_id());
   if (const auto own = LoadOwnSpec(db, job.spec()))

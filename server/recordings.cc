@@ -95,6 +95,7 @@ v1::Recording ExportRecording(db::Connection& db, const v1::ExportRecordingReque
   const v1::Job job = db::LoadJob(db, request.job_id());
   const v1::Search& search = PickSearch(job, request.gpu());
   if (search.evaluated() == 0) throw BadInput("job {} has no results yet", job.id());
+  RequireSamples(db, job.id(), search.id());
   const v1::Plan plan = db::LoadPlan(db, search.id());
 
   // By variant and workload.

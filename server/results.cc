@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "db/jobs.h"
 #include "db/results.h"
+#include "db/retention.h"
 
 namespace warpsweep {
 
@@ -62,6 +63,14 @@ v1::ListResultsResponse ListResults(db::Connection& db, const v1::ListResultsReq
     failed.set_log(measurement.failure().log());
   }
   return response;
+}
+
+void RequireSamples(db::Connection& db, uint64_t job, uint64_t search) {
+  if (!db::IsThinned(db, search)) return;
+  throw BadInput(
+      "job {} is older than the coordinator's --keep-samples, so only its winners and best "
+      "variants are left",
+      job);
 }
 
 std::string WhyAllFailed(db::Connection& db, const v1::Search& search) {

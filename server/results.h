@@ -24,4 +24,7 @@ v1::ListResultsResponse ListResults(db::Connection& db, const v1::ListResultsReq
 // The kinds of failure in a search, with an example of each.
 std::string WhyAllFailed(db::Connection& db, const v1::Search& search);
 
+// Refuses a search whose raw samples have been removed.
+void RequireSamples(db::Connection& db, uint64_t job, uint64_t search);
+
 }  // namespace warpsweep

@@ -8,8 +8,10 @@
 #include "core/result.h"
 #include "core/text.h"
 #include "db/blobs.h"
+#include "db/database.h"
 #include "db/jobs.h"
 #include "db/results.h"
+#include "db/retention.h"
 #include "kernels/registry.h"
 #include "os/clock.h"
 #include "proto/channel.h"
@@ -24,6 +26,7 @@ namespace warpsweep {
 namespace {
 
 constexpr std::chrono::milliseconds kTickPeriod{50};
+constexpr double kThinningSeconds = 3600;
 constexpr int kEpochShift = 32;
 constexpr uint32_t kMaxCompilers = 1024;
 
@@ -45,6 +48,7 @@ Scheduler::Scheduler(std::unique_ptr<db::Connection> db, Metrics& metrics, Optio
     for (; !stop.stop_requested(); std::this_thread::sleep_for(kTickPeriod)) {
       const absl::MutexLock lock(&mutex_);
       Tick();
+      KeepHouse();
       changed_.SignalAll();
     }
   });
@@ -53,10 +57,6 @@ Scheduler::Scheduler(std::unique_ptr<db::Connection> db, Metrics& metrics, Optio
 void Scheduler::Activate(v1::Job job) {
   broken_.erase(job.id());
   jobs_.emplace_back(*db_, std::move(job));
-  jobs_.sort([](const ActiveJob& a, const ActiveJob& b) {
-    return std::pair(b.job().spec().priority(), a.job().id()) <
-           std::pair(a.job().spec().priority(), b.job().id());
-  });
 }
 
 void Scheduler::ForEachJob(const std::function<void(ActiveJob&)>& step) {
@@ -89,15 +89,28 @@ void Scheduler::Tick() {
   }
   for (const uint64_t id : silent) {
     spdlog::warn("worker {} has gone silent, and its leases go to others", id);
-    Drop(id);
+    Drop(id, true);
   }
+  shares_.Charge(workers_, passed);
   ForEachJob([&](ActiveJob& job) { job.Tick(std::min(passed, options_.worker_seconds)); });
 }
 
-void Scheduler::Drop(uint64_t worker) {
+void Scheduler::KeepHouse() {
+  if (options_.keep_seconds == 0 || SteadySeconds() < next_thinning_) return;
+  try {
+    const double before =
+        std::max(0.0, static_cast<double>(db::Now()) - options_.keep_seconds * 1e6);
+    if (db::ThinOneSearch(*db_, static_cast<int64_t>(before))) return;
+  } catch (const Error& error) {
+    spdlog::error("old samples cannot be removed: {}", error.what());
+  }
+  next_thinning_ = SteadySeconds() + std::min(options_.keep_seconds, kThinningSeconds);
+}
+
+void Scheduler::Drop(uint64_t worker, bool died) {
   if (workers_.erase(worker) == 0) return;
   if (options_.adopt_jobs) settled_at_ = SteadySeconds() + options_.worker_seconds;
-  ForEachJob([&](ActiveJob& job) { job.Forget(worker); });
+  ForEachJob([&](ActiveJob& job) { job.Forget(worker, died); });
   changed_.SignalAll();
 }
 
@@ -249,12 +262,14 @@ std::vector<uint64_t> Scheduler::Held(uint64_t worker) {
   return job == nullptr ? std::vector<uint64_t>() : job->CampaignHeldBy(worker)->Held(worker);
 }
 
-std::vector<v1::Lease> Scheduler::Offer(const WorkerRecord& worker) {
+std::vector<v1::Lease> Scheduler::Offer(WorkerRecord& worker) {
   if (worker.draining) return {};
   const ActiveJob* current = JobOf(worker.id);
   const bool settled = SteadySeconds() >= settled_at_;
   std::vector<v1::Lease> leases;
   bool taken = false;
+  shares_.Order(worker, workers_, jobs_);
+  if (current == nullptr) worker.job = 0;
   ForEachJob([&](ActiveJob& job) {
     mutex_.AssertHeld();
     Campaign* campaign = taken ? nullptr : job.CampaignFor(worker, workers_, settled);
@@ -269,6 +284,9 @@ std::vector<v1::Lease> Scheduler::Offer(const WorkerRecord& worker) {
       // A job that comes first has work, so the worker finishes what it holds and then moves over.
       taken = campaign->HasWorkFor(worker.id);
     }
+    if (!taken) return;
+    worker.job = job.job().id();
+    worker.owner = job.job().owner();
   });
   return leases;
 }
@@ -324,7 +342,7 @@ v1::ReportResponse Scheduler::Report(const v1::ReportRequest& request) {
 void Scheduler::Leave(uint64_t worker) {
   const absl::MutexLock lock(&mutex_);
   spdlog::info("worker {} has left", worker);
-  Drop(worker);
+  Drop(worker, false);
 }
 
 void Scheduler::Stop() {

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "server/active_job.h"
+#include "server/fair_share.h"
 #include "server/metrics.h"
 #include "warpsweep/v1/client_service.pb.h"
 
@@ -19,6 +20,7 @@ class Scheduler {
   struct Options {
     bool adopt_jobs = true;      // Run the unfinished jobs that the database has.
     double worker_seconds = 10;  // A worker that is silent for this long has gone.
+    double keep_seconds = 0;     // How long raw samples stay. 0: for ever.
   };
 
   // Of jobs that have not ended: in all, and for each token.
@@ -53,16 +55,18 @@ class Scheduler {
  private:
   WorkerRecord& FindWorker(uint64_t id) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Activate(v1::Job job) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void Drop(uint64_t worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // Runs `step` on each job in order of priority, and retires those that end or break.
+  void Drop(uint64_t worker, bool died) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Runs `step` on each job in order, and retires those that end or break.
   void ForEachJob(const std::function<void(ActiveJob&)>& step)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Charges the time since the last call, and drops silent workers.
   void Tick() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Thins one old search, if that is due.
+  void KeepHouse() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // The job whose leases a worker holds. It serves one at a time.
   ActiveJob* JobOf(uint64_t worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::vector<uint64_t> Held(uint64_t worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  std::vector<v1::Lease> Offer(const WorkerRecord& worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::vector<v1::Lease> Offer(WorkerRecord& worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const Options options_;
   Metrics& metrics_;
@@ -72,8 +76,10 @@ class Scheduler {
   uint64_t last_number_ ABSL_GUARDED_BY(mutex_);  // Of workers and leases.
   double last_tick_ ABSL_GUARDED_BY(mutex_);
   double settled_at_ ABSL_GUARDED_BY(mutex_);  // By when absent workers would be back.
+  double next_thinning_ ABSL_GUARDED_BY(mutex_) = 0;
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   Workers workers_ ABSL_GUARDED_BY(mutex_);
+  FairShare shares_ ABSL_GUARDED_BY(mutex_);
   std::list<ActiveJob> jobs_ ABSL_GUARDED_BY(mutex_);
   std::map<uint64_t, std::string> broken_ ABSL_GUARDED_BY(mutex_);  // Errors, by job.
   std::jthread ticker_;

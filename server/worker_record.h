@@ -13,6 +13,9 @@ struct WorkerRecord {
   v1::RegisterRequest info;
   double last_seen = 0;
   bool draining = false;
+  // What it serves, also between leases. 0 if nothing.
+  uint64_t job = 0;
+  std::string owner;
 
   const v1::Environment& environment() const { return info.environment(); }
 

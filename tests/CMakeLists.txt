@@ -27,7 +27,7 @@ warpsweep_suite(kernels USES warpsweep_test_variants)
 warpsweep_suite(db USES warpsweep_db)
 warpsweep_suite(worker USES warpsweep_proof warpsweep_worker)
 warpsweep_suite(server USES warpsweep_session warpsweep_spec_formats warpsweep_worker)
-warpsweep_suite(cli USES warpsweep_os nlohmann_json::nlohmann_json)
+warpsweep_suite(cli USES warpsweep_db warpsweep_formats warpsweep_replay)
 add_dependencies(cli_tests programs)
 
 if(WARPSWEEP_CUDA)

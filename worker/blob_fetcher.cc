@@ -29,6 +29,7 @@ void BlobFetcher::Fetch(const v1::Lease& lease, const std::stop_token& stop) {
   for (const std::string& sha256 : lease.blobs()) {
     if (!IsSha256(sha256)) throw Failed("{} is not a blob's name", Quote(sha256));
     const std::filesystem::path path = folder_ / sha256;
+    Touch(path);
     if (checked_.contains(sha256) && std::filesystem::exists(path)) continue;
     if (const auto bytes = ReadBytes(path); !bytes || Sha256(*bytes) != sha256) {
       std::filesystem::create_directories(folder_);

@@ -90,6 +90,25 @@ TEST_F(Compiling, TheCacheOutlivesThePoolAndSurvivesDamage) {
   EXPECT_EQ(again.kernel.code_sha256(), first.kernel.code_sha256());
 }
 
+TEST_F(Compiling, TheCacheIsCutToItsSizeFromWhatWasUsedLongestAgo) {
+  namespace fs = std::filesystem;
+  const auto compile = [&](const std::string& name, uint64_t bytes) {
+    CompilePool::Options options = Options();
+    options.cache_bytes = bytes;
+    return CompilePool(options).Compile(kSource, 90, {{name}})[0];
+  };
+  const Compiled idle = compile("Fill<2>", UINT64_MAX);
+  compile("Fill<4>", UINT64_MAX);
+  const std::string other = scratch_.Write("cache/notes.txt", "not ours");
+  for (const auto& entry : fs::directory_iterator(scratch_.Path("cache")))
+    fs::last_write_time(entry, entry.last_write_time() - std::chrono::hours(2));
+  compile("Fill<4>", UINT64_MAX);
+  compile("Fill<6>", 1);
+  EXPECT_FALSE(fs::exists(idle.kernel.cubin_path()));
+  EXPECT_TRUE(fs::exists(other));
+  EXPECT_EQ(compile("Fill<4>", UINT64_MAX).seconds, 0);
+}
+
 TEST_F(Compiling, ThreadsThatWantTheSameKernelCompileItOnce) {
   CompilePool::Options options = Options();
   options.compilers = 3;

@@ -161,6 +161,54 @@ TEST_F(Tokens, JobsKeysAndLimitsAreEachSubmittersOwn) {
   EXPECT_TRUE(first->Call(more).resumed());
 }
 
+class Sharing : public Tokens {
+ protected:
+  uint64_t SubmitAs(const std::string& name, int priority = 0) {
+    if (!people_.contains(name)) people_[name] = As(Add(name, v1::ROLE_SUBMITTER));
+    v1::SubmitJobRequest request;
+    *request.mutable_spec() = Spec("7:40");
+    request.mutable_spec()->set_priority(priority);
+    return people_[name]->Call(request).job().id();
+  }
+
+  void Join(FakeDevice& gpu) {
+    workers_.emplace_back(
+        Address(), gpu,
+        Credentials{.token = Add("w" + std::to_string(workers_.size()), v1::ROLE_WORKER)});
+  }
+
+  std::map<std::string, std::unique_ptr<Session>> people_;
+};
+
+TEST_F(Sharing, GpusAreDividedBetweenOwnersAndThenBetweenTheirJobs) {
+  for (const char* name : {"busy", "busy", "busy", "modest"}) SubmitAs(name);
+  std::multiset<uint64_t> served;
+  for (size_t joined = 1; joined <= 4; ++joined) {
+    FakeDevice& gpu = NewGpu();
+    gpu.stall_after = 0;
+    Join(gpu);
+    do {
+      served.clear();
+      const auto fleet = client_->Call(v1::ListWorkersRequest());
+      for (const v1::Worker& worker : fleet.workers()) served.insert(worker.job_id());
+    } while (served.contains(0));
+  }
+  EXPECT_THAT(served, testing::ElementsAre(1, 2, 4, 4));
+}
+
+TEST_F(Sharing, OneGpuGoesByPriorityAndThenToWhoeverHasUsedLeast) {
+  for (const char* name : {"busy", "busy", "modest"}) SubmitAs(name);
+  SubmitAs("busy", 1);
+  Join(NewGpu());
+  std::map<std::pair<int64_t, int>, uint64_t> ended;
+  for (uint64_t id = 1; id <= 4; ++id) {
+    const auto time = Await(id).finish_time();
+    ended[{time.seconds(), time.nanos()}] = id;
+  }
+  const auto job = [](uint64_t id) { return testing::Pair(testing::_, id); };
+  EXPECT_THAT(ended, testing::ElementsAre(job(4), job(3), job(1), job(2)));
+}
+
 TEST_F(Tokens, RevokingEndsAWatch) {
   const auto reader = As(Add("reader", v1::ROLE_READER));
   const uint64_t id = Submit(Spec());

@@ -120,6 +120,37 @@ TEST_F(Answers, ADeterministicReducesBandsEndWhereItsChecksEnd) {
   EXPECT_EQ(client_->Call(request).answer().result().variant(), kBase);
 }
 
+TEST_F(Answers, OldSamplesGoButWinnersBestVariantsAndImportsStay) {
+  Attach(NewGpu());
+  v1::JobSpec spec = Spec("7:24");
+  (*spec.mutable_params())["tpb"] = "128:480:32";
+  spec.set_strategy(v1::STRATEGY_EXHAUSTIVE);
+  const uint64_t evaluated = Finish(spec).evaluated();
+  v1::ExportRecordingRequest request;
+  request.set_job_id(1);
+  client_->Import(client_->Call(request));
+  const auto listed = [&](uint64_t job) {
+    v1::ListResultsRequest list;
+    list.set_job_id(job);
+    list.set_page_size(1000);
+    return client_->Call(list).results();
+  };
+  const std::string top = listed(1)[0].variant();
+  const std::string best = Best(1 << 22).answer().result().DebugString();
+
+  workers_.clear();
+  keep_seconds_ = 1e-3;
+  Restart();
+  while (std::cmp_equal(listed(1).size(), evaluated)) std::this_thread::yield();
+  EXPECT_LE(listed(1).size(), 200);
+  EXPECT_EQ(listed(1)[0].variant(), top);
+  EXPECT_EQ(Best(1 << 22).answer().result().DebugString(), best);
+  EXPECT_THAT([&] { client_->Call(request); }, RefusesWith("--keep-samples"));
+  Attach(NewGpu());
+  EXPECT_GT(Finish(Spec()).priors(), 0);
+  EXPECT_EQ(listed(2).size(), evaluated);
+}
+
 TEST_F(Answers, ImportedFiguresAreMarkedAndNeverDisplaceMeasuredOnes) {
   Attach(NewGpu());
   Finish(Spec());

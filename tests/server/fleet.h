@@ -28,6 +28,7 @@ class Fleet : public testing::Test {
                                                            .listen = Address(),
                                                            .tokens = tokens_,
                                                            .worker_seconds = worker_seconds_,
+                                                           .keep_seconds = keep_seconds_,
                                                            .reference_gpus = reference_gpus_});
     client_ = std::make_unique<Session>(
         Arguments{.server = Coordinator::AddressFor(scratch_.Path("fleet.db"))},
@@ -115,6 +116,7 @@ class Fleet : public testing::Test {
   Scratch scratch_;
   bool tokens_ = false;
   double worker_seconds_ = 10;
+  double keep_seconds_ = 0;
   std::vector<std::string> reference_gpus_;
   std::unique_ptr<Coordinator> coordinator_;
   std::unique_ptr<Session> client_;

@@ -131,6 +131,30 @@ TEST_F(Leases, ConfirmingStartsAfreshWhenItsGpuLeaves) {
   EXPECT_EQ(Await(job).searches(0).winner().variant(), kBase);
 }
 
+TEST_F(Leases, AVariantThatKeepsKillingWorkersIsQuarantinedAlone) {
+  worker_seconds_ = 0.5;
+  Restart();
+  v1::JobSpec spec = Spec();
+  spec.set_strategy(v1::STRATEGY_EXHAUSTIVE);
+  Submit(spec);
+  int deaths = 0;
+  ASSERT_TRUE(Register().ok());
+  for (bool over = false; !over && deaths < 10;) {
+    const v1::Lease lease = Poll();
+    if (std::ranges::count(lease.screen().variants(), "ipt_10.tpb_128.ipv_1", &v1::Variant::name) >
+        0) {
+      ++deaths;
+      ASSERT_TRUE(Register().ok());  // The one before goes silent.
+    } else if (lease.id() != 0) {
+      Report(Do(lease));
+    }
+    over = Stored().has_winner();
+  }
+  EXPECT_EQ(deaths, 4);
+  EXPECT_EQ(Stored().failed(), 1);
+  EXPECT_EQ(Items(Stored().winner()), 9);
+}
+
 TEST_F(Leases, ADrainingWorkerFinishesWhatItHoldsAndTakesNoMore) {
   std::atomic<bool> released = false;
   FakeDevice& first = NewGpu();

@@ -1,5 +1,9 @@
 #include "worker/gpu/compile_cache.h"
 
+#include <algorithm>
+#include <tuple>
+#include <vector>
+
 #include "core/error.h"
 #include "core/hash.h"
 #include "os/paths.h"
@@ -29,7 +33,32 @@ std::optional<link::Kernel> CompileCache::Find(const std::string& key) const {
   const fs::path cubin = folder_ / fs::path(kernel.cubin_path()).filename();
   if (Sha256(ReadBytes(cubin).value_or("")) != cubin.stem()) return std::nullopt;
   kernel.set_cubin_path(cubin);
+  Touch(cubin);
+  Touch(folder_ / (key + ".kernel"));
   return kernel;
+}
+
+void CompileCache::Trim(uint64_t bytes) const {
+  std::vector<std::tuple<fs::file_time_type, uint64_t, fs::path>> files;
+  uint64_t total = 0;
+  std::error_code gone;  // Other workers may be trimming too.
+  for (const fs::path& folder : {folder_, folder_ / "blobs"}) {
+    for (const auto& entry : fs::directory_iterator(folder, gone)) {
+      // A user may have named a folder that holds other things.
+      if (!IsSha256(entry.path().filename().string().substr(0, 64))) continue;
+      const uint64_t size = entry.file_size(gone);
+      if (gone) continue;
+      files.emplace_back(entry.last_write_time(gone), size, entry.path());
+      total += size;
+    }
+  }
+  std::ranges::sort(files);
+  const auto recent = fs::file_time_type::clock::now() - std::chrono::hours(1);
+  for (const auto& [used, size, path] : files) {
+    if (total <= bytes || used > recent) break;
+    fs::remove(path, gone);
+    total -= size;
+  }
 }
 
 std::string CompileCache::AddCubin(const std::string& cubin) const {

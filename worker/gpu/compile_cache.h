@@ -20,6 +20,10 @@ class CompileCache {
   std::string AddCubin(const std::string& cubin) const;
   void Add(const std::string& key, const link::Kernel& kernel) const;
 
+  // Removes the files that were used longest ago, blobs included, until the rest fit in `bytes`.
+  // Those of the last hour stay, since a job may be running on them.
+  void Trim(uint64_t bytes) const;
+
  private:
   std::filesystem::path folder_;
 };

@@ -14,6 +14,8 @@
 namespace warpsweep {
 namespace {
 
+constexpr double kTrimSeconds = 300;
+constexpr int kMostHeaders = 32;
 constexpr absl::Duration kStopCheck = absl::Milliseconds(50);
 
 std::string FirstError(const std::string& log) {
@@ -83,7 +85,14 @@ link::CompileReply CompilePool::Ask(const link::CompileRequest& request, double 
     idle_.insert(healthy ? idle_.end() : idle_.begin(), std::move(compiler));
     changed_.SignalAll();
   };
-  if (!compiler.process || compiler.process->Wait(0)) compiler = Start();
+  // Precompiled headers are large, and only a new process gives them up.
+  const auto headers = [&] {
+    std::error_code ignored;
+    return std::distance(std::filesystem::directory_iterator(compiler.scratch->path(), ignored),
+                         {});
+  };
+  if (!compiler.process || compiler.process->Wait(0) || headers() > kMostHeaders)
+    compiler = Start();
 
   const double start = SteadySeconds();
   Link& link = compiler.process->link();
@@ -128,6 +137,10 @@ void CompilePool::CompileTogether(link::CompileRequest request, const std::vecto
     jobs.front().result->failure =
         MakeFailure(v1::VARIANT_STATUS_COMPILE_FAILED, FirstError(reply.log()), reply.log());
   } else {
+    if (double last = trimmed_; SteadySeconds() - last > kTrimSeconds &&
+                                trimmed_.compare_exchange_strong(last, SteadySeconds())) {
+      cache_.Trim(options_.cache_bytes);
+    }
     const std::string path = cache_.AddCubin(reply.cubin());
     int next = 0;
     for (const Job& job : jobs) {

@@ -3,6 +3,7 @@
 #include <absl/synchronization/mutex.h>
 
 #include <atomic>
+#include <cmath>
 #include <deque>
 #include <memory>
 #include <set>
@@ -32,6 +33,7 @@ class CompilePool {
     int compilers = 1;
     double limit_seconds = 120;    // For one variant.
     bool allow_unconfined = true;  // Compile users' code even where there is no Landlock.
+    uint64_t cache_bytes = UINT64_MAX;
   };
 
   explicit CompilePool(Options options);
@@ -80,6 +82,7 @@ class CompilePool {
   const CompileCache cache_;
   const TempFolder scratch_;
   std::atomic<bool> sandboxed_ = false;
+  std::atomic<double> trimmed_ = -HUGE_VAL;  // When the cache last was.
 
   absl::Mutex mutex_;
   absl::CondVar changed_;

@@ -28,6 +28,8 @@ int Main(int argc, char** argv) {
       ->check(CLI::Range(0, 255));
   app.add_option("--compilers", compilers, "Compiler processes")->check(CLI::Range(1, 1024));
   app.add_option("--cache", cache, "The compile cache's folder");
+  uint64_t cache_mebibytes = 4096;
+  app.add_option("--cache-size", cache_mebibytes);
   CredentialFiles files;
   app.add_option("--token-file", files.token);
   app.add_option("--tls-ca", files.ca);
@@ -73,7 +75,8 @@ int Main(int argc, char** argv) {
               {.program = ProgramPath(),
                .cache = cache,
                .compilers = compilers,
-               .allow_unconfined = embedded || unconfined});
+               .allow_unconfined = embedded || unconfined,
+               .cache_bytes = cache_mebibytes << 20});
   }
   return 0;
 }

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "warpsweep/v1/types.pb.h"
+
+namespace warpsweep {
+
+// Variants whose leases came back undone. It narrows down those that keep killing workers: a batch
+// that has been lost with two workers must run alone, after a third it is split into single
+// variants, and after a fourth the variant is guilty.
+class Backlog {
+ public:
+  enum class Standing : uint8_t { kUsual, kSuspect, kGuilty };
+
+  struct Batch {
+    std::vector<v1::Variant> variants;
+    int deaths = 0;  // Of workers that held it.
+
+    Standing standing() const;
+  };
+
+  // `died` says that its worker vanished without a word.
+  void Add(Batch batch, bool died);
+
+  // The oldest.
+  std::optional<Batch> Take(Standing standing);
+
+  bool Has(Standing standing) const;
+  bool empty() const { return batches_.empty(); }
+  void clear() { batches_.clear(); }
+
+ private:
+  std::deque<Batch> batches_;
+};
+
+}  // namespace warpsweep

@@ -1,0 +1,120 @@
+// The part of a Campaign that follows screening: confirming or verifying, and publishing.
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/result.h"
+#include "db/results.h"
+#include "db/winners.h"
+#include "search/bands.h"
+#include "server/campaign.h"
+#include "server/history.h"
+#include "server/own_kernels.h"
+#include "server/plan.h"
+#include "server/results.h"
+
+namespace warpsweep {
+
+const std::optional<v1::Confirm>* Campaign::NextConfirm() const {
+  if (verification_) return &verification_->next();
+  return confirmation_ ? &confirmation_->next() : nullptr;
+}
+
+void Campaign::StartVerifying(const WorkerRecord& worker) {
+  try {
+    verification_ = std::make_unique<Verification>(
+        LoadSubjects(db_, job_.spec(), plan_, NamedVariants(plan_, job_.spec(), own_),
+                     worker.environment()),
+        RegressionLimit(job_.spec()), timetable_.proof_seconds());
+  } catch (const Error& error) {
+    return Fail(error.what());
+  }
+  if (verification_->next()) return;
+  Note("the base is the winner, so there is nothing to measure");
+  EndVerifying();
+}
+
+void Campaign::StartConfirming(const WorkerRecord& worker) {
+  confirmer_ = worker.id;
+  if (job_.spec().has_verify()) return StartVerifying(worker);
+  Confirmation::Setup setup{.plan = plan_};
+  if (worker.coverage() == nullptr && sizes_between_) {
+    setup.ladder =
+        own_ ? OwnLadder(*own_, plan_) : SizesBetween(Sizes(ToVector(plan_.workloads())));
+  }
+  setup.regression_limit = RegressionLimit(job_.spec());
+  setup.most_builds = size_t{2} * worker.info.compilers();
+  if (worker.coverage() == nullptr) setup.proof_seconds = timetable_.proof_seconds();
+  for (const Point& point : leaderboard_.Finalists()) {
+    const auto result = db::FindResult(db_, search_.id(), domain_.space().ToVariant(point).name());
+    if (result && !result->has_failure()) setup.finalists.push_back(ScreenedResult(plan_, *result));
+  }
+  AddIncumbents(db_, search_.environment(), worker.coverage(), setup);
+  confirmation_ = std::make_unique<Confirmation>(std::move(setup));
+}
+
+void Campaign::TakeError(uint64_t worker, const v1::Lease& lease, const std::string& error) {
+  Errors& errors = errors_[worker];
+  errors = {errors.in_a_row + 1, error};
+  const std::vector<uint64_t> sizes = Sizes(ToVector(plan_.workloads()));
+  const auto between = [&](const v1::Heat& heat) {
+    return std::ranges::count(sizes, Elements(heat.workload())) == 0;
+  };
+  // A user's kernel need not work on sizes that nobody asked for.
+  if (!own_ || !confirmation_ || std::ranges::none_of(lease.confirm().heats(), between)) return;
+  Note("no size between the job's is measured, since " + error);
+  sizes_between_ = false;
+  confirmation_.reset();
+}
+
+void Campaign::TakeConfirm(const v1::ConfirmReport& report, double seconds_taken) {
+  for (const auto& [variant, failure] : report.failures()) {
+    Note(fmt::format("finalist {} failed ({}): {}", variant, Word(failure.status()),
+                     failure.reason()));
+    if (db::FindResult(db_, search_.id(), variant)) search_.set_failed(search_.failed() + 1);
+    if (search_.fastest().variant() == variant) search_.clear_fastest();
+  }
+  if (!report.disturbance().empty()) {
+    search_.mutable_fastest()->set_disturbance(report.disturbance());
+    return Fail(
+        fmt::format("no winner is published, since {} while the finalists were timed, "
+                    "retakes included; run the job again when the GPU is quiet",
+                    report.disturbance()));
+  }
+  if (verification_) {
+    verification_->Take(report);
+    if (!verification_->next()) EndVerifying();
+    return;
+  }
+  if (search_.failed() == search_.evaluated()) return Fail(WhyAllFailed(db_, search_));
+  std::optional<Confirmation::Clock> clock;
+  if (search_.environment().origin() == v1::ORIGIN_MEASURED)
+    clock = {timetable_.SecondsLeft(search_.elapsed_seconds()), seconds_taken};
+  confirmation_->Take(report, clock);
+  if (!confirmation_->next()) Publish();
+}
+
+void Campaign::EndVerifying() {
+  for (const v1::Verified& verified : verification_->Conclude()) {
+    (*search_.add_verified() = verified)
+        .mutable_result()
+        ->set_origin(search_.environment().origin());
+  }
+  search_.set_phase(v1::SEARCH_PHASE_DONE);
+}
+
+void Campaign::Publish() {
+  Confirmation::Verdict verdict = confirmation_->Conclude();
+  const v1::Origin origin = search_.environment().origin();
+  (*search_.mutable_fastest() = verdict.fastest).set_origin(origin);
+  (*search_.mutable_winner() = verdict.winner).set_origin(origin);
+  for (const v1::Band& band : verdict.bands) {
+    (*search_.add_bands() = band).mutable_result()->set_origin(origin);
+  }
+  if (verdict.kept_incumbent)
+    Note("the published winner stays, since nothing beat it head to head");
+  search_.set_phase(v1::SEARCH_PHASE_DONE);
+  db::Publish(db_, job_.id(), plan_, search_);
+}
+
+}  // namespace warpsweep
