@@ -119,7 +119,7 @@ class ExportedHeader : public testing::Test {
              {base, UnusualVariant(problem), VariantOf(answers_.back().result())}, true)) {
       link::Launchable launchable;
       ASSERT_TRUE(launchable.ParseFromString(program.handle));
-      ASSERT_FALSE(program.failure.has_value());
+      ASSERT_FALSE(program.failure.has_value()) << program.failure.value_or(v1::Failure()).log();
       const std::string ours = ReadBytes(launchable.kernel().cubin_path()).value_or("");
       for (const std::string& name : launchable.kernel().lowered()) {
         const std::string hash = HashMachineCode(ours, {name}, false);

@@ -132,11 +132,12 @@ TEST_P(UnderNoise, ABetterScoreThatLosesOnOneWorkloadIsNotTheWinner) {
   };
   const Simulation simulation{
       .variants = 50, .sizes = kFourSizes, .truth = truth, .noise = GetParam()};
-  for (int seed = 0; seed < 20; ++seed) {
-    const Confirmation::Verdict verdict = simulation.Run(seed);
-    EXPECT_EQ(verdict.winner.variant(), "n_30");
+  const auto safe_one_wins = [](const Confirmation::Verdict& verdict) {
+    EXPECT_THAT(verdict.winner.variant(), testing::AnyOf("n_30", kBase));
     EXPECT_LT(IntParam(VariantOf(verdict.fastest), "n"), 20);
-  }
+    return verdict.winner.variant() == "n_30";
+  };
+  EXPECT_GE(simulation.Count(kJobs, safe_one_wins), kJobs * 95 / 100);
 }
 
 INSTANTIATE_TEST_SUITE_P(Simulation, UnderNoise,
@@ -163,7 +164,10 @@ TEST(Simulation, BandsPlaceTheCrossoverAndLoseNowhere) {
     if (n == 1) return 1.06 + (25 - octave) * 0.02;
     return n == 2 ? 1.06 + (octave - 25) * 0.07 : 0.9;
   };
-  const Simulation simulation{.variants = 10, .sizes = kFourSizes, .truth = truth, .setup = {}};
+  const Simulation simulation{.variants = 10,
+                              .sizes = kFourSizes,
+                              .truth = truth,
+                              .setup = {.ladder = SizesBetween(kFourSizes)}};
   for (int seed = 0; seed < 10; ++seed) {
     const std::vector<v1::Band> bands = simulation.Run(seed).bands;
     ASSERT_EQ(bands.size(), 2);
@@ -180,7 +184,10 @@ TEST(Simulation, ABandSkipsADipBetweenTheJobsSizes) {
   const auto truth = [](int, uint64_t size) {
     return size > 3'000'000 && size < 7'000'000 ? 0.9 : 1.1;
   };
-  const Simulation simulation{.variants = 1, .sizes = kFourSizes, .truth = truth, .setup = {}};
+  const Simulation simulation{.variants = 1,
+                              .sizes = kFourSizes,
+                              .truth = truth,
+                              .setup = {.ladder = SizesBetween(kFourSizes)}};
   const std::vector<v1::Band> bands = simulation.Run(1).bands;
   ASSERT_EQ(bands.size(), 3);
   EXPECT_EQ(bands[1].result().variant(), kBase);

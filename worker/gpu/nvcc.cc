@@ -39,8 +39,10 @@ std::string NvccVersion(const Toolkit& toolkit) {
 
 std::vector<fs::path> NvccFolders(const Toolkit& toolkit) {
   const fs::path root = toolkit.nvcc.parent_path().parent_path();
-  return {root / "bin", root / "nvvm",  "/usr/bin", "/usr/include", "/usr/lib",
-          "/usr/lib64", "/usr/libexec", "/bin",     "/lib",         "/lib64"};
+  // The host compiler gives up if a header in any folder that it searches cannot be read.
+  return {root / "bin", root / "nvvm", "/usr/bin",     "/usr/include", "/usr/local/include",
+          "/usr/lib",   "/usr/lib64",  "/usr/libexec", "/bin",         "/lib",
+          "/lib64"};
 }
 
 link::CompileReply CompileByNvcc(const Toolkit& toolkit, const link::CompileRequest& request,
@@ -58,9 +60,10 @@ link::CompileReply CompileByNvcc(const Toolkit& toolkit, const link::CompileRequ
   ReplaceFile(folder.path() / "device.cu", text + "};\n");
 
   std::vector<std::string> arguments = CodeFlags(static_cast<int>(request.arch()));
-  arguments.insert(arguments.end(), {"--cubin", "--disable-warnings", "-I" + toolkit.cccl.string(),
-                                     "-I" + folder.path().string(), folder.path() / "device.cu",
-                                     "-o", folder.path() / "cubin"});
+  // NVTX is host code, and CCCL's search for it can lead to another toolkit, beyond the sandbox.
+  arguments.insert(arguments.end(), {"--cubin", "-DCCCL_DISABLE_NVTX", "--disable-warnings",
+                                     "-I" + toolkit.cccl.string(), "-I" + folder.path().string(),
+                                     folder.path() / "device.cu", "-o", folder.path() / "cubin"});
   link::CompileReply reply;
   if (Run(toolkit, arguments, folder.path())) {
     reply.set_cubin(ReadBytes(folder.path() / "cubin").value_or(""));
