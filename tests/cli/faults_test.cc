@@ -129,8 +129,10 @@ TEST_F(RandomFaults, NoAcknowledgedResultIsLostOrCountedTwiceAndEveryJobEnds) {
   const auto db = db::Open(data_.Path("test.db"), false);
   EXPECT_EQ(db->Run("SELECT integrity_check = 'ok' FROM pragma_integrity_check"), 1);
   EXPECT_FALSE(acknowledged.empty());
-  for (const auto& [lease, count] : acknowledged)
-    EXPECT_EQ(db->Run("SELECT count(*) FROM results WHERE lease = ?", lease), count) << lease;
+  std::map<uint64_t, uint64_t> stored;
+  for (db::Query rows = db->Select("SELECT lease FROM results"); rows.Step();)
+    ++stored[rows.Integer(0)];
+  for (const auto& [lease, count] : acknowledged) EXPECT_EQ(stored[lease], count) << lease;
   const auto jobs = Json("jobs --limit 100000").at("jobs");
   for (const auto& job : jobs) {
     EXPECT_EQ(job.at("state"), "done") << job.at("message");

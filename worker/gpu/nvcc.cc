@@ -53,6 +53,9 @@ link::CompileReply CompileByNvcc(const Toolkit& toolkit, const link::CompileRequ
     fs::create_directories(path.parent_path());
     ReplaceFile(path, header.text());
   }
+  // CCCL looks for this even with NVTX off, and could find another toolkit's, beyond the sandbox.
+  fs::create_directories(folder.path() / "nvtx3");
+  ReplaceFile(folder.path() / "nvtx3/nvToolsExt.h", "");
   // Taking their addresses instantiates the kernels and variables.
   std::string text = request.source() + "\nconst void* warpsweep_symbols[] = {\n";
   for (const std::string& symbol : request.symbols())
@@ -60,7 +63,6 @@ link::CompileReply CompileByNvcc(const Toolkit& toolkit, const link::CompileRequ
   ReplaceFile(folder.path() / "device.cu", text + "};\n");
 
   std::vector<std::string> arguments = CodeFlags(static_cast<int>(request.arch()));
-  // NVTX is host code, and CCCL's search for it can lead to another toolkit, beyond the sandbox.
   arguments.insert(arguments.end(), {"--cubin", "-DCCCL_DISABLE_NVTX", "--disable-warnings",
                                      "-I" + toolkit.cccl.string(), "-I" + folder.path().string(),
                                      folder.path() / "device.cu", "-o", folder.path() / "cubin"});
