@@ -7,7 +7,7 @@ namespace warpsweep {
 constexpr int kSuspectDeaths = 2;
 constexpr int kSplitDeaths = 3;
 
-Backlog::Standing Backlog::Batch::standing() const {
+Backlog::Standing Backlog::StandingAfter(int deaths) {
   if (deaths > kSplitDeaths) return Standing::kGuilty;
   return deaths >= kSuspectDeaths ? Standing::kSuspect : Standing::kUsual;
 }

@@ -15,11 +15,13 @@ class Backlog {
  public:
   enum class Standing : uint8_t { kUsual, kSuspect, kGuilty };
 
+  static Standing StandingAfter(int deaths);
+
   struct Batch {
     std::vector<v1::Variant> variants;
     int deaths = 0;  // Of workers that held it.
 
-    Standing standing() const;
+    Standing standing() const { return StandingAfter(deaths); }
   };
 
   // `died` says that its worker vanished without a word.

@@ -170,7 +170,7 @@ void Campaign::OfferScreens(const WorkerRecord& worker, const std::function<uint
   // A suspect has its worker to itself.
   const std::vector<uint64_t> own = Held(worker.id);
   const bool on_trial =
-      !own.empty() && Backlog::Batch{{}, loans_.at(own[0]).deaths}.standing() != Standing::kUsual;
+      !own.empty() && Backlog::StandingAfter(loans_.at(own[0]).deaths) != Standing::kUsual;
   if (on_trial || (!own.empty() && queued_.Has(Standing::kSuspect))) return;
   if (const auto suspect = queued_.Take(Standing::kSuspect))
     return leases.push_back(Lend(next_id(), worker.id, *suspect, false));
