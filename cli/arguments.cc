@@ -1,8 +1,7 @@
 #include "cli/arguments.h"
 
-#include <CLI/CLI.hpp>
-
 #include "cli/commands.h"
+#include "cli/declare.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "os/log.h"
@@ -11,130 +10,6 @@
 
 namespace warpsweep {
 namespace {
-
-// One subcommand being declared.
-class Command {
- public:
-  Command(CLI::App& app, Arguments& arguments, const char* group, const char* name,
-          int (*run)(const Arguments&), const char* description, const char* example)
-      : a_(arguments), app_(*app.add_subcommand(name, description)) {
-    app_.group(group)->footer(std::string("Example:\n  warpsweep ") + example);
-    app_.callback([&arguments, run] { arguments.command = run; });
-    Flag("--json", a_.json, "Print JSON");
-    CLI::Option* database =
-        app_.add_option("--db", a_.database,
-                        "The database; default: $WARPSWEEP_DB, or warpsweep.db in "
-                        "~/.local/share/warpsweep");
-    database->type_name("FILE");
-    if (run == Serve) return;
-    app_.add_option("--server", a_.server,
-                    "A coordinator, as [tls://]HOST:PORT; default: $WARPSWEEP_SERVER")
-        ->type_name("ADDRESS")
-        ->excludes(database);
-    const auto file = [&](const char* flag, const char* variable, std::string& to,
-                          const char* help) {
-      app_.add_option(flag, to, help)->type_name("FILE")->envname(variable)->group("With --server");
-    };
-    file("--token-file", "WARPSWEEP_TOKEN_FILE", a_.credentials.token,
-         "Your token; default: $WARPSWEEP_TOKEN");
-    file("--tls-ca", "WARPSWEEP_TLS_CA", a_.credentials.ca,
-         "Use TLS, and trust this in place of the system's authorities");
-    file("--tls-cert", "WARPSWEEP_TLS_CERT", a_.credentials.cert,
-         "Your certificate, if it wants one");
-    file("--tls-key", "WARPSWEEP_TLS_KEY", a_.credentials.key, "That certificate's key");
-  }
-
-  Command& Flag(const char* name, bool& to, const char* help) {
-    app_.add_flag(name, to, help);
-    return *this;
-  }
-
-  Command& Option(const char* name, const char* value, std::string& to, const char* help,
-                  bool required = false) {
-    app_.add_option(name, to, help)->type_name(value)->required(required);
-    return *this;
-  }
-
-  Command& Repeated(const char* name, const char* value, std::vector<std::string>& to,
-                    const char* help) {
-    app_.add_option(name, to, help)->type_name(value)->allow_extra_args(false);
-    return *this;
-  }
-
-  Command& Job() { return Option("job", "JOB", a_.job, "The job's number", true); }
-
-  Command& Problem(bool required = true) {
-    Option("kernel", "KERNEL", a_.kernel,
-           "One that `warpsweep kernels` lists, or your own spec or T1 file", required);
-    Option("--type", "TYPE", a_.type,
-           "The item type, such as i32, u8 or bf16; see `warpsweep kernels`");
-    Option("--offset", "BYTES", a_.offset, "The size of offsets: 4 (default) or 8");
-    Option("--source", "FILE", a_.source,
-           "Your own Item and Op for reduce or scan; needs --set bytes=N");
-    return Repeated("--set", "NAME=VALUE", a_.options, "An option of the kernel, such as op=min");
-  }
-
-  Command& Ranges() {
-    Repeated("--param", "NAME=RANGE", a_.params,
-             "Replaces a parameter's range: ipt=7:24:1, tpb=128,256 or algorithm=lookback");
-    Flag("--all-params", a_.all_params, "Search the optional parameters too");
-    return Workloads();
-  }
-
-  Command& Workloads() {
-    Repeated("--sizes", "LIST", a_.sizes, "Element counts; default: 2^16,2^20,2^24,2^28");
-    Repeated("--axis", "NAME=LIST", a_.axes, "Values of another axis: entropy=1,0.544 or k=100");
-    return Repeated("--weights", "[NAME=]LIST", a_.weights,
-                    "One weight for each size, or for each value of an axis");
-  }
-
-  Command& Positionals(const char* name, std::vector<std::string>& to, const char* help) {
-    app_.add_option(name, to, help)->type_name("");
-    return *this;
-  }
-
-  Command& Logs() {
-    return Option("--log-format", "FORMAT", a_.log_format, "text (default) or json");
-  }
-
-  Command& Origin() {
-    return Option("--origin", "WORD", a_.origin,
-                  "Only measured, replayed, imported or shipped figures");
-  }
-
-  Command& Search() {
-    Ranges();
-    Option("--budget", "TIME", a_.budget, "Time for the job; default: 60s, or none if exhaustive");
-    Option("--max-variants", "N", a_.max_variants, "Try at most this many variants");
-    Option("--strategy", "NAME", a_.strategy, "auto (default), exhaustive or random");
-    Option("--seed", "N", a_.seed, "Seeds the search; default: the job's number");
-    Option("--regression-limit", "PERCENT", a_.regression_limit,
-           "What a winner may lose on any workload; default: 2%");
-    Option("--min-samples", "N", a_.min_samples,
-           "Screen with at least this many samples; default: 1");
-    Flag("--no-warm-start", a_.no_warm_start, "Do not learn from earlier results");
-    return Flag("--fresh", a_.fresh, "Start again, even if this job was interrupted");
-  }
-
-  Command& RecordingNames() {
-    Option("--base", "VARIANT", a_.base, "The recording's base; default: its own or its first row");
-    Option("--gpu", "MODEL", a_.gpu, "The recording's card, if it names none");
-    return Option("--arch", "ARCH", a_.arch, "That card's architecture, such as sm_90");
-  }
-
-  Command& Worker() {
-    Option("--replay", "FILE", a_.recording, "Answer from a recording, with no GPU");
-    RecordingNames();
-    Repeated("--device", "INDEX", a_.devices, "A GPU to use, by CUDA index; default: all");
-    Option("--compilers", "N", a_.compilers, "Compiler processes; default: one for each core");
-    Option("--cache-size", "MIB", a_.cache_size, "What the compile cache is cut to; default: 4096");
-    return Option("--cache", "FOLDER", a_.cache, "The compile cache; default: ~/.cache/warpsweep");
-  }
-
- private:
-  Arguments& a_;
-  CLI::App& app_;
-};
 
 void DeclareJobs(CLI::App& app, Arguments& a) {
   constexpr const char* kGroup = "Jobs";
@@ -160,6 +35,15 @@ void DeclareJobs(CLI::App& app, Arguments& a) {
       .Option("--regression-limit", "PERCENT", a.regression_limit,
               "What a variant that holds may lose on any workload; default: 2%")
       .Worker();
+  Command(app, a, kGroup, "profile", Profile, "Show why a winner wins, with Nsight Compute",
+          "profile scan --type i32 --size 2^28")
+      .Problem(false)
+      .Positionals("variant", a.variants, "Those to set beside the base; default: the winner")
+      .Option("--size", "N", a.size, "The element count; default: the kernel's largest")
+      .Repeated("--axis", "NAME=VALUE", a.axes, "The value of another axis; default: its last")
+      .Option("--read", "FILE", a.file,
+              "Summarise what ncu printed, as text or CSV, in place of running it")
+      .Gpus();
   Command(app, a, kGroup, "jobs", Jobs, "List jobs, newest first", "jobs --limit 5")
       .Option("--limit", "N", a.limit, "How many; default: 50");
   Command(app, a, kGroup, "watch", Watch, "Follow a job, and print its result", "watch 3").Job();
@@ -173,7 +57,7 @@ void DeclareResults(CLI::App& app, Arguments& a) {
           "best scan --type i32 --arch sm_90 --size 2^28")
       .Problem()
       .Option("--arch", "ARCH", a.arch, "An architecture, such as sm_90")
-      .Option("--gpu", "MODEL", a.gpu, "A GPU model, such as H100")
+      .Model()
       .Option("--size", "N", a.size, "Answer for this many elements, from the size bands")
       .Origin();
   Command(app, a, kGroup, "top", Top, "List a job's screened variants, best first",
@@ -182,6 +66,24 @@ void DeclareResults(CLI::App& app, Arguments& a) {
       .Option("--limit", "N", a.limit, "How many; default: 20")
       .Option("--gpu", "MODEL", a.gpu, "Which of the job's GPU models")
       .Flag("--failed", a.failed, "List the failed variants, with their reasons and logs");
+  Command(app, a, kGroup, "report", Report, "Write a job's page as one offline file",
+          "report 3 -o scan.html")
+      .Job()
+      .Option("--gpu", "MODEL", a.gpu, "Which of the job's GPU models")
+      .Option("-o,--output", "FILE", a.output, "Default: standard output");
+  Command(app, a, kGroup, "history", History, "List a kernel's winners, newest first",
+          "history scan --type i32")
+      .Problem()
+      .Model()
+      .Option("--limit", "N", a.limit, "How many; default: 50");
+  Command(app, a, kGroup, "pin", Pin, "Keep a winner, whatever is found later",
+          "pin scan --type i32 --gpu H100")
+      .Problem()
+      .Model()
+      .Option("--entry", "N", a.entry, "One that `history` lists; default: the current winner");
+  Command(app, a, kGroup, "unpin", Unpin, "Go back to the latest winner", "unpin scan --type i32")
+      .Problem()
+      .Model();
   Command(app, a, kGroup, "export", Export,
           "Write winners as code or data, or a job's measurements",
           "export scan reduce --type i32,f32 --format cub -o tuned.cuh")
@@ -215,12 +117,38 @@ void DeclareResults(CLI::App& app, Arguments& a) {
   Command(app, a, kGroup, "kernels", Kernels, "List the built-in kernels", "kernels");
 }
 
+void DeclareSweeps(CLI::App& sweep, Arguments& a) {
+  constexpr const char* kGroup = "Commands";
+  constexpr const char* kFormats = "Of the report: text (default), markdown or json";
+  Command(sweep, a, kGroup, "add", AddSweep, "Schedule a sweep, or replace the one of its name",
+          "sweep add nightly.toml")
+      .Option("file", "FILE", a.file, "A sweep file", true);
+  Command(sweep, a, kGroup, "list", ListSweeps, "List the sweeps, or one sweep's runs",
+          "sweep list nightly")
+      .Option("name", "NAME", a.name, "List this one's runs, newest first")
+      .Option("--limit", "N", a.limit, "How many runs; default: 50");
+  Command(sweep, a, kGroup, "run", RunSweep, "Start a run now", "sweep run nightly --watch")
+      .Sweep()
+      .Flag("--watch", a.watch, "Wait for its end, and report as `sweep report` does")
+      .Option("--format", "FORMAT", a.format, kFormats);
+  Command(sweep, a, kGroup, "report", ReportSweep,
+          "Print a run's findings; exit with 1 on a regression",
+          "sweep report nightly --format markdown")
+      .Sweep()
+      .Option("run", "RUN", a.run, "The run's number; default: the latest")
+      .Flag("--watch", a.watch, "Wait for its end")
+      .Option("--format", "FORMAT", a.format, kFormats);
+  Command(sweep, a, kGroup, "remove", RemoveSweep, "End a sweep; its runs stay",
+          "sweep remove nightly")
+      .Sweep();
+}
+
 void DeclareService(CLI::App& app, Arguments& a) {
   constexpr const char* kGroup = "Service";
   a.listen = fmt::format("127.0.0.1:{}", kDefaultPort);
   Command(app, a, kGroup, "serve", Serve, "Run a coordinator", "serve --db fleet.db")
       .Option("--listen", "ADDRESS", a.listen, "HOST:PORT, where 0 is any; default: 127.0.0.1:7421")
-      .Option("--http", "ADDRESS", a.http, "HOST:PORT for Prometheus's /metrics")
+      .Option("--http", "ADDRESS", a.http, "HOST:PORT for the dashboard, and Prometheus's /metrics")
       .Option("--tls-cert", "FILE", a.credentials.cert, "Use TLS, with this certificate")
       .Option("--tls-key", "FILE", a.credentials.key, "That certificate's key")
       .Option("--tls-client-ca", "FILE", a.credentials.ca, "Callers need a certificate from this")
@@ -253,9 +181,30 @@ void DeclareService(CLI::App& app, Arguments& a) {
           "token list");
   Command(token, a, "Commands", "revoke", RevokeToken, "End a token at once", "token revoke ci")
       .Option("name", "NAME", a.name, "As it was added", true);
+  DeclareSweeps(*app.add_subcommand("sweep", "Add, list, run, report on or remove scheduled sweeps")
+                     ->group(kGroup)
+                     ->require_subcommand(1),
+                a);
   Command(app, a, kGroup, "workers", ShowWorkers, "List a coordinator's workers", "workers");
   Command(app, a, kGroup, "doctor", Doctor, "Check the GPUs, the compiler and the database",
           "doctor");
+  CLI::App& completion =
+      *app.add_subcommand("completion", "Print a shell's completion script")->group(kGroup);
+  completion.footer("Example:\n  source <(warpsweep completion bash)")->callback([&a] {
+    a.command = Completion;
+  });
+  completion.add_option("shell", a.format, "bash, zsh or fish")->type_name("SHELL")->required();
+}
+
+void AddOutline(const CLI::App& app, const std::string& path, Arguments& a) {
+  std::vector<std::string>& words = a.outline[path];
+  for (const CLI::App* command : app.get_subcommands({})) {
+    words.push_back(command->get_name());
+    AddOutline(*command, Trim(path + " " + command->get_name()), a);
+  }
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames()) words.push_back("--" + name);
+  }
 }
 
 }  // namespace
@@ -268,6 +217,7 @@ std::optional<Arguments> ParseArguments(int argc, char** argv) {
   DeclareJobs(app, arguments);
   DeclareResults(app, arguments);
   DeclareService(app, arguments);
+  AddOutline(app, "", arguments);
 
   std::vector<std::string> names;
   for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());

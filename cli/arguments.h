@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -78,9 +79,15 @@ struct Arguments {
   bool tokens = false;
   bool allow_unconfined = false;
 
-  // Tokens.
+  // Tokens, sweeps and pins.
   std::string name;
   std::string role;
+  std::string file;
+  std::string run;
+  std::string entry;
+
+  // What may follow each command, such as "sweep add": its subcommands and flags.
+  std::map<std::string, std::vector<std::string>> outline;
 };
 
 // Nothing if it has printed the help or the version.

@@ -15,10 +15,10 @@ namespace {
 std::string BestText(const v1::GetBestRequest& request, const v1::GetBestResponse& best) {
   const v1::Answer& answer = best.answer();
   std::string text = fmt::format(
-      "{}\n{}\nPublished {} ago{}{}\n", ProblemName(best.problem()),
+      "{}\n{}\nPublished {} ago{}{}{}\n", ProblemName(best.problem()),
       SourceText(answer.environment()), FormatDuration(std::max(1.0, answer.age_seconds())),
       answer.job_id() == 0 ? "" : fmt::format(" by job {}", answer.job_id()),
-      answer.stale() ? ", and STALE" : "");
+      answer.pinned() ? ", PINNED" : "", answer.stale() ? ", and STALE" : "");
   if (best.match() == v1::MATCH_ARCHITECTURE && !request.gpu().empty()) {
     text +=
         fmt::format("There is no result for {}; this is for another model of its architecture\n",

@@ -25,5 +25,16 @@ int ListTokens(const Arguments& arguments);
 int RevokeToken(const Arguments& arguments);
 int Backup(const Arguments& arguments);
 int Doctor(const Arguments& arguments);
+int Profile(const Arguments& arguments);
+int Report(const Arguments& arguments);
+int History(const Arguments& arguments);
+int Pin(const Arguments& arguments);
+int Unpin(const Arguments& arguments);
+int AddSweep(const Arguments& arguments);
+int ListSweeps(const Arguments& arguments);
+int RunSweep(const Arguments& arguments);
+int ReportSweep(const Arguments& arguments);
+int RemoveSweep(const Arguments& arguments);
+int Completion(const Arguments& arguments);
 
 }  // namespace warpsweep

@@ -6,14 +6,12 @@
 #include "core/result.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "formats/file.h"
 #include "os/program.h"
+#include "web/page.h"
 
 namespace warpsweep {
 namespace {
-
-uint64_t Limit(const Arguments& arguments, uint64_t usual) {
-  return arguments.limit.empty() ? usual : ParseWhole("--limit", arguments.limit, 1);
-}
 
 std::string FailuresText(const v1::ListResultsResponse& list) {
   std::string text;
@@ -82,6 +80,21 @@ int Cancel(const Arguments& arguments) {
   const char* outcome =
       job.state() == v1::JOB_STATE_CANCELLED ? "is cancelled" : "had already ended";
   Print(arguments.json ? JsonText(job) : fmt::format("Job {} {}.\n", job.id(), outcome));
+  return kExitDone;
+}
+
+int Report(const Arguments& arguments) {
+  v1::DescribeJobRequest request;
+  request.set_job_id(JobNumber(arguments));
+  request.set_gpu(Printable(Trim(arguments.gpu), 256));
+  const v1::DescribeJobResponse job = Session(arguments, Coordinator::Role::kRead).Call(request);
+  const std::string text = arguments.json ? JsonText(job) : PageHtml(JobData(job), false);
+  if (arguments.output.empty()) {
+    fmt::print("{}", text);  // Whole, since the page holds its script's hash.
+  } else {
+    WriteTextFile(arguments.output, text);
+    Say("Wrote " + arguments.output);
+  }
   return kExitDone;
 }
 

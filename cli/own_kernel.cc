@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "cli/session.h"
 #include "cli/spec.h"
 #include "core/error.h"
 #include "core/hash.h"
@@ -40,6 +41,11 @@ bool NamesFile(const std::string& kernel) {
 
 std::optional<LoadedSpec> ReadOwnKernel(const std::string& kernel, SpecUse use) {
   return NamesFile(kernel) ? std::optional(ReadSpec(kernel, use)) : std::nullopt;
+}
+
+void Upload(Session& session, const LoadedSpec& own) {
+  for (const auto& [sha256, bytes] : own.blobs) session.Upload(sha256, bytes);
+  session.Upload(own.spec.problem().spec_sha256(), own.spec.message().SerializeAsString());
 }
 
 v1::Recording LoadRecordingFor(const Spec& spec, Arguments arguments) {

@@ -10,10 +10,15 @@
 // A KERNEL argument that is a spec or a T1 file.
 namespace warpsweep {
 
+class Session;
+
 bool NamesFile(const std::string& kernel);
 
 // Nothing if the argument is a name.
 std::optional<LoadedSpec> ReadOwnKernel(const std::string& kernel, SpecUse use = SpecUse::kRun);
+
+// Sends it and its data files.
+void Upload(Session& session, const LoadedSpec& own);
 
 // The recording of --replay, cut to a spec's valid variants, and with its base if that is recorded.
 v1::Recording LoadRecordingFor(const Spec& spec, Arguments arguments);

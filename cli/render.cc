@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/profile.h"
 #include "cli/table.h"
 #include "core/result.h"
 #include "core/space.h"
@@ -49,6 +50,10 @@ std::string VerifiedText(const v1::Verified& verified) {
 }
 
 std::string SearchText(const v1::Search& search) {
+  if (!search.profiles().empty()) {
+    return SourceText(search.environment()) + ", under Nsight Compute\n\n" +
+           ProfilesText(search.profiles()) + NotesText(search.notes());
+  }
   if (!search.verified().empty()) {
     std::string text = SourceText(search.environment()) + "\n";
     for (const v1::Verified& verified : search.verified()) text += "\n" + VerifiedText(verified);
@@ -77,7 +82,7 @@ Json JobJson(const v1::Job& job) {
   const Json fields = ToJson(summary);
   for (const char* name :
        {"evaluated", "failed", "total", "elapsed_seconds", "screening_seconds", "fastest", "winner",
-        "bands", "notes", "environment", "usage", "verified"}) {
+        "bands", "notes", "environment", "usage", "verified", "profiles", "calibration"}) {
     json[name] = fields.at(name);
   }
   json["origin"] = job.searches().empty() ? Json() : Json(Word(summary.environment().origin()));
@@ -128,11 +133,16 @@ std::string ResultText(const std::string& label, const v1::Result& result) {
     return text + fmt::format("  score {:.3f}, min {:.3f}, mean {:.3f}, max {:.3f}\n",
                               result.score(), result.min(), result.mean(), result.max());
   }
-  std::vector<Row> rows{{"workload", "base", "variant", "speedup", "interval"}};
+  const v1::Speedup& first = result.speedups(0);
+  std::vector<Row> rows{{"workload", "base", "variant", "speedup", "interval",
+                         first.gb_per_second() > 0 ? "GB/s" : "",
+                         first.percent_of_ceiling() > 0 ? "of ceiling" : ""}};
   for (const v1::Speedup& s : result.speedups()) {
-    rows.push_back({WorkloadName(s.workload()), FormatDuration(s.base_seconds()),
-                    FormatDuration(s.seconds()), fmt::format("{:.3f}", s.speedup()),
-                    IntervalText(s.interval())});
+    rows.push_back(
+        {WorkloadName(s.workload()), FormatDuration(s.base_seconds()), FormatDuration(s.seconds()),
+         fmt::format("{:.3f}", s.speedup()), IntervalText(s.interval()),
+         s.gb_per_second() > 0 ? fmt::format("{:.0f}", s.gb_per_second()) : "",
+         s.percent_of_ceiling() > 0 ? fmt::format("{:.1f}%", s.percent_of_ceiling()) : ""});
     for (const v1::PhaseTime& phase : s.phases()) {
       const bool both = phase.base_seconds() > 0 && phase.seconds() > 0;
       rows.push_back({"  " + phase.name(), both ? FormatDuration(phase.base_seconds()) : "",

@@ -82,17 +82,24 @@ int ShowWorkers(const Arguments& arguments) {
   const auto list =
       Session(running, Coordinator::Role::kRead)
           .List(v1::ListWorkersRequest(), UINT32_MAX, [](auto& all) { return all.workers_size(); });
-  std::vector<Row> rows{
-      {"worker", "host", "gpu", "origin", "uuid", "pci", "driver", "compilers", "job"}};
+  std::vector<Row> rows{{"worker", "host", "gpu", "origin", "uuid", "pci", "driver", "copy GB/s",
+                         "triad GB/s", "health", "compilers", "job"}};
+  std::string messages;
   for (const v1::Worker& worker : list.workers()) {
     const v1::Environment& e = worker.environment();
+    const auto rate = [](double value) { return value > 0 ? fmt::format("{:.0f}", value) : ""; };
+    if (!worker.message().empty())
+      messages += fmt::format("Worker {}: {}\n", worker.id(), worker.message());
     rows.push_back({std::to_string(worker.id()), worker.host(), GpuText(e), Word(e.origin()),
                     e.gpu().uuid(), e.gpu().pci_bus_id(), e.toolchain().driver(),
+                    rate(worker.calibration().copy_gb_per_second()),
+                    rate(worker.calibration().triad_gb_per_second()), Word(worker.health()),
                     std::to_string(worker.compilers()),
                     (worker.job_id() == 0 ? "idle" : std::to_string(worker.job_id())) +
                         (worker.draining() ? ", draining" : "")});
   }
-  const std::string text = list.workers().empty() ? "There are no workers.\n" : Table(rows);
+  const std::string text =
+      list.workers().empty() ? "There are no workers.\n" : Table(rows) + messages;
   Print(arguments.json ? JsonText(list) : text);
   return kExitDone;
 }

@@ -11,6 +11,7 @@
 #include "proto/channel.h"
 #include "warpsweep/v1/admin_service.grpc.pb.h"
 #include "warpsweep/v1/client_service.grpc.pb.h"
+#include "warpsweep/v1/sweep_service.grpc.pb.h"
 
 namespace warpsweep {
 namespace {
@@ -28,6 +29,7 @@ struct Session::Impl {
   std::string address;
   std::unique_ptr<Stub> stub;
   std::unique_ptr<v1::AdminService::Stub> admin;
+  std::unique_ptr<v1::SweepService::Stub> sweeps;
 
   void Check(const grpc::Status& status) const {
     const std::string& message = status.error_message();
@@ -93,6 +95,7 @@ Session::Session(const Arguments& arguments, Coordinator::Role role)
            arguments.server.empty() ? Credentials() : ReadCredentials(arguments.credentials));
   impl_->stub = v1::ClientService::NewStub(channel);
   impl_->admin = v1::AdminService::NewStub(channel);
+  impl_->sweeps = v1::SweepService::NewStub(channel);
 }
 
 Session::~Session() = default;
@@ -115,6 +118,16 @@ WARPSWEEP_UNARY(stub, ImportWinners)
 WARPSWEEP_UNARY(stub, DescribeSpace)
 WARPSWEEP_UNARY(stub, ListKernels)
 WARPSWEEP_UNARY(stub, ListWorkers)
+WARPSWEEP_UNARY(stub, DescribeJob)
+WARPSWEEP_UNARY(stub, ListHistory)
+WARPSWEEP_UNARY(stub, PinWinner)
+WARPSWEEP_UNARY(stub, UnpinWinner)
+WARPSWEEP_UNARY(sweeps, AddSweep)
+WARPSWEEP_UNARY(sweeps, RemoveSweep)
+WARPSWEEP_UNARY(sweeps, ListSweeps)
+WARPSWEEP_UNARY(sweeps, RunSweep)
+WARPSWEEP_UNARY(sweeps, GetSweepRun)
+WARPSWEEP_UNARY(sweeps, ListSweepRuns)
 WARPSWEEP_UNARY(admin, CreateToken)
 WARPSWEEP_UNARY(admin, ListTokens)
 WARPSWEEP_UNARY(admin, RevokeToken)

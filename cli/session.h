@@ -32,6 +32,16 @@ class Session {
   v1::DescribeSpaceResponse Call(const v1::DescribeSpaceRequest& request);
   v1::ListKernelsResponse Call(const v1::ListKernelsRequest& request);
   v1::ListWorkersResponse Call(const v1::ListWorkersRequest& request);
+  v1::DescribeJobResponse Call(const v1::DescribeJobRequest& request);
+  v1::ListHistoryResponse Call(const v1::ListHistoryRequest& request);
+  v1::PinWinnerResponse Call(const v1::PinWinnerRequest& request);
+  v1::UnpinWinnerResponse Call(const v1::UnpinWinnerRequest& request);
+  v1::AddSweepResponse Call(const v1::AddSweepRequest& request);
+  v1::RemoveSweepResponse Call(const v1::RemoveSweepRequest& request);
+  v1::ListSweepsResponse Call(const v1::ListSweepsRequest& request);
+  v1::RunSweepResponse Call(const v1::RunSweepRequest& request);
+  v1::GetSweepRunResponse Call(const v1::GetSweepRunRequest& request);
+  v1::ListSweepRunsResponse Call(const v1::ListSweepRunsRequest& request);
   v1::Recording Call(const v1::ExportRecordingRequest& request);
   v1::SearchRecord Call(const v1::ExportRecordRequest& request);
   v1::CreateTokenResponse Call(const v1::CreateTokenRequest& request);

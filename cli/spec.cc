@@ -45,18 +45,6 @@ v1::Strategy ParseStrategy(const std::string& text) {
                  Suggest(text, {"auto", "exhaustive", "random"}));
 }
 
-double ParsePercent(const std::string& text) {
-  std::string number = Trim(text);
-  const bool marked = number.ends_with('%');
-  if (marked) number.pop_back();
-  // Without the sign, 0.5 could mean half or half a percent.
-  if (double percent = 0;
-      absl::SimpleAtod(number, &percent) && (marked || percent == 0 || percent >= 1)) {
-    return percent / 100;
-  }
-  throw BadInput("--regression-limit {} is not a percentage; write it as 2% or 0.5%", Quote(text));
-}
-
 std::vector<double> ParseWeights(const std::string& list) {
   std::vector<double> weights;
   for (const std::string& text : Split(list, ',')) {
@@ -118,6 +106,22 @@ uint64_t ParseWhole(const char* what, const std::string& text, uint64_t least, u
   return number;
 }
 
+double ParsePercent(const char* what, const std::string& text) {
+  std::string number = Trim(text);
+  const bool marked = number.ends_with('%');
+  if (marked) number.pop_back();
+  // Without the sign, 0.5 could mean half or half a percent.
+  if (double percent = 0;
+      absl::SimpleAtod(number, &percent) && (marked || percent == 0 || percent >= 1)) {
+    return percent / 100;
+  }
+  throw BadInput("{} {} is not a percentage; write it as 2% or 0.5%", what, Quote(text));
+}
+
+uint64_t Limit(const Arguments& arguments, uint64_t usual) {
+  return arguments.limit.empty() ? usual : ParseWhole("--limit", arguments.limit, 1);
+}
+
 uint64_t JobNumber(const Arguments& arguments) { return ParseWhole("a job", arguments.job, 1); }
 
 v1::Problem MakeProblem(const Arguments& arguments, v1::Problem defaults) {
@@ -171,7 +175,8 @@ v1::JobSpec MakeSpec(const Arguments& a, const std::optional<LoadedSpec>& own) {
   if (!a.max_variants.empty())
     spec.set_max_variants(ParseWhole("--max-variants", a.max_variants, 1));
   if (!a.seed.empty()) spec.set_seed(ParseWhole("--seed", a.seed, 0, UINT64_MAX));
-  if (!a.regression_limit.empty()) spec.set_regression_limit(ParsePercent(a.regression_limit));
+  if (!a.regression_limit.empty())
+    spec.set_regression_limit(ParsePercent("the regression limit", a.regression_limit));
   if (!a.min_samples.empty()) {
     spec.set_min_samples(
         static_cast<uint32_t>(ParseWhole("--min-samples", a.min_samples, 1, 1000)));

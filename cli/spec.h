@@ -17,6 +17,10 @@ uint64_t ParseWhole(const char* what, const std::string& text, uint64_t least,
 
 v1::Origin ParseOrigin(const Arguments& arguments);
 
+// As a share.
+double ParsePercent(const char* what, const std::string& text);
+
+uint64_t Limit(const Arguments& arguments, uint64_t usual);
 uint64_t JobNumber(const Arguments& arguments);
 
 // What the command line says replaces what `defaults` has.

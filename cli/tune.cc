@@ -4,6 +4,7 @@
 #include "cli/follow.h"
 #include "cli/local_worker.h"
 #include "cli/own_kernel.h"
+#include "cli/profile.h"
 #include "cli/render.h"
 #include "cli/spec.h"
 #include "cli/table.h"
@@ -73,11 +74,16 @@ struct Order {
   v1::JobSpec spec;
 };
 
+Order VerifyOrder(const Arguments& arguments) {
+  Order order(arguments);
+  v1::Verify& verify = *order.spec.mutable_verify();
+  for (const std::string& variant : arguments.variants)
+    verify.add_variants(Printable(variant, 4096));
+  return order;
+}
+
 v1::Job SubmitSpec(Session& session, const Arguments& arguments, const Order& order) {
-  if (const auto& own = order.own) {
-    for (const auto& [sha256, bytes] : own->blobs) session.Upload(sha256, bytes);
-    session.Upload(order.spec.problem().spec_sha256(), own->spec.message().SerializeAsString());
-  }
+  if (order.own) Upload(session, *order.own);
   v1::SubmitJobRequest request;
   *request.mutable_spec() = order.spec;
   request.set_fresh(arguments.fresh);
@@ -148,7 +154,8 @@ int RunHere(const Arguments& arguments, const Order& order) {
   }
   // Ranges that this GPU cannot run would leave the job waiting for another.
   order.Check(fleet.workers(0).environment().gpu().arch());
-  Say((order.spec.has_verify() ? "Verifying on " : "Tuning on ") +
+  const char* doing = order.spec.verify().profile() ? "Profiling" : "Verifying";
+  Say(std::string(order.spec.has_verify() ? doing : "Tuning") + " on " +
       GpuText(fleet.workers(0).environment()));
   return RunToEnd(session, arguments, order, [&] { return !worker.Revive(); });
 }
@@ -157,11 +164,15 @@ int RunHere(const Arguments& arguments, const Order& order) {
 
 int Tune(const Arguments& arguments) { return RunHere(arguments, Order(arguments)); }
 
-int Verify(const Arguments& arguments) {
-  Order order(arguments);
-  v1::Verify& verify = *order.spec.mutable_verify();
-  for (const std::string& variant : arguments.variants)
-    verify.add_variants(Printable(variant, 4096));
+int Verify(const Arguments& arguments) { return RunHere(arguments, VerifyOrder(arguments)); }
+
+int Profile(const Arguments& arguments) {
+  if (arguments.file.empty() == arguments.kernel.empty())
+    throw BadInput("profile needs either a kernel, as in `warpsweep profile scan`, or --read FILE");
+  if (!arguments.file.empty()) return SummarizeReport(arguments);
+  Order order = VerifyOrder(arguments);
+  order.spec.mutable_verify()->set_profile(true);
+  if (!arguments.size.empty()) order.spec.add_sizes(ParseSize(arguments.size));
   return RunHere(arguments, order);
 }
 

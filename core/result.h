@@ -63,6 +63,12 @@ inline bool SameToolchain(const v1::Environment& a, const v1::Environment& b) {
   return a.toolchain().SerializeAsString() == b.toolchain().SerializeAsString();
 }
 
+// Whether one search may mix their figures: it never mixes models, toolchains or recordings.
+inline bool SameSetting(const v1::Environment& a, const v1::Environment& b) {
+  return a.origin() == b.origin() && a.gpu().model() == b.gpu().model() &&
+         a.recording_sha256() == b.recording_sha256() && SameToolchain(a, b);
+}
+
 inline bool HasEnded(v1::JobState state) {
   return state != v1::JOB_STATE_QUEUED && state != v1::JOB_STATE_RUNNING;
 }

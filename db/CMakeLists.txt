@@ -1,6 +1,7 @@
 warpsweep_library(warpsweep_db
-  SOURCES blobs.cc database.cc jobs.cc results.cc retention.cc sqlite.cc tokens.cc winners.cc
+  SOURCES blobs.cc database.cc jobs.cc results.cc retention.cc sqlite.cc sweeps.cc tokens.cc winners.cc
   USES warpsweep_core SQLite::SQLite3)
 # In order. A file that has been released never changes.
 warpsweep_embed(warpsweep_db Migrations
-  FILES migrations/001_initial.sql migrations/002_blobs.sql migrations/003_tokens.sql)
+  FILES migrations/001_initial.sql migrations/002_blobs.sql migrations/003_tokens.sql
+        migrations/004_sweeps.sql)

@@ -43,10 +43,10 @@ uint64_t RegisterEnvironment(Connection& db, const v1::Environment& environment)
 }
 
 std::vector<v1::Environment> Environments(Connection& db) {
-  std::vector<v1::Environment> environments;
-  Query query = db.Select("SELECT body FROM environments ORDER BY registered DESC");
-  while (query.Step()) environments.push_back(query.Parse<v1::Environment>(0));
-  return environments;
+  return db
+      .Select(
+          "SELECT body, max(registered) FROM environments GROUP BY model, origin ORDER BY 2 DESC")
+      .All<v1::Environment>();
 }
 
 void AddJob(Connection& db, v1::Job& job, const std::string& fingerprint) {
@@ -77,8 +77,13 @@ std::vector<uint64_t> JobsBefore(Connection& db, uint64_t id, size_t limit) {
   return Ids(db.Select("SELECT id FROM jobs WHERE id < ? ORDER BY id DESC LIMIT ?", id, limit));
 }
 
-std::vector<uint64_t> JobsWithFingerprint(Connection& db, const std::string& fingerprint) {
-  return Ids(db.Select("SELECT id FROM jobs WHERE fingerprint = ? ORDER BY id DESC", fingerprint));
+std::optional<v1::Job> LastJob(Connection& db, const std::string& fingerprint) {
+  const uint64_t id = db.Run("SELECT max(id) FROM jobs WHERE fingerprint = ?", fingerprint);
+  return id == 0 ? std::nullopt : std::optional(LoadJob(db, id));
+}
+
+bool HasFingerprint(Connection& db, uint64_t job, const std::string& fingerprint) {
+  return db.Run("SELECT 1 FROM jobs WHERE id = ? AND fingerprint = ?", job, fingerprint) != 0;
 }
 
 std::vector<uint64_t> UnfinishedJobs(Connection& db) {

@@ -16,7 +16,7 @@ uint64_t NewEpoch(Connection& db);
 // Returns its id, which is the same for the same environment.
 uint64_t RegisterEnvironment(Connection& db, const v1::Environment& environment);
 
-// Most recently registered first.
+// The last that was registered for each model and origin, the most recent first.
 std::vector<v1::Environment> Environments(Connection& db);
 
 // Sets the job's id and creation time.
@@ -30,8 +30,12 @@ v1::Job LoadJob(Connection& db, uint64_t id);
 
 // Ids, newest first.
 std::vector<uint64_t> JobsBefore(Connection& db, uint64_t id, size_t limit);
-std::vector<uint64_t> JobsWithFingerprint(Connection& db, const std::string& fingerprint);
+
 std::vector<uint64_t> UnfinishedJobs(Connection& db);
+
+// The newest with a fingerprint, if there is one.
+std::optional<v1::Job> LastJob(Connection& db, const std::string& fingerprint);
+bool HasFingerprint(Connection& db, uint64_t job, const std::string& fingerprint);
 
 // 0 if the key is new.
 uint64_t JobWithKey(Connection& db, const std::string& key);

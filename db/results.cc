@@ -6,15 +6,6 @@
 #include "db/database.h"
 
 namespace warpsweep::db {
-namespace {
-
-std::vector<v1::Measurement> Measurements(Query query) {
-  std::vector<v1::Measurement> measurements;
-  while (query.Step()) measurements.push_back(query.Parse<v1::Measurement>(0));
-  return measurements;
-}
-
-}  // namespace
 
 void AddReport(Connection& db, uint64_t search, uint64_t environment, v1::ReportRequest report,
                const v1::Plan& plan) {
@@ -67,34 +58,49 @@ void ForEachResult(Connection& db, uint64_t search,
   while (query.Step()) visit(query.Parse<v1::Measurement>(0));
 }
 
+void ForEachScore(Connection& db, uint64_t search, size_t limit,
+                  const std::function<void(const v1::Variant&, double, int64_t)>& visit) {
+  Query query = db.Select(
+      "SELECT results.body, score, received FROM results JOIN reports USING (lease) "
+      "WHERE id IN (SELECT id FROM results WHERE search = ?) ORDER BY id LIMIT ?",
+      search, limit);
+  while (query.Step()) {
+    visit(query.Parse<v1::Measurement>(0).variant(), query.Real(1),
+          static_cast<int64_t>(query.Integer(2)));
+  }
+}
+
 std::optional<v1::Measurement> FindResult(Connection& db, uint64_t search,
                                           const std::string& variant) {
-  Query row =
-      db.Select("SELECT body FROM results WHERE search = ? AND variant = ?", search, variant);
-  if (!row.Step()) return std::nullopt;
-  return row.Parse<v1::Measurement>(0);
+  return db.Select("SELECT body FROM results WHERE search = ? AND variant = ?", search, variant)
+      .First<v1::Measurement>();
 }
 
 std::vector<v1::Measurement> ListResults(Connection& db, uint64_t search, bool failed,
                                          uint64_t offset, size_t limit) {
-  return Measurements(
-      db.Select(failed ? "SELECT body FROM results WHERE search = ? AND score IS NULL "
-                         "ORDER BY id LIMIT ? OFFSET ?"
-                       : "SELECT body FROM results WHERE search = ? AND score IS NOT NULL "
-                         "ORDER BY score DESC, id LIMIT ? OFFSET ?",
-                search, limit, offset));
+  return db
+      .Select(failed ? "SELECT body FROM results WHERE search = ? AND score IS NULL "
+                       "ORDER BY id LIMIT ? OFFSET ?"
+                     : "SELECT body FROM results WHERE search = ? AND score IS NOT NULL "
+                       "ORDER BY score DESC, id LIMIT ? OFFSET ?",
+              search, limit, offset)
+      .All<v1::Measurement>();
 }
 
 std::vector<v1::Measurement> SampleResults(Connection& db, uint64_t search, uint64_t total,
                                            size_t limit) {
-  return Measurements(db.Select(
-      "SELECT body FROM results WHERE id IN ("
-      "  SELECT id FROM results WHERE search = ?1 AND id % ?2 = 0"
-      "  UNION SELECT * FROM (SELECT id FROM results WHERE search = ?1 ORDER BY score DESC LIMIT "
-      "?3)"
-      "  UNION SELECT * FROM (SELECT id FROM results WHERE search = ?1 ORDER BY peak DESC LIMIT ?3)"
-      ") ORDER BY id",
-      search, total / limit + 1, limit / 10));
+  return db
+      .Select(
+          "SELECT body FROM results WHERE id IN ("
+          "  SELECT id FROM results WHERE search = ?1 AND id % ?2 = 0"
+          "  UNION SELECT * FROM (SELECT id FROM results WHERE search = ?1 ORDER BY score DESC "
+          "LIMIT "
+          "?3)"
+          "  UNION SELECT * FROM (SELECT id FROM results WHERE search = ?1 ORDER BY peak DESC "
+          "LIMIT ?3)"
+          ") ORDER BY id",
+          search, total / limit + 1, limit / 10)
+      .All<v1::Measurement>();
 }
 
 }  // namespace warpsweep::db

@@ -27,6 +27,11 @@ void ForEachReport(
 void ForEachResult(Connection& db, uint64_t search,
                    const std::function<void(const v1::Measurement&)>& visit);
 
+// The same, of the first `limit`, with each one's score and the time at which it came. A failed
+// one's score is 0.
+void ForEachScore(Connection& db, uint64_t search, size_t limit,
+                  const std::function<void(const v1::Variant&, double, int64_t)>& visit);
+
 std::optional<v1::Measurement> FindResult(Connection& db, uint64_t search,
                                           const std::string& variant);
 

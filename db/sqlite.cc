@@ -20,6 +20,8 @@ bool Query::Step() {
 
 uint64_t Query::Integer(int column) const { return sqlite3_column_int64(statement_, column); }
 
+double Query::Real(int column) const { return sqlite3_column_double(statement_, column); }
+
 std::string Query::Text(int column) const {
   const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_, column));
   return data == nullptr ? "" : std::string(data, sqlite3_column_bytes(statement_, column));

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -36,6 +37,7 @@ class Query {
   bool Step();
 
   uint64_t Integer(int column) const;
+  double Real(int column) const;
   std::string Text(int column) const;
 
   template <typename Message>
@@ -43,6 +45,18 @@ class Query {
     Message message;
     ParseInto(column, message);
     return message;
+  }
+
+  // Of the first column: the next row's message, and those of all rows that are left.
+  template <typename Message>
+  std::optional<Message> First() {
+    return Step() ? std::optional(Parse<Message>(0)) : std::nullopt;
+  }
+  template <typename Message>
+  std::vector<Message> All() {
+    std::vector<Message> messages;
+    while (Step()) messages.push_back(Parse<Message>(0));
+    return messages;
   }
 
  private:

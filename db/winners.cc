@@ -49,7 +49,6 @@ WinnerKey KeyOf(const v1::Problem& problem, const v1::Environment& environment) 
 void Publish(Connection& db, v1::Answer answer) {
   const WinnerKey key = KeyOf(answer.problem(), answer.environment());
   const std::vector<v1::Band> bands = ToVector(answer.bands());
-  answer.clear_bands();
   answer.mutable_problem()->clear_source();
   *answer.mutable_publish_time() = google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(Now());
   std::vector<Workload> workloads;
@@ -67,6 +66,7 @@ void Publish(Connection& db, v1::Answer answer) {
     AddPart(db, key, old, bands.back().max_elements() + 1, UINT64_MAX);
   }
   answer.clear_result();
+  answer.clear_bands();
   answer.add_bands();
   for (const v1::Band& band : bands) {
     *answer.mutable_bands(0) = band;
@@ -106,35 +106,59 @@ std::vector<WinnerKey> WinnerKeys(Connection& db, const std::string& problem) {
 }
 
 std::optional<v1::Answer> FindWinner(Connection& db, const WinnerKey& key, const v1::Plan& plan) {
-  Query row = db.Select(
-      "SELECT body FROM winners WHERE problem = ? AND model = ? AND origin = ? AND workloads = ? "
-      "ORDER BY id DESC LIMIT 1",
-      key.problem, key.model, key.origin, Scope(ToVector(plan.workloads())));
-  if (!row.Step()) return std::nullopt;
-  return row.Parse<v1::Answer>(0);
+  return db
+      .Select(
+          "SELECT body FROM winners WHERE problem = ? AND model = ? AND origin = ? AND workloads = "
+          "? "
+          "ORDER BY id DESC LIMIT 1",
+          key.problem, key.model, key.origin, Scope(ToVector(plan.workloads())))
+      .First<v1::Answer>();
 }
 
-v1::Answer WidestWinner(Connection& db, const WinnerKey& key) {
-  Query query = db.Select(
-      "SELECT body FROM winners WHERE id IN (SELECT max(id) FROM winners "
-      "WHERE problem = ? AND model = ? AND origin = ? GROUP BY workloads) ORDER BY id",
-      key.problem, key.model, key.origin);
-  v1::Answer widest;
-  while (query.Step()) {
-    auto answer = query.Parse<v1::Answer>(0);
-    if (answer.result().speedups_size() >= widest.result().speedups_size())
-      widest = std::move(answer);
-  }
-  return widest;
+std::vector<v1::Answer> CurrentWinners(Connection& db, const WinnerKey& key) {
+  return db
+      .Select(
+          "SELECT body FROM winners WHERE id IN (SELECT max(id) FROM winners "
+          "WHERE problem = ? AND model = ? AND origin = ? GROUP BY workloads) ORDER BY id DESC",
+          key.problem, key.model, key.origin)
+      .All<v1::Answer>();
 }
 
 std::vector<v1::Answer> Bands(Connection& db, const WinnerKey& key) {
-  std::vector<v1::Answer> bands;
+  return db
+      .Select(
+          "SELECT body FROM bands WHERE problem = ? AND model = ? AND origin = ? "
+          "ORDER BY min_elements",
+          key.problem, key.model, key.origin)
+      .All<v1::Answer>();
+}
+
+void ForEachPublished(Connection& db, const std::string& problem, uint64_t from,
+                      const std::function<bool(const v1::HistoryEntry&)>& visit) {
   Query query = db.Select(
-      "SELECT body FROM bands WHERE problem = ? AND model = ? AND origin = ? ORDER BY min_elements",
-      key.problem, key.model, key.origin);
-  while (query.Step()) bands.push_back(query.Parse<v1::Answer>(0));
-  return bands;
+      "SELECT id, body FROM winners WHERE id IN (SELECT id FROM winners WHERE problem = ? AND id "
+      "<= ?) "
+      "ORDER BY id DESC",
+      problem, from);
+  for (v1::HistoryEntry entry; query.Step();) {
+    entry.set_id(query.Integer(0));
+    *entry.mutable_answer() = query.Parse<v1::Answer>(1);
+    if (!visit(entry)) return;
+  }
+}
+
+void Pin(Connection& db, const v1::Answer& answer) {
+  db.Run("REPLACE INTO pins (problem, model, body) VALUES (?, ?, ?)", ProblemName(answer.problem()),
+         answer.environment().gpu().model(), answer);
+}
+
+void Unpin(Connection& db, const std::string& problem, const std::string& model) {
+  db.Run("DELETE FROM pins WHERE problem = ? AND model = ?", problem, model);
+}
+
+std::vector<v1::Answer> Pins(Connection& db, const std::string& problem) {
+  return db.Select("SELECT body FROM pins WHERE problem = ? ORDER BY model", problem)
+      .All<v1::Answer>();
 }
 
 }  // namespace warpsweep::db

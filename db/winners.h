@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -34,11 +35,19 @@ std::vector<WinnerKey> WinnerKeys(Connection& db, const std::string& problem);
 // The current winner for exactly the plan's workloads.
 std::optional<v1::Answer> FindWinner(Connection& db, const WinnerKey& key, const v1::Plan& plan);
 
-// Of the current winners, the one confirmed on most workloads; of those, the newest. The key must
-// be one of WinnerKeys.
-v1::Answer WidestWinner(Connection& db, const WinnerKey& key);
+// One for each set of workloads, the newest first. Their bands may have been replaced since.
+std::vector<v1::Answer> CurrentWinners(Connection& db, const WinnerKey& key);
 
 // By size. Each answer holds one band, and where that came from.
 std::vector<v1::Answer> Bands(Connection& db, const WinnerKey& key);
+
+// From the entry `from` back, for as long as `visit` gives true.
+void ForEachPublished(Connection& db, const std::string& problem, uint64_t from,
+                      const std::function<bool(const v1::HistoryEntry&)>& visit);
+
+// A problem has at most one pin for each model.
+void Pin(Connection& db, const v1::Answer& answer);
+void Unpin(Connection& db, const std::string& problem, const std::string& model);
+std::vector<v1::Answer> Pins(Connection& db, const std::string& problem);
 
 }  // namespace warpsweep::db

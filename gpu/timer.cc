@@ -9,13 +9,18 @@
 #include "gpu/identity.h"
 #include "os/clock.h"
 
+// The runtime has them, but NVIDIA's wheel of it lacks their header.
+extern "C" cudaError_t cudaProfilerStart();
+extern "C" cudaError_t cudaProfilerStop();
+
 namespace warpsweep::gpu {
 
 constexpr unsigned kLaunchCycle = 4;
 
 // NOLINTNEXTLINE(*-random-generator-seed,cert-msc*): any even spread will do.
-Timer::Timer(cudaStream_t stream)
+Timer::Timer(cudaStream_t stream, bool profiling)
     : stream_(stream),
+      profiling_(profiling),
       l2_bytes_(Attribute(cudaDevAttrL2CacheSize)),
       flush_(Allocate(l2_bytes_)),
       flags_(AllocatePinned(sizeof(GateFlags))),
@@ -26,7 +31,7 @@ Timer::Timer(cudaStream_t stream)
 
 void Timer::OpenGate() {
   auto* flags = reinterpret_cast<GateFlags*>(flags_.get());
-  if (flags->open != 0) return;
+  if (profiling_ || flags->open != 0) return;
   while (flags->waiting == 0 && cudaStreamQuery(stream_) == cudaErrorNotReady) {
   }
   opened_ = SteadySeconds();
@@ -35,6 +40,16 @@ void Timer::OpenGate() {
 
 Sample Timer::Take(const std::function<void()>& stage, const std::function<void()>& launch,
                    bool cold) {
+  // A profiler runs each kernel to its end before the next is launched, so no gate would open.
+  if (profiling_) {
+    stage();
+    Check(cudaStreamSynchronize(stream_), "running");
+    Check(cudaProfilerStart(), "starting the profiler");
+    launch();
+    Check(cudaStreamSynchronize(stream_), "running");
+    Check(cudaProfilerStop(), "stopping the profiler");
+    return {};
+  }
   // A gate expires if this thread is stopped for a second, and the sample is then void.
   for (int attempt = 0; attempt < 3; ++attempt) {
     auto* flags = new (flags_.get()) GateFlags{};

@@ -16,7 +16,10 @@ struct Sample {
 // stream, which the gate is holding.
 class Timer {
  public:
-  explicit Timer(cudaStream_t stream);
+  // For `profiling` it takes no time, but lets the profiler see `launch` and nothing else.
+  explicit Timer(cudaStream_t stream, bool profiling = false);
+
+  bool profiling() const { return profiling_; }
 
   // Flushes L2 if it is to be `cold`, and enqueues `stage`, which is not timed. Then, behind a
   // gate, it enqueues an event, `launch` and an event, so that the GPU never waits for the host
@@ -30,6 +33,7 @@ class Timer {
 
  private:
   cudaStream_t stream_;
+  bool profiling_;
   size_t l2_bytes_;
   Buffer flush_;
   PinnedBuffer flags_;

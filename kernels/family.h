@@ -121,6 +121,9 @@ class Family {
   virtual std::optional<Policy> Resolve(const v1::Problem& problem,
                                         const v1::Variant& variant) const = 0;
 
+  // What any algorithm must read and write for each element.
+  virtual int BytesPerElement(const v1::Problem& problem) const = 0;
+
   virtual Source SourceOf(const v1::Problem& problem) const = 0;
 
   // What the family's harness needs of each selector, and what it needs once for the problem: its

@@ -115,10 +115,9 @@ Process::Process(const Options& options) : own_group_(options.own_group) {
   posix_spawnattr_init(&attributes);
   if (own_group_) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
-  std::array<char*, 1> nothing{};
   const int error = posix_spawn(&pid_, options.command[0].c_str(), &actions, &attributes,
                                 Argv(options.command).data(),
-                                options.inherit_environment ? environ : nothing.data());
+                                options.environment ? Argv(*options.environment).data() : environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw Failed("cannot start {}: {}", options.command[0], std::strerror(error));

@@ -48,7 +48,7 @@ class Process {
  public:
   struct Options {
     std::vector<std::string> command;  // The program's path first. No shell is involved.
-    bool inherit_environment = true;
+    std::optional<std::vector<std::string>> environment;  // NAME=VALUE. Absent: the parent's.
     bool own_group = true;  // Without one, it is killed along with this process's group.
     std::string output;     // A file for standard output. Empty: it goes to standard error.
     std::string errors;     // A file for standard error. Empty: the parent's.

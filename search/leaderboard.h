@@ -47,4 +47,8 @@ class Leaderboard {
   std::map<uint64_t, Ranking> by_size_;  // A band must be safe on every workload of its sizes.
 };
 
+// Adds the points one step away from `points` in one compile-time parameter, those of the first
+// point first, until there are `limit` in all.
+void AddNeighbours(const Space& space, size_t limit, std::vector<Point>& points);
+
 }  // namespace warpsweep

@@ -47,6 +47,7 @@ struct StrategyOptions {
   uint64_t seed = 0;
   uint64_t max_variants = 0;  // The budget in variants, or 0 if only time limits it.
   std::vector<Prior> priors;  // Nearest first.
+  bool to_the_end = false;    // Nothing limits it.
 };
 
 // `domain` must outlive the strategy.

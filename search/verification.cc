@@ -48,6 +48,8 @@ std::vector<v1::Verified> Verification::Conclude() const {
     const std::string& name = subject.result.variant();
     v1::Verified& verified = all.emplace_back();
     if (subject.published) *verified.mutable_published() = *subject.published;
+    verified.set_min_elements(subject.min_elements);
+    verified.set_max_elements(subject.max_elements);
     v1::Result& result = *verified.mutable_result();
     if (const auto failure = failures_.find(name); failure != failures_.end()) {
       result.set_variant(name);

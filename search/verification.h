@@ -15,6 +15,8 @@ class Verification {
   struct Subject {
     v1::Result result;  // Its variant and policy, and the workloads and weights of its speedups.
     std::optional<v1::Result> published;
+    uint64_t min_elements = 0;  // Of the band that it is published for.
+    uint64_t max_elements = 0;
   };
 
   // `seconds` bounds the GPU time after the first lease, about.

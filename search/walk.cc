@@ -6,6 +6,8 @@
 namespace warpsweep {
 namespace {
 
+constexpr size_t kLookAhead = 256;
+
 // A Feistel network is a bijection on an even number of bits. Repeating it until the result is
 // below `size` makes one on any range.
 uint64_t Permute(uint64_t index, uint64_t size, uint64_t key) {
@@ -27,7 +29,8 @@ std::optional<uint64_t> Walk::Cursor::Next() {
   return key ? Permute(position++, size, *key) : position++;
 }
 
-Walk::Walk(const Domain& domain, std::optional<uint64_t> seed) : domain_(domain), random_(seed) {
+Walk::Walk(const Domain& domain, std::optional<uint64_t> seed, bool to_the_end)
+    : domain_(domain), random_(seed), look_ahead_(to_the_end ? kLookAhead : 1) {
   for (const Algorithm& algorithm : domain.space().algorithms()) {
     kernels_.push_back(
         MakeCursor(algorithm.listed.empty() ? algorithm.Combinations(false) : algorithm.size()));
@@ -38,7 +41,7 @@ Walk::Cursor Walk::MakeCursor(uint64_t size) {
   return {size, random_ ? std::optional(random_->Next()) : std::nullopt};
 }
 
-std::optional<Walk::OpenKernel> Walk::OpenNext() {
+std::optional<Walk::OpenKernel> Walk::NextInOrder() {
   // A random walk picks an algorithm as often as it has points, so that all are equally likely.
   const auto& algorithms = domain_.space().algorithms();
   uint64_t ticket = random_ ? random_->Below(domain_.space().size()) : 0;
@@ -55,12 +58,27 @@ std::optional<Walk::OpenKernel> Walk::OpenNext() {
         const auto same = [&](const OpenKernel& k) {
           return k.identity.kernel == identity->kernel;
         };
-        if (settings > 1 && std::ranges::any_of(open_, same)) continue;
+        if (settings > 1 && (std::ranges::any_of(open_, same) || std::ranges::any_of(ahead_, same)))
+          continue;
         return OpenKernel{point, *identity, MakeCursor(settings)};
       }
     }
   }
   return std::nullopt;
+}
+
+std::optional<Walk::OpenKernel> Walk::OpenNext() {
+  while (ahead_.size() < look_ahead_) {
+    auto next = NextInOrder();
+    if (!next) break;
+    ahead_.push_back(std::move(*next));
+  }
+  if (ahead_.empty()) return std::nullopt;
+  const auto slowest = std::ranges::max_element(
+      ahead_, {}, [&](const OpenKernel& kernel) { return cost_.Guess(kernel.point); });
+  OpenKernel kernel = std::move(*slowest);
+  ahead_.erase(slowest);
+  return kernel;
 }
 
 size_t Walk::Draw(OpenKernel& kernel, size_t count, std::vector<Point>& points) {
@@ -111,6 +129,7 @@ void Walk::Observe(const Observation& observation) {
   if (const auto identity = domain_.Identify(observation.point)) {
     ledger_.Record(*identity, !observation.speedups.empty());
   }
+  if (observation.compile_seconds > 0) cost_.Add(observation.point, observation.compile_seconds);
 }
 
 }  // namespace warpsweep

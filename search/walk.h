@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/random.h"
+#include "search/compile_cost.h"
 #include "search/ledger.h"
 #include "search/strategy.h"
 
@@ -15,8 +16,9 @@ namespace warpsweep {
 // kernels' run-time values, and then over kernels that are already compiled.
 class Walk : public Strategy {
  public:
-  // With a seed the order is random; without, it is the ranges' own.
-  Walk(const Domain& domain, std::optional<uint64_t> seed);
+  // With a seed the order is random; without, it is the ranges' own. A walk that will go on
+  // `to_the_end` takes slow kernels early, so that no compiler is left alone with one at the end.
+  Walk(const Domain& domain, std::optional<uint64_t> seed, bool to_the_end = false);
 
   std::vector<Point> Propose(const Request& request) override;
   void Observe(const Observation& observation) override;
@@ -38,6 +40,7 @@ class Walk : public Strategy {
   };
 
   Cursor MakeCursor(uint64_t size);
+  std::optional<OpenKernel> NextInOrder();
   std::optional<OpenKernel> OpenNext();
   // Appends up to `count` of a kernel's variants, and returns how many.
   size_t Draw(OpenKernel& kernel, size_t count, std::vector<Point>& points);
@@ -48,6 +51,9 @@ class Walk : public Strategy {
   Ledger ledger_;
   std::vector<Cursor> kernels_;  // For each algorithm.
   std::vector<OpenKernel> open_;
+  const size_t look_ahead_;
+  std::vector<OpenKernel> ahead_;  // The next in order, of which the slowest opens first.
+  CompileCost cost_;
 };
 
 }  // namespace warpsweep

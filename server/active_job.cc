@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/result.h"
+#include "core/text.h"
 #include "core/units.h"
 #include "db/jobs.h"
 #include "server/own_kernels.h"
@@ -22,12 +23,8 @@ bool SameModel(const v1::Search& search, const WorkerRecord& worker) {
          search.environment().gpu().model() == worker.environment().gpu().model();
 }
 
-// One search never mixes models, toolchains or recordings.
 bool Serves(const WorkerRecord& worker, const v1::Search& search) {
-  const v1::Environment& theirs = worker.environment();
-  return SameModel(search, worker) &&
-         theirs.recording_sha256() == search.environment().recording_sha256() &&
-         SameToolchain(theirs, search.environment());
+  return SameSetting(worker.environment(), search.environment());
 }
 
 bool HasWorker(const Workers& fleet, const v1::Search& search) {
@@ -42,6 +39,7 @@ std::optional<v1::Plan> ActiveJob::PlanFor(const WorkerRecord& worker) {
   const std::string& arch = worker.environment().gpu().arch();
   const std::string& recording = spec.recording_sha256();
   if (refused_.contains(worker.id) ||
+      (!spec.gpu().empty() && spec.gpu() != worker.environment().gpu().model()) ||
       (!spec.arch().empty() && spec.arch() != kAllArchs && spec.arch() != arch) ||
       (!recording.empty() && recording != worker.environment().recording_sha256())) {
     return std::nullopt;
@@ -132,6 +130,12 @@ bool ActiveJob::ConfirmedBy(uint64_t worker) const {
                              [&](const auto& entry) { return entry.second->ConfirmedBy(worker); });
 }
 
+int ActiveJob::Progress() const {
+  int sum = job_.state();
+  for (const v1::Search& search : job_.searches()) sum += search.phase();
+  return sum;
+}
+
 void ActiveJob::Forget(uint64_t worker, bool died) {
   refused_.erase(worker);
   for (const auto& [id, campaign] : campaigns_) campaign->Forget(worker, died);
@@ -161,8 +165,9 @@ void ActiveJob::Review(const Workers& fleet) {
   const std::string& arch = job_.spec().arch();
   std::string message;
   if (job_.searches().empty()) {
-    message = fmt::format("waiting for a worker{}{}", ArchNumber(arch) > 0 ? " with " + arch : "",
-                          refusal_);
+    const std::string wanted = Trim(job_.spec().gpu() + (ArchNumber(arch) > 0 ? " " + arch : ""));
+    message =
+        fmt::format("waiting for a worker{}{}", wanted.empty() ? "" : " with " + wanted, refusal_);
   }
   for (const v1::Search& search : job_.searches()) {
     Retire(search, fleet);

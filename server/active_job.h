@@ -8,8 +8,6 @@
 
 namespace warpsweep {
 
-using Workers = std::map<uint64_t, WorkerRecord>;
-
 // A job that has not ended: which workers may serve it, and its searches' campaigns. Not
 // thread-safe.
 class ActiveJob {
@@ -30,6 +28,9 @@ class ActiveJob {
   Campaign* CampaignHeldBy(uint64_t worker) const;
 
   bool ConfirmedBy(uint64_t worker) const;
+
+  // It changes when a search starts or moves on, which may give other workers work or take theirs.
+  int Progress() const;
 
   void Forget(uint64_t worker, bool died);
   void Tick(double seconds);

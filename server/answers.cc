@@ -45,7 +45,10 @@ std::vector<v1::Answer> CurrentAnswers(db::Connection& db, const v1::Problem& pr
   std::vector<v1::Answer> answers;
   std::map<std::string, uint64_t> evaluated;
   for (const db::WinnerKey& key : db::WinnerKeys(db, name)) {
-    v1::Answer& answer = answers.emplace_back(db::WidestWinner(db, key));
+    v1::Answer& answer = answers.emplace_back(
+        std::ranges::max(db::CurrentWinners(db, key), {},
+                         [](const v1::Answer& each) { return each.result().speedups_size(); }));
+    answer.clear_bands();
     for (const v1::Answer& band : db::Bands(db, key)) *answer.add_bands() = band.bands(0);
     evaluated[key.model] = db::CountEvaluated(db, name, key.model);
   }
@@ -61,6 +64,16 @@ std::vector<v1::Answer> CurrentAnswers(db::Connection& db, const v1::Problem& pr
     return std::tuple(IsPublishedTuning(answer), answer.environment().origin(),
                       named - reference_gpus.begin(), UINT64_MAX - evaluated[model]);
   });
+  for (const v1::Answer& pin : db::Pins(db, name)) {
+    const auto same_model = [&](const v1::Answer& answer) {
+      return answer.environment().gpu().model() == pin.environment().gpu().model();
+    };
+    answers.insert(std::ranges::find_if(answers, same_model), pin);
+    std::erase_if(answers, [&](const v1::Answer& answer) {
+      return !answer.pinned() && same_model(answer) &&
+             answer.environment().origin() == pin.environment().origin();
+    });
+  }
   return answers;
 }
 
@@ -103,7 +116,7 @@ void NarrowToSize(db::Connection& db, uint64_t size, v1::Answer& answer) {
   // Bands may come from different jobs.
   for (const v1::Answer& stored :
        db::Bands(db, db::KeyOf(answer.problem(), answer.environment()))) {
-    if (!holds(stored.bands(0))) continue;
+    if (answer.pinned() || !holds(stored.bands(0))) continue;
     *answer.mutable_environment() = stored.environment();
     *answer.mutable_publish_time() = stored.publish_time();
     answer.set_job_id(stored.job_id());
@@ -113,6 +126,18 @@ void NarrowToSize(db::Connection& db, uint64_t size, v1::Answer& answer) {
         fmt::format("{} is beyond the largest measured size; this is the answer for {}",
                     FormatSize(size), FormatSize(largest)));
   }
+}
+
+std::string ToolchainChanges(const v1::Toolchain& a, const v1::Toolchain& b) {
+  std::vector<std::string> changes;
+  for (const auto& [part, before, after] :
+       {std::tuple("driver", a.driver(), b.driver()), std::tuple("NVRTC", a.nvrtc(), b.nvrtc()),
+        std::tuple("nvcc", a.nvcc(), b.nvcc()), std::tuple("CCCL", a.cccl(), b.cccl()),
+        std::tuple("flags", Join(ToVector(a.flags()), " "), Join(ToVector(b.flags()), " ")),
+        std::tuple("source", a.source_sha256().substr(0, 8), b.source_sha256().substr(0, 8))}) {
+    if (before != after) changes.push_back(fmt::format("{} {} is now {}", part, before, after));
+  }
+  return Join(changes);
 }
 
 void MarkAge(const std::vector<v1::Environment>& environments, v1::Answer& answer) {
@@ -128,18 +153,9 @@ void MarkAge(const std::vector<v1::Environment>& environments, v1::Answer& answe
   });
   if (origin == v1::ORIGIN_IMPORTED || now == environments.end() || SameToolchain(*now, then))
     return;
-  const v1::Toolchain& a = then.toolchain();
-  const v1::Toolchain& b = now->toolchain();
-  std::vector<std::string> changes;
-  for (const auto& [part, before, after] :
-       {std::tuple("driver", a.driver(), b.driver()), std::tuple("NVRTC", a.nvrtc(), b.nvrtc()),
-        std::tuple("nvcc", a.nvcc(), b.nvcc()), std::tuple("CCCL", a.cccl(), b.cccl()),
-        std::tuple("flags", Join(ToVector(a.flags()), " "), Join(ToVector(b.flags()), " ")),
-        std::tuple("source", a.source_sha256().substr(0, 8), b.source_sha256().substr(0, 8))}) {
-    if (before != after) changes.push_back(fmt::format("{} {} is now {}", part, before, after));
-  }
   answer.set_stale(true);
-  answer.add_notes(fmt::format("it is stale: {}; tune again to renew it", Join(changes)));
+  answer.add_notes(fmt::format("it is stale: {}; tune again to renew it",
+                               ToolchainChanges(then.toolchain(), now->toolchain())));
 }
 
 }  // namespace warpsweep

@@ -13,7 +13,9 @@ bool IsPublishedTuning(const v1::Answer& answer);
 
 // Every current winner of a problem, stored or shipped, with its bands. Those of a better origin
 // come first: measured, replayed, imported with times, shipped, published tunings. Within an origin
-// the models that `reference_gpus` names come first, and then those with most measurements.
+// the models that `reference_gpus` names come first, and then those with most measurements. A pin
+// comes first of its model's. Of a model's winners for several sets of workloads, that with most is
+// taken.
 std::vector<v1::Answer> CurrentAnswers(db::Connection& db, const v1::Problem& problem,
                                        const std::vector<std::string>& reference_gpus = {});
 
@@ -23,6 +25,9 @@ std::vector<v1::Answer> ApplicableAnswers(db::Connection& db, const v1::Problem&
 
 // Makes `answer` that of the band which holds `size`.
 void NarrowToSize(db::Connection& db, uint64_t size, v1::Answer& answer);
+
+// From `a` to `b`, in words. Empty if they are the same.
+std::string ToolchainChanges(const v1::Toolchain& a, const v1::Toolchain& b);
 
 // Sets its age, and whether its model's workers have moved on to another toolchain.
 void MarkAge(const std::vector<v1::Environment>& environments, v1::Answer& answer);

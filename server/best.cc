@@ -22,29 +22,6 @@ bool HasOrigin(const v1::Answer& answer, v1::Origin wanted) {
   return wanted == v1::ORIGIN_UNSPECIFIED || answer.environment().origin() == wanted;
 }
 
-v1::Problem ResolveProblem(db::Connection& db, const v1::Problem& asked) {
-  if (!db::WinnerKeys(db, ProblemName(asked)).empty()) return asked;
-  if (const Family* family = FindFamily(asked)) return family->Normalize(asked);
-  if (IsOwnKernel(asked)) return asked;
-  // A spec's name stands for its latest version that has a winner.
-  for (const v1::Problem& known : db::WinnerProblems(db)) {
-    if (IsOwnKernel(known) && asked.options().empty() &&
-        Lower(known.kernel()) == Lower(Trim(asked.kernel())))
-      return known;
-  }
-  std::vector<std::string> names = db::SearchedKernels(db);
-  for (const std::string& name : names) {
-    if (Lower(name) != Lower(Trim(asked.kernel()))) continue;
-    v1::Problem problem = asked;
-    problem.set_kernel(name);
-    return problem;
-  }
-  for (const Family* family : Families()) {
-    if (std::ranges::count(names, family->info().name) == 0) names.push_back(family->info().name);
-  }
-  throw BadInput("unknown kernel {}; {}", Quote(asked.kernel()), Suggest(asked.kernel(), names));
-}
-
 // One for each model, from its most trustworthy origin, the reference model's first.
 std::vector<v1::Answer> ModelAnswers(db::Connection& db, const v1::GetBestRequest& request,
                                      const v1::Problem& problem,
@@ -119,6 +96,29 @@ std::string WhyNone(const v1::GetBestRequest& request, const std::string& proble
 }
 
 }  // namespace
+
+v1::Problem ResolveProblem(db::Connection& db, const v1::Problem& asked) {
+  if (!db::WinnerKeys(db, ProblemName(asked)).empty()) return asked;
+  if (const Family* family = FindFamily(asked)) return family->Normalize(asked);
+  if (IsOwnKernel(asked)) return asked;
+  // A spec's name stands for its latest version that has a winner.
+  for (const v1::Problem& known : db::WinnerProblems(db)) {
+    if (IsOwnKernel(known) && asked.options().empty() &&
+        Lower(known.kernel()) == Lower(Trim(asked.kernel())))
+      return known;
+  }
+  std::vector<std::string> names = db::SearchedKernels(db);
+  for (const std::string& name : names) {
+    if (Lower(name) != Lower(Trim(asked.kernel()))) continue;
+    v1::Problem problem = asked;
+    problem.set_kernel(name);
+    return problem;
+  }
+  for (const Family* family : Families()) {
+    if (std::ranges::count(names, family->info().name) == 0) names.push_back(family->info().name);
+  }
+  throw BadInput("unknown kernel {}; {}", Quote(asked.kernel()), Suggest(asked.kernel(), names));
+}
 
 v1::GetBestResponse GetBest(db::Connection& db, const v1::GetBestRequest& request,
                             const std::vector<std::string>& reference_gpus) {

@@ -8,6 +8,9 @@
 
 namespace warpsweep {
 
+// The problem that a client means, as winners are stored under it. Refuses an unknown kernel.
+v1::Problem ResolveProblem(db::Connection& db, const v1::Problem& asked);
+
 // Of the models that match, the answer is for the one that CurrentAnswers puts first.
 v1::GetBestResponse GetBest(db::Connection& db, const v1::GetBestRequest& request,
                             const std::vector<std::string>& reference_gpus);

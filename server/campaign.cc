@@ -26,11 +26,6 @@ Leaderboard MakeLeaderboard(const v1::JobSpec& spec, const v1::Plan& plan) {
   return Leaderboard(RegressionLimit(spec), Sizes(ToVector(plan.workloads())));
 }
 
-std::optional<Spec> LoadNarrowed(db::Connection& db, const v1::JobSpec& spec) {
-  const std::optional<Spec> own = LoadOwnSpec(db, spec);
-  return own ? std::optional(Narrowed(*own, spec)) : std::nullopt;
-}
-
 }  // namespace
 
 Campaign::Campaign(db::Connection& db, const v1::Job& job, v1::Search& search)
@@ -56,12 +51,16 @@ Campaign::Campaign(db::Connection& db, const v1::Job& job, v1::Search& search)
   if (spec.strategy() == v1::STRATEGY_AUTO && !spec.no_warm_start()) {
     options.priors = LoadPriors(db, search, plan_, domain_.space());
   }
+  options.to_the_end = spec.budget_seconds() == 0 && spec.max_variants() == 0;
   search.set_priors(static_cast<uint32_t>(options.priors.size()));
   strategy_ = MakeStrategy(domain_, std::move(options));
 
+  search.set_inherited(0);
+  ForEachInherited(db, job, search.environment(), [&](const auto& result) { Inherit(result); });
   const uint64_t distinct = domain_.CountDistinct().value_or(0);
+  untried_ = distinct - std::min(distinct, search.inherited());
   const uint64_t limit = spec.max_variants();
-  search.set_total(distinct == 0 || limit == 0 ? distinct + limit : std::min(distinct, limit));
+  search.set_total(untried_ == 0 || limit == 0 ? untried_ + limit : std::min(untried_, limit));
   search.set_phase(v1::SEARCH_PHASE_SCREENING);
   search.set_evaluated(0);
   search.set_failed(0);
@@ -70,6 +69,16 @@ Campaign::Campaign(db::Connection& db, const v1::Job& job, v1::Search& search)
   proposed_ = leases_made_ = search.evaluated();
   EndScreeningIfDue();
   db::SaveSearch(db, search);
+}
+
+// It is no finalist again: an earlier job's winner defends itself as the incumbent.
+void Campaign::Inherit(const v1::Measurement& measurement) {
+  auto observation = ToObservation(domain_.space(), plan_.weights(), measurement);
+  if (!observation ||
+      (!measurement.has_failure() && measurement.samples_size() != plan_.workloads_size()))
+    return;
+  strategy_->Observe(*observation);
+  search_.set_inherited(search_.inherited() + 1);
 }
 
 void Campaign::Learn(const v1::Measurement& measurement) {
@@ -145,7 +154,7 @@ v1::Lease Campaign::Lend(uint64_t id, uint64_t worker, const Backlog::Batch& bat
   *screen.mutable_weights() = plan_.weights();
   screen.set_min_samples(job_.spec().min_samples());
   leaderboard_.SetCutoffs(screen);
-  loans_.emplace(id, Loan{worker, lease, timing, search_.elapsed_seconds(), batch.deaths});
+  loans_.Add({worker, lease, timing, search_.elapsed_seconds(), batch.deaths});
   return lease;
 }
 
@@ -200,7 +209,7 @@ std::vector<v1::Lease> Campaign::Offer(const WorkerRecord& worker,
     if (const auto* next = NextConfirm(); next != nullptr && *next && confirmer_ == worker.id) {
       v1::Lease& lease = leases.emplace_back(NewLease(next_id()));
       *lease.mutable_confirm() = **next;
-      loans_.emplace(lease.id(), Loan{worker.id, lease, false});
+      loans_.Add({worker.id, lease, false});
     }
   }
   return leases;
@@ -215,14 +224,15 @@ void Campaign::EndScreeningIfDue() {
       search_.evaluated() > 0 &&
       (now >= timetable_.screening_ends() || (idle && now >= timetable_.compiling_ends()));
   if (!out_of_time && !(idle && AtLimit())) return;
-  loans_.clear();
+  loans_ = {};
   queued_.clear();
   search_.set_screening_seconds(now);
-  if (search_.failed() == search_.evaluated()) return Fail(WhyAllFailed(db_, search_));
+  search_.set_covered(idle && (exhausted_ || (untried_ != 0 && proposed_ >= untried_)));
+  if (search_.failed() == search_.evaluated()) return FailForAll();
   if (!AtLimit() && job_.spec().strategy() == v1::STRATEGY_EXHAUSTIVE) {
     Note("the budget ran out before the space was covered");
   }
-  for (const std::string& name : inert_.Names(AtLimit() && job_.spec().max_variants() == 0))
+  for (const std::string& name : inert_.Names(search_.covered() && search_.inherited() == 0))
     Note(InertNote(name));
   search_.set_phase(v1::SEARCH_PHASE_CONFIRMING);
 }
@@ -234,19 +244,10 @@ bool Campaign::HasWorkFor(uint64_t worker) const {
   return !queued_.empty() || !AtLimit();
 }
 
-std::vector<uint64_t> Campaign::Held(uint64_t worker) const {
-  std::vector<uint64_t> ids;
-  for (const auto& [id, loan] : loans_) {
-    if (loan.worker == worker) ids.push_back(id);
-  }
-  return ids;
-}
-
 void Campaign::TakeBack(uint64_t lease, bool died) {
-  const auto loan = loans_.extract(lease);
-  if (loan && loan.mapped().lease.has_screen()) {
-    queued_.Add({ToVector(loan.mapped().lease.screen().variants()), loan.mapped().deaths}, died);
-  }
+  const Loans::Loan loan = loans_.Remove(lease);
+  if (loan.lease.has_screen())
+    queued_.Add({ToVector(loan.lease.screen().variants()), loan.deaths}, died);
 }
 
 void Campaign::Forget(uint64_t worker, bool died) {
@@ -257,6 +258,7 @@ void Campaign::Forget(uint64_t worker, bool died) {
   if (worker != confirmer_) return;
   confirmation_.reset();
   verification_.reset();
+  profile_.reset();
 }
 
 std::optional<std::string> Campaign::Barred(uint64_t worker) const {
@@ -306,9 +308,10 @@ void Campaign::Accept(const WorkerRecord& worker, const v1::ReportRequest& repor
       timetable_.ObserveLease(search_.elapsed_seconds() - loans_.at(report.lease_id()).issued,
                               report.usage());
     }
-    loans_.erase(report.lease_id());
+    loans_.Remove(report.lease_id());
     db::AddReport(db_, search_.id(), worker.environment_id, report, plan_);
     for (const v1::Measurement& measurement : report.screen().measurements()) Learn(measurement);
+    if (worker.calibration) *search_.mutable_calibration() = *worker.calibration;
     if (report.has_confirm()) TakeConfirm(report.confirm(), report.usage().gpu_held_seconds());
   }
   if (Barred(worker.id)) Forget(worker.id);
@@ -328,8 +331,14 @@ void Campaign::Tick(double seconds) {
   unsaved_seconds_ = 0;
 }
 
+void Campaign::FailForAll() {
+  if (search_.inherited() == 0) return Fail(WhyAllFailed(db_, search_));
+  Note("none of the variants that earlier jobs left works");
+  End();
+}
+
 void Campaign::Fail(const std::string& error) {
-  loans_.clear();
+  loans_ = {};
   const Family* family = FindFamily(plan_.problem());
   const bool wrong = error.find(Word(v1::VARIANT_STATUS_WRONG_OUTPUT)) != std::string::npos;
   if (wrong && family != nullptr && !family->info().hazard.empty()) Note(family->info().hazard);

@@ -12,6 +12,7 @@
 #include "search/leaderboard.h"
 #include "search/verification.h"
 #include "server/backlog.h"
+#include "server/loans.h"
 #include "server/pacing.h"
 #include "server/worker_record.h"
 #include "spec/spec.h"
@@ -35,7 +36,7 @@ class Campaign {
   bool HasWorkFor(uint64_t worker) const;
 
   // The ids of the leases that a worker holds, and one such lease.
-  std::vector<uint64_t> Held(uint64_t worker) const;
+  std::vector<uint64_t> Held(uint64_t worker) const { return loans_.Of(worker); }
   const v1::Lease& LeaseOf(uint64_t id) const { return loans_.at(id).lease; }
 
   // Puts a lease's work back in the queue.
@@ -62,19 +63,12 @@ class Campaign {
   void Fail(const std::string& error);
 
  private:
-  struct Loan {
-    uint64_t worker;
-    v1::Lease lease;
-    bool timing;        // It is in a timing slot.
-    double issued = 0;  // In the search's own time.
-    int deaths = 0;     // As in Backlog::Batch.
-  };
-
   struct Errors {
     int in_a_row = 0;
     std::string last;
   };
 
+  void Inherit(const v1::Measurement& measurement);
   void Learn(const v1::Measurement& measurement);
   Backlog::Batch NextBatch(const WorkerRecord& worker, bool timing);
   v1::Lease Lend(uint64_t id, uint64_t worker, const Backlog::Batch& batch, bool timing);
@@ -89,8 +83,10 @@ class Campaign {
   void TakeError(uint64_t worker, const v1::Lease& lease, const std::string& error);
   void TakeUnfit(uint64_t worker, const v1::Unfit& unfit);
   void TakeConfirm(const v1::ConfirmReport& report, double seconds_taken);
+  void FailForAll();
   void Publish();
   void EndVerifying();
+  void End();
   void EndScreeningIfDue();
   void Note(const std::string& note);
   bool AtLimit() const;
@@ -107,10 +103,11 @@ class Campaign {
   Leaderboard leaderboard_;
   InertParameters inert_;
 
+  uint64_t untried_ = 0;   // Distinct variants that earlier jobs left. 0 if they cannot be counted.
   uint64_t proposed_ = 0;  // Variants evaluated, on loan or queued.
   bool exhausted_ = false;
   uint64_t leases_made_ = 0;
-  std::map<uint64_t, Loan> loans_;
+  Loans loans_;
   Backlog queued_;
   std::map<uint64_t, Errors> errors_;  // By worker.
   double unsaved_seconds_ = 0;
@@ -119,6 +116,7 @@ class Campaign {
   int confirmers_lost_ = 0;
   std::unique_ptr<Confirmation> confirmation_;
   std::unique_ptr<Verification> verification_;  // In its place, for a job that verifies.
+  std::optional<v1::Confirm> profile_;          // Or that profiles.
   uint64_t confirmer_ = 0;                      // The worker that it is bound to.
 };
 

@@ -7,6 +7,7 @@
 #include "db/results.h"
 #include "db/winners.h"
 #include "search/bands.h"
+#include "server/bandwidth.h"
 #include "server/campaign.h"
 #include "server/history.h"
 #include "server/own_kernels.h"
@@ -16,15 +17,22 @@
 namespace warpsweep {
 
 const std::optional<v1::Confirm>* Campaign::NextConfirm() const {
+  if (profile_) return &profile_;
   if (verification_) return &verification_->next();
   return confirmation_ ? &confirmation_->next() : nullptr;
 }
 
 void Campaign::StartVerifying(const WorkerRecord& worker) {
   try {
+    const std::vector<v1::Variant> named = NamedVariants(plan_, job_.spec(), own_);
+    if (job_.spec().verify().profile()) {
+      profile_ = ProfileLease(db_, plan_, named, worker.environment());
+      if (profile_->variants().empty())
+        Note("no winner beats the base here, so it is profiled alone");
+      return;
+    }
     verification_ = std::make_unique<Verification>(
-        LoadSubjects(db_, job_.spec(), plan_, NamedVariants(plan_, job_.spec(), own_),
-                     worker.environment()),
+        LoadSubjects(db_, job_.spec(), plan_, named, worker.environment()),
         RegressionLimit(job_.spec()), timetable_.proof_seconds());
   } catch (const Error& error) {
     return Fail(error.what());
@@ -36,6 +44,7 @@ void Campaign::StartVerifying(const WorkerRecord& worker) {
 
 void Campaign::StartConfirming(const WorkerRecord& worker) {
   confirmer_ = worker.id;
+  *search_.mutable_environment() = worker.environment();
   if (job_.spec().has_verify()) return StartVerifying(worker);
   Confirmation::Setup setup{.plan = plan_};
   if (worker.coverage() == nullptr && sizes_between_) {
@@ -45,9 +54,17 @@ void Campaign::StartConfirming(const WorkerRecord& worker) {
   setup.regression_limit = RegressionLimit(job_.spec());
   setup.most_builds = size_t{2} * worker.info.compilers();
   if (worker.coverage() == nullptr) setup.proof_seconds = timetable_.proof_seconds();
-  for (const Point& point : leaderboard_.Finalists()) {
+  std::vector<Point> finalists = leaderboard_.Finalists();
+  // Near a register limit, nvcc's code can rank neighbours quite otherwise than NVRTC's. A search
+  // that has covered its space with time to spare lets them run too.
+  if (!own_ && !worker.environment().toolchain().nvcc().empty() && search_.covered() &&
+      job_.spec().strategy() == v1::STRATEGY_AUTO &&
+      timetable_.HasTimeToSpare(search_.elapsed_seconds()))
+    AddNeighbours(domain_.space(), setup.most_builds * 3 / 4, finalists);
+  for (const Point& point : finalists) {
     const auto result = db::FindResult(db_, search_.id(), domain_.space().ToVariant(point).name());
-    if (result && !result->has_failure()) setup.finalists.push_back(ScreenedResult(plan_, *result));
+    if (result && !result->has_failure() && result->same_as().empty())
+      setup.finalists.push_back(ScreenedResult(plan_, *result));
   }
   AddIncumbents(db_, search_.environment(), worker.coverage(), setup);
   confirmation_ = std::make_unique<Confirmation>(std::move(setup));
@@ -81,17 +98,26 @@ void Campaign::TakeConfirm(const v1::ConfirmReport& report, double seconds_taken
                     "retakes included; run the job again when the GPU is quiet",
                     report.disturbance()));
   }
+  if (profile_) {
+    *search_.mutable_profiles() = report.profiles();
+    return End();
+  }
   if (verification_) {
     verification_->Take(report);
     if (!verification_->next()) EndVerifying();
     return;
   }
-  if (search_.failed() == search_.evaluated()) return Fail(WhyAllFailed(db_, search_));
+  if (search_.failed() == search_.evaluated()) return FailForAll();
   std::optional<Confirmation::Clock> clock;
   if (search_.environment().origin() == v1::ORIGIN_MEASURED)
     clock = {timetable_.SecondsLeft(search_.elapsed_seconds()), seconds_taken};
   confirmation_->Take(report, clock);
   if (!confirmation_->next()) Publish();
+}
+
+void Campaign::End() {
+  Bandwidth(plan_.problem(), own_, search_.calibration()).Add(search_);
+  search_.set_phase(v1::SEARCH_PHASE_DONE);
 }
 
 void Campaign::EndVerifying() {
@@ -100,7 +126,7 @@ void Campaign::EndVerifying() {
         .mutable_result()
         ->set_origin(search_.environment().origin());
   }
-  search_.set_phase(v1::SEARCH_PHASE_DONE);
+  End();
 }
 
 void Campaign::Publish() {
@@ -113,7 +139,7 @@ void Campaign::Publish() {
   }
   if (verdict.kept_incumbent)
     Note("the published winner stays, since nothing beat it head to head");
-  search_.set_phase(v1::SEARCH_PHASE_DONE);
+  End();
   db::Publish(db_, job_.id(), plan_, search_);
 }
 

@@ -6,7 +6,10 @@
 #include "server/best.h"
 #include "server/blobs.h"
 #include "server/describe.h"
+#include "server/job_details.h"
 #include "server/own_kernels.h"
+#include "server/pins.h"
+#include "server/readers.h"
 #include "server/record.h"
 #include "server/recordings.h"
 #include "server/results.h"
@@ -27,10 +30,10 @@ constexpr size_t kMaxImportBytes = size_t{512} << 20;
 
 class ClientService : public v1::ClientService::Service {
  public:
-  ClientService(Door door, std::unique_ptr<db::Connection> reader, Scheduler* scheduler,
+  ClientService(Door door, Readers& readers, Scheduler* scheduler,
                 std::vector<std::string> reference_gpus)
       : door_(door),
-        reader_(std::move(reader)),
+        readers_(readers),
         scheduler_(scheduler),
         reference_gpus_(std::move(reference_gpus)) {}
 
@@ -58,7 +61,7 @@ class ClientService : public v1::ClientService::Service {
                   v1::ListJobsResponse* response) override {
     return door_.Run(context, v1::ROLE_READER, [&] {
       const Page page(request->page_size(), request->page_token());
-      std::vector<uint64_t> ids = Read([&](db::Connection& db) {
+      std::vector<uint64_t> ids = readers_.Read([&](db::Connection& db) {
         return db::JobsBefore(db, page.token == 0 ? INT64_MAX : page.token, page.size + 1);
       });
       if (ids.size() > page.size) {
@@ -97,17 +100,27 @@ class ClientService : public v1::ClientService::Service {
     });
   }
 
+  Status DescribeJob(ServerContext* context, const v1::DescribeJobRequest* request,
+                     v1::DescribeJobResponse* response) override {
+    return door_.Run(context, v1::ROLE_READER, [&] {
+      *response =
+          readers_.Read([&](db::Connection& db) { return warpsweep::DescribeJob(db, *request); });
+      if (scheduler_ != nullptr) scheduler_->Amend(*response->mutable_job());
+    });
+  }
+
   Status ListResults(ServerContext* context, const v1::ListResultsRequest* request,
                      v1::ListResultsResponse* response) override {
     return door_.Run(context, v1::ROLE_READER, [&] {
-      *response = Read([&](db::Connection& db) { return warpsweep::ListResults(db, *request); });
+      *response =
+          readers_.Read([&](db::Connection& db) { return warpsweep::ListResults(db, *request); });
     });
   }
 
   Status GetBest(ServerContext* context, const v1::GetBestRequest* request,
                  v1::GetBestResponse* response) override {
     return door_.Run(context, v1::ROLE_READER, [&] {
-      *response = Read(
+      *response = readers_.Read(
           [&](db::Connection& db) { return warpsweep::GetBest(db, *request, reference_gpus_); });
     });
   }
@@ -115,9 +128,31 @@ class ClientService : public v1::ClientService::Service {
   Status ListWinners(ServerContext* context, const v1::ListWinnersRequest* request,
                      v1::ListWinnersResponse* response) override {
     return door_.Run(context, v1::ROLE_READER, [&] {
-      *response = Read([&](db::Connection& db) {
+      *response = readers_.Read([&](db::Connection& db) {
         return warpsweep::ListWinners(db, *request, reference_gpus_);
       });
+    });
+  }
+
+  Status ListHistory(ServerContext* context, const v1::ListHistoryRequest* request,
+                     v1::ListHistoryResponse* response) override {
+    return door_.Run(context, v1::ROLE_READER, [&] {
+      *response =
+          readers_.Read([&](db::Connection& db) { return warpsweep::ListHistory(db, *request); });
+    });
+  }
+
+  Status PinWinner(ServerContext* context, const v1::PinWinnerRequest* request,
+                   v1::PinWinnerResponse* response) override {
+    return door_.Run(context, v1::ROLE_ADMIN, [&] {
+      Writer().Use([&](db::Connection& db) { *response = warpsweep::PinWinner(db, *request); });
+    });
+  }
+
+  Status UnpinWinner(ServerContext* context, const v1::UnpinWinnerRequest* request,
+                     v1::UnpinWinnerResponse* response) override {
+    return door_.Run(context, v1::ROLE_ADMIN, [&] {
+      Writer().Use([&](db::Connection& db) { *response = warpsweep::UnpinWinner(db, *request); });
     });
   }
 
@@ -129,7 +164,8 @@ class ClientService : public v1::ClientService::Service {
   Status DescribeSpace(ServerContext* context, const v1::DescribeSpaceRequest* request,
                        v1::DescribeSpaceResponse* response) override {
     return door_.Run(context, v1::ROLE_READER, [&] {
-      const auto own = Read([&](db::Connection& db) { return LoadOwnSpec(db, request->spec()); });
+      const auto own =
+          readers_.Read([&](db::Connection& db) { return LoadOwnSpec(db, request->spec()); });
       *response = warpsweep::DescribeSpace(request->spec(), own);
     });
   }
@@ -157,8 +193,8 @@ class ClientService : public v1::ClientService::Service {
   Status ExportRecording(ServerContext* context, const v1::ExportRecordingRequest* request,
                          grpc::ServerWriter<v1::ExportRecordingResponse>* writer) override {
     return door_.Run(context, v1::ROLE_READER, [&] {
-      v1::Recording recording =
-          Read([&](db::Connection& db) { return warpsweep::ExportRecording(db, *request); });
+      v1::Recording recording = readers_.Read(
+          [&](db::Connection& db) { return warpsweep::ExportRecording(db, *request); });
       for (v1::Recording& part : SplitRecording(std::move(recording))) {
         v1::ExportRecordingResponse response;
         *response.mutable_part() = std::move(part);
@@ -189,7 +225,7 @@ class ClientService : public v1::ClientService::Service {
                       grpc::ServerWriter<v1::ExportRecordResponse>* writer) override {
     return door_.Run(context, v1::ROLE_READER, [&] {
       for (const v1::ExportRecordResponse& part :
-           Read([&](db::Connection& db) { return warpsweep::ExportRecord(db, *request); }))
+           readers_.Read([&](db::Connection& db) { return warpsweep::ExportRecord(db, *request); }))
         writer->Write(part);
     });
   }
@@ -200,34 +236,23 @@ class ClientService : public v1::ClientService::Service {
     return *scheduler_;
   }
 
-  // Runs `read` on one snapshot of the database.
-  template <typename Reader>
-  std::invoke_result_t<Reader, db::Connection&> Read(const Reader& read) {
-    const absl::MutexLock lock(&mutex_);
-    const db::Transaction snapshot(*reader_, db::Transaction::Kind::kRead);
-    return read(*reader_);
-  }
-
   v1::Job LoadJob(uint64_t id) {
-    v1::Job job = Read([&](db::Connection& db) { return db::LoadJob(db, id); });
+    v1::Job job = readers_.Read([&](db::Connection& db) { return db::LoadJob(db, id); });
     if (scheduler_ != nullptr) scheduler_->Amend(job);
     return job;
   }
 
   const Door door_;
-  absl::Mutex mutex_;
-  const std::unique_ptr<db::Connection> reader_ ABSL_PT_GUARDED_BY(mutex_);
+  Readers& readers_;
   Scheduler* const scheduler_;
   const std::vector<std::string> reference_gpus_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeClientService(Door door, std::unique_ptr<db::Connection> reader,
-                                                 Scheduler* scheduler,
+std::unique_ptr<grpc::Service> MakeClientService(Door door, Readers& readers, Scheduler* scheduler,
                                                  std::vector<std::string> reference_gpus) {
-  return std::make_unique<ClientService>(door, std::move(reader), scheduler,
-                                         std::move(reference_gpus));
+  return std::make_unique<ClientService>(door, readers, scheduler, std::move(reference_gpus));
 }
 
 }  // namespace warpsweep

@@ -1,7 +1,5 @@
 #include "server/coordinator.h"
 
-#include <absl/strings/numbers.h>
-#include <arpa/inet.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/impl/codegen/service_type.h>
@@ -19,32 +17,23 @@
 #include "db/tokens.h"
 #include "os/paths.h"
 #include "proto/channel.h"
+#include "server/dashboard.h"
 #include "server/describe.h"
 #include "server/http.h"
 #include "server/ownership.h"
 #include "server/plan.h"
+#include "server/readers.h"
 #include "server/scheduler.h"
 #include "server/services.h"
+#include "server/sweeper.h"
 
 namespace warpsweep {
 namespace {
 
-bool IsLoopback(const std::string& host) {
-  in_addr address{};
-  return Lower(host) == "localhost" || host == "[::1]" ||
-         (inet_pton(AF_INET, host.c_str(), &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
-}
-
 void CheckListen(const std::string& listen, const Coordinator::Options& options) {
-  const size_t colon = listen.rfind(':');
-  uint32_t port = 0;
-  if (colon == 0 || colon == std::string::npos ||
-      !absl::SimpleAtoi(listen.substr(colon + 1), &port) || port > UINT16_MAX) {
-    throw BadInput("cannot listen on {}; write HOST:PORT, such as 127.0.0.1:{}", Quote(listen),
-                   kDefaultPort);
-  }
+  const Endpoint endpoint(listen);
   const bool guarded = !options.tls.cert.empty() && (options.tokens || !options.tls.ca.empty());
-  if (!options.insecure && !guarded && !IsLoopback(listen.substr(0, colon))) {
+  if (!options.insecure && !guarded && !endpoint.IsLoopback()) {
     throw BadInput(
         "{} is not a loopback address, so it needs --tls-cert and --tls-key, with --tokens or "
         "--tls-client-ca; --insecure does without",
@@ -93,8 +82,9 @@ struct Coordinator::Parts {
                      const Credentials& tls) {
     Listener& listener = listeners.emplace_back();
     if (scheduler) listener.services.push_back(MakeWorkerService(door, *scheduler));
-    listener.services.push_back(MakeClientService(door, db::Open(options.database, false),
-                                                  scheduler.get(), options.reference_gpus));
+    listener.services.push_back(
+        MakeClientService(door, *readers, scheduler.get(), options.reference_gpus));
+    listener.services.push_back(MakeSweepService(door, *readers, sweeper.get()));
     listener.services.push_back(MakeAdminService(door, options.database, scheduler.get(), access));
 
     grpc::ServerBuilder builder;
@@ -108,9 +98,7 @@ struct Coordinator::Parts {
     if (!listener.server)
       throw Failed("cannot listen on {}; it may be in use, so choose another with --listen", at);
     const std::string scheme(tls.cert.empty() ? "" : kTlsScheme);
-    return at.starts_with("unix:")
-               ? at
-               : fmt::format("{}{}:{}", scheme, at.substr(0, at.rfind(':')), port);
+    return at.starts_with("unix:") ? at : fmt::format("{}{}:{}", scheme, Endpoint(at).host, port);
   }
 
   // Only this user can enter its folder, and they could open the database anyway.
@@ -121,7 +109,8 @@ struct Coordinator::Parts {
   }
 
   std::string MetricsText(const std::string& database) const {
-    Metrics::State state{scheduler->ListWorkers(), scheduler->OpenJobs()};
+    Metrics::State state{scheduler->ListWorkers()};
+    for (const auto& [id, job] : scheduler->OpenJobs()) state.jobs.push_back(job);
     std::error_code error;
     for (const std::string& file : {database, database + "-wal"}) {
       if (const uint64_t bytes = std::filesystem::file_size(file, error); !error)
@@ -137,6 +126,8 @@ struct Coordinator::Parts {
   std::unique_ptr<Ownership> ownership;
   std::unique_ptr<TempFolder> socket_folder;
   std::unique_ptr<Scheduler> scheduler;
+  std::unique_ptr<Sweeper> sweeper;
+  std::unique_ptr<Readers> readers;
   std::list<Listener> listeners;
   std::unique_ptr<HttpServer> http;
   std::string address;
@@ -162,14 +153,21 @@ Coordinator::Coordinator(const Options& options) : parts_(std::make_unique<Parts
         std::move(writer), parts.metrics,
         Scheduler::Options{options.role != Role::kTune, options.worker_seconds,
                            options.keep_seconds});
+    parts.sweeper =
+        std::make_unique<Sweeper>(*parts.scheduler, options.role == Role::kServe, options.clock);
   }
+  parts.readers = std::make_unique<Readers>(options.database);
   const Door door(options.tokens ? &parts.access : nullptr, parts.metrics);
   parts.address = options.listen.empty() ? parts.ListenPrivately(options)
                                          : parts.Listen(options, options.listen, door, tls);
   if (!options.http.empty()) {
-    parts.http = std::make_unique<HttpServer>(
-        options.http, options.tls, door,
-        [&parts, database = options.database] { return parts.MetricsText(database); });
+    std::vector<HttpServer::Route> routes =
+        DashboardRoutes(*parts.readers, *parts.scheduler, options.reference_gpus);
+    routes.push_back({"/metrics", [&parts, database = options.database](const auto& /*request*/) {
+                        return HttpServer::Reply{parts.MetricsText(database),
+                                                 "text/plain; version=0.0.4"};
+                      }});
+    parts.http = std::make_unique<HttpServer>(Endpoint(options.http), options.tls, door, routes);
   }
   if (options.role == Role::kTune || options.role == Role::kServe) {
     parts.ownership->Announce(guarded ? parts.ListenPrivately(options) : parts.address);
@@ -187,6 +185,10 @@ const std::string& Coordinator::address() const { return parts_->address; }
 std::string Coordinator::http_url() const { return parts_->http ? parts_->http->url() : ""; }
 
 void Coordinator::CheckToken(const v1::CreateTokenRequest& request) { CheckNewToken(request); }
+
+void Coordinator::CheckSweep(const v1::Sweep& sweep) { NormalizeSweep(sweep); }
+
+v1::ListKernelsResponse Coordinator::ListKernels() { return warpsweep::ListKernels(); }
 
 std::string Coordinator::AddressFor(const std::string& database) {
   return Ownership::AddressOf(database);

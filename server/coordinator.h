@@ -1,6 +1,9 @@
 #pragma once
 
+#include <absl/time/clock.h>
+
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -10,6 +13,7 @@
 #include "warpsweep/v1/admin_service.pb.h"
 #include "warpsweep/v1/client_service.pb.h"
 #include "warpsweep/v1/job.pb.h"
+#include "warpsweep/v1/sweep_service.pb.h"
 
 namespace warpsweep {
 
@@ -34,6 +38,7 @@ class Coordinator {
     double worker_seconds = 10;
     double keep_seconds = 0;  // How long raw samples stay. 0: for ever.
     std::vector<std::string> reference_gpus;
+    std::function<absl::Time()> clock = absl::Now;  // That sweeps go by.
   };
 
   explicit Coordinator(const Options& options);
@@ -53,6 +58,11 @@ class Coordinator {
 
   // Throws what creating it would, with no database.
   static void CheckToken(const v1::CreateTokenRequest& request);
+  // The same, but not of its jobs.
+  static void CheckSweep(const v1::Sweep& sweep);
+
+  // As the RPC, with no database.
+  static v1::ListKernelsResponse ListKernels();
 
   // As the RPC, of a spec that has not been uploaded.
   static v1::DescribeSpaceResponse DescribeSpace(const v1::JobSpec& spec, const Spec& own);

@@ -30,9 +30,9 @@ void FairShare::Order(const WorkerRecord& worker, const Workers& fleet,
     const v1::Job& job = active.job();
     const auto used = used_.find(job.owner());
     // No other GPU can take over confirming, and it is soon done.
-    return std::tuple(-int64_t{job.spec().priority()}, !active.ConfirmedBy(worker.id),
-                      by_owner[job.owner()], by_job[job.id()], job.id() != worker.job,
-                      used == used_.end() ? 0 : used->second, job.id());
+    return std::tuple(job.owner().starts_with(kSweepOwner), -int64_t{job.spec().priority()},
+                      !active.ConfirmedBy(worker.id), by_owner[job.owner()], by_job[job.id()],
+                      job.id() != worker.job, used == used_.end() ? 0 : used->second, job.id());
   };
   jobs.sort([&](const ActiveJob& a, const ActiveJob& b) { return place(a) < place(b); });
 }

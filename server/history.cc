@@ -1,6 +1,7 @@
 #include "server/history.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <tuple>
 
@@ -18,6 +19,7 @@ namespace {
 
 constexpr size_t kMaxPriors = 6;
 constexpr size_t kPriorResults = 2000;
+constexpr uint64_t kMaxInherited = 50'000;  // Only a space too large to cover has more.
 
 constexpr size_t kMaxSeeds = 7;  // Too few for a model, which their made-up scores would mislead.
 
@@ -127,6 +129,35 @@ std::vector<Prior> LoadPriors(db::Connection& db, const v1::Search& search, cons
   return priors;
 }
 
+void ForEachInherited(db::Connection& db, const v1::Job& job, const v1::Environment& environment,
+                      const std::function<void(const v1::Measurement&)>& visit) {
+  uint64_t count = 0;
+  for (uint64_t id = job.continues_job_id(); id != 0 && count < kMaxInherited;) {
+    const v1::Job earlier = db::LoadJob(db, id);
+    for (const v1::Search& search : earlier.searches()) {
+      if (!SameSetting(search.environment(), environment)) continue;
+      db::ForEachResult(db, search.id(), visit);
+      count += search.evaluated();
+    }
+    id = earlier.continues_job_id();
+  }
+}
+
+std::optional<v1::Answer> AnswerFor(db::Connection& db, const v1::Problem& problem,
+                                    const v1::Environment& environment) {
+  std::vector<v1::Answer> answers = ApplicableAnswers(db, problem);
+  std::erase_if(answers, [&](const v1::Answer& answer) {
+    const v1::Environment& there = answer.environment();
+    return there.gpu().arch() != environment.gpu().arch() ||
+           (environment.origin() == v1::ORIGIN_REPLAYED &&
+            there.recording_sha256() != environment.recording_sha256());
+  });
+  std::ranges::stable_partition(answers, [&](const v1::Answer& answer) {
+    return answer.environment().gpu().model() == environment.gpu().model();
+  });
+  return answers.empty() ? std::nullopt : std::optional(answers.front());
+}
+
 std::vector<Verification::Subject> LoadSubjects(db::Connection& db, const v1::JobSpec& spec,
                                                 const v1::Plan& plan,
                                                 const std::vector<v1::Variant>& named,
@@ -142,31 +173,39 @@ std::vector<Verification::Subject> LoadSubjects(db::Connection& db, const v1::Jo
   }
   if (!subjects.empty()) return subjects;
 
-  std::vector<v1::Answer> answers = ApplicableAnswers(db, plan.problem());
-  std::erase_if(answers, [&](const v1::Answer& answer) {
-    const v1::Environment& there = answer.environment();
-    return there.gpu().arch() != environment.gpu().arch() ||
-           (environment.origin() == v1::ORIGIN_REPLAYED &&
-            there.recording_sha256() != environment.recording_sha256());
-  });
-  std::ranges::stable_partition(answers, [&](const v1::Answer& answer) {
-    return answer.environment().gpu().model() == environment.gpu().model();
-  });
-  if (answers.empty()) {
+  const std::optional<v1::Answer> answer = AnswerFor(db, plan.problem(), environment);
+  if (!answer) {
     throw Failed("{} has no winner to verify on {}; tune it first, or name variants",
                  ProblemName(plan.problem()), environment.gpu().model());
   }
   // A winner is measured where it was proven, unless the job has workloads of its own.
   const bool own = !spec.sizes().empty() || !spec.axes().empty();
   const auto add = [&](const v1::Result& result, uint64_t low, uint64_t high) {
-    const v1::Result asked =
-        own || result.speedups().empty() ? OnPlan(result, plan, low, high) : result;
-    if (result.variant() != kBase && !asked.speedups().empty()) subjects.push_back({asked, result});
+    const v1::Result asked = own || result.speedups().empty()
+                                 ? OnPlan(result, plan, low, high == 0 ? UINT64_MAX : high)
+                                 : result;
+    if (result.variant() != kBase && !asked.speedups().empty())
+      subjects.push_back({asked, result, low, high});
   };
-  add(answers.front().result(), 0, UINT64_MAX);
-  for (const v1::Band& band : answers.front().bands())
+  add(answer->result(), 0, 0);
+  for (const v1::Band& band : answer->bands())
     add(band.result(), band.min_elements(), band.max_elements());
   return subjects;
+}
+
+v1::Confirm ProfileLease(db::Connection& db, const v1::Plan& plan, std::vector<v1::Variant> named,
+                         const v1::Environment& environment) {
+  const Workload workload = std::ranges::max(plan.workloads() | std::views::reverse, {}, Elements);
+  if (auto answer = AnswerFor(db, plan.problem(), environment); answer && named.empty()) {
+    if (Elements(workload) != 0) NarrowToSize(db, Elements(workload), *answer);
+    if (answer->result().variant() != kBase) named.push_back(VariantOf(answer->result()));
+  }
+  Heats heats;
+  heats.Add(workload, 0);
+  for (const v1::Variant& variant : named) heats.Add(workload, 0, variant);
+  v1::Confirm confirm = heats.Lease().value_or(v1::Confirm());
+  confirm.set_profile(true);
+  return confirm;
 }
 
 void AddIncumbents(db::Connection& db, const v1::Environment& environment, const v1::Plan* coverage,

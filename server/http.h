@@ -1,11 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "proto/credentials.h"
+#include "server/endpoint.h"
 #include "server/rpc.h"
 
 namespace httplib {
@@ -14,12 +17,30 @@ class Server;
 
 namespace warpsweep {
 
-// Serves /metrics to readers, under the same TLS as the RPCs, for as long as it lives.
+// Serves pages to readers, under the same TLS as the RPCs, for as long as it lives.
 class HttpServer {
  public:
-  // `listen` is HOST:PORT, where port 0 is any.
-  HttpServer(const std::string& listen, const CredentialFiles& tls, Door door,
-             const std::function<std::string()>& metrics);
+  struct Request {
+    // Empty if it is not given.
+    std::string Get(const std::string& name) const {
+      const auto found = parameters.find(name);
+      return found == parameters.end() ? "" : found->second;
+    }
+
+    std::multimap<std::string, std::string> parameters;
+  };
+  struct Reply {
+    std::string body;
+    std::string type;
+  };
+  // What `answer` throws becomes a status.
+  struct Route {
+    std::string path;
+    std::function<Reply(const Request&)> answer;
+  };
+
+  HttpServer(const Endpoint& listen, const CredentialFiles& tls, Door door,
+             const std::vector<Route>& routes);
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();

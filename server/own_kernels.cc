@@ -54,6 +54,11 @@ Spec Narrowed(const Spec& spec, const v1::JobSpec& job) {
   return narrowed;
 }
 
+std::optional<Spec> LoadNarrowed(db::Connection& db, const v1::JobSpec& job) {
+  const std::optional<Spec> own = LoadOwnSpec(db, job);
+  return own ? std::optional(Narrowed(*own, job)) : std::nullopt;
+}
+
 std::vector<uint64_t> OwnLadder(const Spec& spec, const v1::Plan& plan) {
   const std::vector<uint64_t> given = Sizes(ToVector(plan.workloads()));
   if (std::ranges::min(given) == 0) return {};

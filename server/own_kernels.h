@@ -20,6 +20,7 @@ std::vector<std::string> BlobsOf(const v1::Problem& problem, const Spec& spec);
 
 // With a job's ranges and axes.
 Spec Narrowed(const Spec& spec, const v1::JobSpec& job);
+std::optional<Spec> LoadNarrowed(db::Connection& db, const v1::JobSpec& job);
 
 // The sizes, the plan's included, on which bands are placed: those that the spec allows.
 std::vector<uint64_t> OwnLadder(const Spec& spec, const v1::Plan& plan);

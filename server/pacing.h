@@ -43,6 +43,8 @@ class Timetable {
     return std::max(screening_ends() - typical_lease_, 0.8 * screening_ends());
   }
 
+  bool HasTimeToSpare(double now) const { return now + Reserve() < screening_ends(); }
+
   // With some to spare for a worker's start and for publishing.
   double SecondsLeft(double now) const {
     return budget_ == 0 ? std::numeric_limits<double>::infinity() : 0.97 * budget_ - now;

@@ -23,6 +23,7 @@ constexpr double kDefaultBudgetSeconds = 60;
 constexpr double kMaxBudgetSeconds = 30 * 86400;
 constexpr int kMaxSizes = 64;
 constexpr int kMaxNamed = 64;
+constexpr size_t kMaxModelBytes = 256;
 constexpr uint32_t kMaxMinSamples = 1000;
 
 v1::Problem NormalProblem(const v1::Problem& problem, const Subject& subject) {
@@ -65,6 +66,8 @@ void CheckLimits(const v1::JobSpec& spec) {
   if (spec.sizes_size() > kMaxSizes) {
     throw BadInput("{} sizes are over the limit of {}", spec.sizes_size(), kMaxSizes);
   }
+  if (spec.gpu().size() > kMaxModelBytes)
+    throw BadInput("the GPU model's name is over {} bytes", kMaxModelBytes);
   if (!v1::Strategy_IsValid(spec.strategy())) throw BadInput("the strategy is unknown");
   for (const uint64_t size : spec.sizes()) ParseSize(std::to_string(size));
 }
@@ -84,6 +87,7 @@ v1::Plan RecordedPlan(const v1::JobSpec& spec, const v1::Plan& coverage) {
     throw BadInput("the recording is of {}, not of {}", Quote(ProblemName(coverage.problem())),
                    Quote(ProblemName(spec.problem())));
   }
+  if (spec.verify().profile()) throw BadInput("a recording cannot be profiled");
   v1::Plan plan = coverage;
   *plan.mutable_space() =
       NarrowListed(Space(coverage.space()), {spec.params().begin(), spec.params().end()}).ToProto();
@@ -186,14 +190,14 @@ double RegressionLimit(const v1::JobSpec& spec) {
   return spec.has_regression_limit() ? spec.regression_limit() : kDefaultRegressionLimit;
 }
 
-std::string Fingerprint(const v1::JobSpec& spec) {
+std::string Fingerprint(const std::string& owner, const v1::JobSpec& spec) {
   v1::JobSpec essential = spec;
   essential.clear_budget_seconds();
   essential.clear_max_variants();
   essential.clear_priority();
   std::string text;  // Unlike the wire format, this sorts maps.
   google::protobuf::TextFormat::PrintToString(essential, &text);
-  return Sha256(text);
+  return owner + " " + Sha256(text);  // A name has no space.
 }
 
 }  // namespace warpsweep

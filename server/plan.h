@@ -33,6 +33,6 @@ std::vector<v1::Variant> NamedVariants(const v1::Plan& plan, const v1::JobSpec& 
 double RegressionLimit(const v1::JobSpec& spec);
 
 // Equal for specs of which one may resume the other: they differ at most in limits and priority.
-std::string Fingerprint(const v1::JobSpec& spec);
+std::string Fingerprint(const std::string& owner, const v1::JobSpec& spec);
 
 }  // namespace warpsweep

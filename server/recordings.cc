@@ -160,9 +160,9 @@ v1::ImportRecordingResponse ImportRecording(db::Connection& db, const v1::Record
 
   v1::ImportRecordingResponse response;
   db::Transaction transaction(db);
-  const std::vector<uint64_t> earlier = db::JobsWithFingerprint(db, fingerprint);
+  const std::optional<v1::Job> earlier = db::LastJob(db, fingerprint);
   v1::Job job;
-  if (earlier.empty()) {
+  if (!earlier) {
     *job.mutable_spec()->mutable_problem() = plan.problem();
     job.mutable_spec()->set_strategy(v1::STRATEGY_EXHAUSTIVE);
     job.mutable_spec()->set_recording_sha256(environment.recording_sha256());
@@ -174,8 +174,8 @@ v1::ImportRecordingResponse ImportRecording(db::Connection& db, const v1::Record
                   AsReport(recording, lease), plan);
     db::Publish(db, job.id(), plan, search);
   }
-  response.set_added(earlier.empty());
-  *response.mutable_job() = db::LoadJob(db, earlier.empty() ? job.id() : earlier.front());
+  response.set_added(!earlier);
+  *response.mutable_job() = earlier ? *earlier : db::LoadJob(db, job.id());
   transaction.Commit();
   return response;
 }

@@ -38,6 +38,12 @@ void CheckScreen(const v1::Screen& screen, v1::ScreenReport& report) {
 }
 
 void CheckConfirm(const v1::Confirm& confirm, v1::ConfirmReport& report) {
+  if (confirm.profile()) {
+    Require(report.heats().empty() && !report.profiles().empty(), "it needs profiles alone");
+    for (v1::Profile& profile : *report.mutable_profiles())
+      *profile.mutable_workload() = confirm.heats(0).workload();
+    return;
+  }
   Require(report.heats_size() == confirm.heats_size(), "it has other heats");
   Require(!report.failures().contains(kBase), "the base cannot fail");
   for (int h = 0; h < confirm.heats_size(); ++h) {

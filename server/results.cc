@@ -10,6 +10,8 @@
 #include "db/jobs.h"
 #include "db/results.h"
 #include "db/retention.h"
+#include "server/bandwidth.h"
+#include "server/own_kernels.h"
 
 namespace warpsweep {
 
@@ -26,6 +28,7 @@ const v1::Search& PickSearch(const v1::Job& job, const std::string& gpu) {
   for (const v1::Search& search : job.searches()) {
     const std::string& model = models.emplace_back(search.environment().gpu().model());
     if (!gpu.empty() && !NamesModel(gpu, model)) continue;
+    if (model == gpu && search.phase() != v1::SEARCH_PHASE_SUPERSEDED) return search;
     if (picked == nullptr || search.evaluated() >= picked->evaluated()) picked = &search;
   }
   if (models.empty()) throw BadInput("job {} has not started, so it has no results", job.id());
@@ -43,6 +46,7 @@ v1::ListResultsResponse ListResults(db::Connection& db, const v1::ListResultsReq
   const v1::Search& search = PickSearch(job, request.gpu());
   const v1::Plan plan = db::LoadPlan(db, search.id());
   *response.mutable_environment() = search.environment();
+  const Bandwidth bandwidth(plan.problem(), LoadNarrowed(db, job.spec()), search.calibration());
   auto measurements = db::ListResults(db, search.id(), request.failed(), page.token, page.size + 1);
   if (measurements.size() > page.size) {
     measurements.pop_back();
@@ -52,6 +56,7 @@ v1::ListResultsResponse ListResults(db::Connection& db, const v1::ListResultsReq
     if (!request.failed()) {
       v1::Result& result = *response.add_results() = ScreenedResult(plan, measurement);
       result.set_origin(search.environment().origin());
+      bandwidth.Add(result);
       continue;
     }
     v1::FailedVariant& failed = *response.add_failures();

@@ -1,5 +1,7 @@
 #include "server/scheduler.h"
 
+#include <absl/cleanup/cleanup.h>
+#include <google/protobuf/util/time_util.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -15,6 +17,7 @@
 #include "kernels/registry.h"
 #include "os/clock.h"
 #include "proto/channel.h"
+#include "server/cards.h"
 #include "server/import_winners.h"
 #include "server/own_kernels.h"
 #include "server/plan.h"
@@ -49,7 +52,6 @@ Scheduler::Scheduler(std::unique_ptr<db::Connection> db, Metrics& metrics, Optio
       const absl::MutexLock lock(&mutex_);
       Tick();
       KeepHouse();
-      changed_.SignalAll();
     }
   });
 }
@@ -62,6 +64,7 @@ void Scheduler::Activate(v1::Job job) {
 void Scheduler::ForEachJob(const std::function<void(ActiveJob&)>& step) {
   for (auto job = jobs_.begin(); job != jobs_.end();) {
     const uint64_t id = job->job().id();
+    const int before = job->Progress();
     try {
       step(*job);
       if (!HasEnded(job->job().state())) job->Review(workers_);
@@ -69,6 +72,7 @@ void Scheduler::ForEachJob(const std::function<void(ActiveJob&)>& step) {
       spdlog::error("job {} stops: {}", id, error.what());
       broken_[id] = fmt::format("{}; running the same job again resumes it", error.what());
     }
+    if (job->Progress() != before || broken_.contains(id)) WakeAll();
     if (HasEnded(job->job().state()) || broken_.contains(id)) {
       spdlog::info("job {} has ended", id);
       job = jobs_.erase(job);
@@ -76,6 +80,14 @@ void Scheduler::ForEachJob(const std::function<void(ActiveJob&)>& step) {
       ++job;
     }
   }
+}
+
+void Scheduler::Wake(uint64_t worker) {
+  for (auto [poll, end] = polls_.equal_range(worker); poll != end; ++poll) poll->second->Signal();
+}
+
+void Scheduler::WakeAll() {
+  for (const auto& [worker, poll] : polls_) poll->Signal();
 }
 
 void Scheduler::Tick() {
@@ -111,10 +123,11 @@ void Scheduler::Drop(uint64_t worker, bool died) {
   if (workers_.erase(worker) == 0) return;
   if (options_.adopt_jobs) settled_at_ = SteadySeconds() + options_.worker_seconds;
   ForEachJob([&](ActiveJob& job) { job.Forget(worker, died); });
-  changed_.SignalAll();
+  WakeAll();
 }
 
-v1::SubmitJobResponse Scheduler::Submit(v1::SubmitJobRequest request, const std::string& owner) {
+v1::SubmitJobResponse Scheduler::Submit(v1::SubmitJobRequest request, const std::string& owner,
+                                        uint64_t continues) {
   const absl::MutexLock lock(&mutex_);
   // A job needs a recording if it names one, or if its kernel is no family.
   const v1::JobSpec& spec = request.spec();
@@ -145,12 +158,12 @@ v1::SubmitJobResponse Scheduler::Submit(v1::SubmitJobRequest request, const std:
                                                      "one token's; wait for some, or cancel them",
                                                      kMaxJobs, kMaxJobsEach));
   };
-  auto response = StoreJob(*db_, request, owner, active, admit);
+  auto response = StoreJob(*db_, request, owner, continues, active, admit);
   const v1::Job& job = response.job();
   if (!HasEnded(job.state()) && !active.contains(job.id())) {
     spdlog::info("job {} is queued: {}", job.id(), ProblemName(job.spec().problem()));
     Activate(job);
-    changed_.SignalAll();
+    WakeAll();
   }
   return response;
 }
@@ -168,7 +181,7 @@ v1::Job Scheduler::Cancel(uint64_t job) {
     jobs_.erase(active);
   }
   broken_.erase(job);
-  changed_.SignalAll();
+  WakeAll();
   return db::LoadJob(*db_, job);
 }
 
@@ -198,25 +211,70 @@ void Scheduler::Amend(v1::Job& job) {
 
 std::vector<v1::Worker> Scheduler::ListWorkers() {
   const absl::MutexLock lock(&mutex_);
-  std::vector<v1::Worker> list;
-  for (const auto& [id, record] : workers_) {
-    v1::Worker& worker = list.emplace_back();
-    worker.set_id(id);
-    worker.set_host(record.info.host());
-    *worker.mutable_environment() = record.environment();
-    worker.set_draining(record.draining);
-    worker.set_compilers(record.info.compilers());
+  std::vector<v1::Worker> list = DescribeWorkers(workers_);
+  for (v1::Worker& worker : list) {
+    const uint64_t id = worker.id();
     worker.set_leases(static_cast<uint32_t>(Held(id).size()));
     if (const ActiveJob* job = JobOf(id)) worker.set_job_id(job->job().id());
   }
   return list;
 }
 
-std::vector<v1::JobState> Scheduler::OpenJobs() {
+std::map<uint64_t, v1::JobState> Scheduler::OpenJobs() {
   const absl::MutexLock lock(&mutex_);
-  std::vector<v1::JobState> states;
-  for (const ActiveJob& job : jobs_) states.push_back(job.job().state());
+  std::map<uint64_t, v1::JobState> states;
+  for (const ActiveJob& job : jobs_) states[job.job().id()] = job.job().state();
   return states;
+}
+
+std::set<uint64_t> Scheduler::OpenJobsOf(const std::string& owner) {
+  const absl::MutexLock lock(&mutex_);
+  std::set<uint64_t> ids;
+  for (const ActiveJob& job : jobs_) {
+    if (job.job().owner() == owner) ids.insert(job.job().id());
+  }
+  return ids;
+}
+
+bool Scheduler::Settled() {
+  const absl::MutexLock lock(&mutex_);
+  return SteadySeconds() >= settled_at_;
+}
+
+std::string Scheduler::Refusal(const v1::JobSpec& spec) {
+  const absl::MutexLock lock(&mutex_);
+  std::string refusal;
+  for (const auto& [id, worker] : workers_) {
+    const v1::Gpu& gpu = worker.environment().gpu();
+    if (gpu.model() != spec.gpu()) continue;
+    try {
+      MakePlan(spec, gpu.arch(), {worker.coverage(), LoadOwnSpec(*db_, spec)});
+      return "";
+    } catch (const Error& error) {
+      refusal = error.what();
+    }
+  }
+  return refusal;
+}
+
+void Scheduler::CalibrateAll() {
+  const absl::MutexLock lock(&mutex_);
+  for (auto& [id, worker] : workers_) worker.calibration_due = worker.coverage() == nullptr;
+  WakeAll();
+}
+
+void Scheduler::TakeCalibration(const v1::ReportCalibrationRequest& request) {
+  const v1::Calibration& card = request.calibration();
+  if (request.error().empty() &&
+      !AreValidTimes({card.copy_gb_per_second(), card.triad_gb_per_second()}))
+    throw BadInput("a calibration needs an error, or bandwidths that are positive and finite");
+  const absl::MutexLock lock(&mutex_);
+  WorkerRecord& worker = FindWorker(request.worker_id());
+  worker.calibration_due = worker.calibration_asked = false;
+  worker.calibration_error = Printable(request.error(), 4096);
+  if (!request.has_calibration()) return;
+  *worker.calibration.emplace(card).mutable_measure_time() =
+      google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(db::Now());
 }
 
 v1::RegisterResponse Scheduler::Register(const v1::RegisterRequest& request) {
@@ -237,6 +295,7 @@ v1::RegisterResponse Scheduler::Register(const v1::RegisterRequest& request) {
   const uint64_t environment = db::RegisterEnvironment(*db_, request.environment());
   const uint64_t id = ++last_number_;
   workers_[id] = {id, environment, request, SteadySeconds()};
+  workers_[id].calibration_due = !request.has_coverage();
   spdlog::info("worker {} has joined with {}", id,
                Printable(request.environment().gpu().model(), 80));
   v1::RegisterResponse response;
@@ -304,18 +363,24 @@ v1::PollResponse Scheduler::Poll(const v1::PollRequest& request) {
   }
   std::vector<uint64_t> claimed(request.held().begin(), request.held().end());
   v1::PollResponse response;
+  absl::CondVar woken;
+  const auto place = polls_.emplace(id, &woken);
+  const absl::Cleanup leave = [&, &polls = polls_] { polls.erase(place); };
   while (!stopping_) {
-    for (v1::Lease& lease : Offer(FindWorker(id))) *response.add_leases() = std::move(lease);
+    WorkerRecord& worker = FindWorker(id);
+    for (v1::Lease& lease : Offer(worker)) *response.add_leases() = std::move(lease);
     const std::vector<uint64_t> held = Held(id);
     std::erase_if(claimed, [&, &db = *db_](uint64_t lease) {
       if (std::ranges::count(held, lease) > 0) return false;
       if (!db::HasReport(db, lease)) response.add_revoked(lease);
       return true;
     });
-    if (response.ByteSizeLong() > 0 || SteadySeconds() >= deadline ||
-        (request.draining() && held.empty()))
+    response.set_calibrate(worker.calibration_due && !worker.draining);
+    const bool asks = response.calibrate() && !std::exchange(worker.calibration_asked, true);
+    if (asks || !response.leases().empty() || !response.revoked().empty() ||
+        SteadySeconds() >= deadline || (request.draining() && held.empty()))
       break;
-    changed_.Wait(&mutex_);
+    woken.WaitWithTimeout(&mutex_, absl::Seconds(deadline - SteadySeconds()));
   }
   return response;
 }
@@ -325,14 +390,16 @@ v1::ReportResponse Scheduler::Report(const v1::ReportRequest& request) {
   Tick();
   const uint64_t id = request.worker_id();
   if (std::ranges::count(Held(id), request.lease_id()) > 0) {
-    const WorkerRecord& worker = FindWorker(id);
+    WorkerRecord& worker = FindWorker(id);
     v1::ReportRequest report = request;
     CheckReport(JobOf(id)->CampaignHeldBy(id)->LeaseOf(request.lease_id()), report);
     ForEachJob([&](ActiveJob& job) {
       if (Campaign* campaign = job.CampaignHeldBy(id)) campaign->Accept(worker, report);
     });
     metrics_.CountReport(report);
-    changed_.SignalAll();
+    worker.lease_error = report.error();
+    Wake(id);
+    if (!report.has_screen() && !report.has_confirm()) WakeAll();  // Its work is back in the queue.
   }
   v1::ReportResponse response;
   response.set_accepted(db::HasReport(*db_, request.lease_id()));
@@ -348,7 +415,7 @@ void Scheduler::Leave(uint64_t worker) {
 void Scheduler::Stop() {
   const absl::MutexLock lock(&mutex_);
   stopping_ = true;
-  changed_.SignalAll();
+  WakeAll();
 }
 
 }  // namespace warpsweep

@@ -5,6 +5,7 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <set>
 #include <thread>
 
 #include "server/active_job.h"
@@ -30,12 +31,21 @@ class Scheduler {
   // `metrics` must outlive it.
   Scheduler(std::unique_ptr<db::Connection> db, Metrics& metrics, Options options);
 
-  v1::SubmitJobResponse Submit(v1::SubmitJobRequest request, const std::string& owner);
+  // `continues` is as in Job.
+  v1::SubmitJobResponse Submit(v1::SubmitJobRequest request, const std::string& owner,
+                               uint64_t continues = 0);
   v1::Job Cancel(uint64_t job);
   v1::ImportRecordingResponse Import(const v1::Recording& recording);
   v1::ImportWinnersResponse Import(const v1::ImportWinnersRequest& request);
   std::vector<v1::Worker> ListWorkers();
-  std::vector<v1::JobState> OpenJobs();
+  std::map<uint64_t, v1::JobState> OpenJobs();
+  std::set<uint64_t> OpenJobsOf(const std::string& owner);
+
+  // Whether workers that were cut off, by a restart or otherwise, have had time to come back.
+  bool Settled();
+  // Why no worker of the spec's `gpu` can take it. Empty if one can.
+  std::string Refusal(const v1::JobSpec& spec);
+  void CalibrateAll();
 
   // Lends its connection for a moment, for what has no bearing on jobs.
   void Use(const std::function<void(db::Connection&)>& use);
@@ -47,6 +57,7 @@ class Scheduler {
   v1::RegisterResponse Register(const v1::RegisterRequest& request);
   v1::PollResponse Poll(const v1::PollRequest& request);
   v1::ReportResponse Report(const v1::ReportRequest& request);
+  void TakeCalibration(const v1::ReportCalibrationRequest& request);
   void Leave(uint64_t worker);
 
   // Makes every Poll return at once, from now on.
@@ -59,6 +70,9 @@ class Scheduler {
   // Runs `step` on each job in order, and retires those that end or break.
   void ForEachJob(const std::function<void(ActiveJob&)>& step)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Ends the wait of one worker's Poll, or of all.
+  void Wake(uint64_t worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void WakeAll() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Charges the time since the last call, and drops silent workers.
   void Tick() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Thins one old search, if that is due.
@@ -71,7 +85,8 @@ class Scheduler {
   const Options options_;
   Metrics& metrics_;
   absl::Mutex mutex_;
-  absl::CondVar changed_;
+  // By worker. Each waits apart, since most reports concern only the worker that makes them.
+  std::multimap<uint64_t, absl::CondVar*> polls_ ABSL_GUARDED_BY(mutex_);
   std::unique_ptr<db::Connection> db_ ABSL_PT_GUARDED_BY(mutex_);
   uint64_t last_number_ ABSL_GUARDED_BY(mutex_);  // Of workers and leases.
   double last_tick_ ABSL_GUARDED_BY(mutex_);

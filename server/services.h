@@ -13,13 +13,15 @@ class Service;
 
 namespace warpsweep {
 
+class Readers;
 class Scheduler;
+class Sweeper;
 
-// Reads go through `reader`, so they never wait for the scheduler. Without a scheduler, the service
-// only reads.
-std::unique_ptr<grpc::Service> MakeClientService(Door door, std::unique_ptr<db::Connection> reader,
-                                                 Scheduler* scheduler,
+// Without a scheduler or a sweeper, a service only reads.
+std::unique_ptr<grpc::Service> MakeClientService(Door door, Readers& readers, Scheduler* scheduler,
                                                  std::vector<std::string> reference_gpus);
+
+std::unique_ptr<grpc::Service> MakeSweepService(Door door, Readers& readers, Sweeper* sweeper);
 
 std::unique_ptr<grpc::Service> MakeWorkerService(Door door, Scheduler& scheduler);
 

@@ -13,21 +13,21 @@ constexpr size_t kMaxKeyBytes = 256;
 }  // namespace
 
 v1::SubmitJobResponse StoreJob(db::Connection& db, const v1::SubmitJobRequest& request,
-                               const std::string& owner, const std::set<uint64_t>& active,
+                               const std::string& owner, uint64_t continues,
+                               const std::set<uint64_t>& active,
                                const std::function<void()>& admit) {
   const std::string& key = request.idempotency_key();
   if (key.size() > kMaxKeyBytes)
     throw BadInput("the idempotency key is over {} bytes", kMaxKeyBytes);
-  // A name has no space, so one owner's texts cannot pass for another's.
-  const std::string fingerprint = owner + " " + Fingerprint(request.spec());
+  const std::string fingerprint = Fingerprint(owner, request.spec());
   const std::string own_key = owner + " " + key;
   db::Transaction transaction(db);
-  const std::vector<uint64_t> alike = db::JobsWithFingerprint(db, fingerprint);
+
   v1::SubmitJobResponse response;
   v1::Job& job = *response.mutable_job();
 
   if (const uint64_t first = key.empty() ? 0 : db::JobWithKey(db, own_key); first != 0) {
-    if (std::ranges::count(alike, first) == 0) {
+    if (!db::HasFingerprint(db, first, fingerprint)) {
       throw BadInput("idempotency key {} belongs to job {}, which has another spec", Quote(key),
                      first);
     }
@@ -35,11 +35,15 @@ v1::SubmitJobResponse StoreJob(db::Connection& db, const v1::SubmitJobRequest& r
     return response;
   }
   admit();
-  if (!request.fresh() && !alike.empty() && !active.contains(alike.front())) {
-    job = db::LoadJob(db, alike.front());
+  if (const auto last = db::LastJob(db, fingerprint);
+      last && !request.fresh() && !active.contains(last->id())) {
+    job = *last;
     response.set_resumed(job.state() != v1::JOB_STATE_DONE && job.state() != v1::JOB_STATE_FAILED);
   }
-  if (!response.resumed()) job.Clear();
+  if (!response.resumed()) {
+    job.Clear();
+    job.set_continues_job_id(continues);
+  }
   *job.mutable_spec() = request.spec();
   job.set_owner(owner);
   job.set_state(v1::JOB_STATE_QUEUED);

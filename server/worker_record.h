@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 
 #include "warpsweep/v1/worker_service.pb.h"
 
@@ -17,10 +19,18 @@ struct WorkerRecord {
   uint64_t job = 0;
   std::string owner;
 
+  std::optional<v1::Calibration> calibration;
+  bool calibration_due = false;
+  bool calibration_asked = false;
+  std::string calibration_error;  // Of its last calibration,
+  std::string lease_error;        // and of its last lease.
+
   const v1::Environment& environment() const { return info.environment(); }
 
   // Null unless it replays.
   const v1::Plan* coverage() const { return info.has_coverage() ? &info.coverage() : nullptr; }
 };
+
+using Workers = std::map<uint64_t, WorkerRecord>;
 
 }  // namespace warpsweep

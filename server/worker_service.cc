@@ -26,6 +26,12 @@ class WorkerService : public v1::WorkerService::Service {
     return door_.Run(context, v1::ROLE_WORKER, [&] { *response = scheduler_.Report(*request); });
   }
 
+  grpc::Status ReportCalibration(grpc::ServerContext* context,
+                                 const v1::ReportCalibrationRequest* request,
+                                 v1::ReportCalibrationResponse*) override {
+    return door_.Run(context, v1::ROLE_WORKER, [&] { scheduler_.TakeCalibration(*request); });
+  }
+
   grpc::Status FetchBlob(grpc::ServerContext* context, const v1::FetchBlobRequest* request,
                          grpc::ServerWriter<v1::FetchBlobResponse>* writer) override {
     return door_.Run(context, v1::ROLE_WORKER, [&] {

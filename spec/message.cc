@@ -129,6 +129,7 @@ std::string Fingerprint(v1::KernelSpec message, const std::vector<Value>& base) 
     *message.mutable_parameters(i)->mutable_base() = ToProto(base[i]);
   }
   for (v1::SpecAxis& axis : *message.mutable_axes()) axis.clear_values();
+  for (v1::SpecPhase& phase : *message.mutable_phases()) phase.clear_bytes();
   ClearPlaces(message);
   return Sha256(message.SerializeAsString());
 }

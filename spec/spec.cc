@@ -90,6 +90,10 @@ struct Spec::Parts {
       choices.push_back(ToObjects(choices.size(), parameter.values));
     }
     ChooseBase();
+    for (int p = 0; p < message.phases_size(); ++p) {
+      if (!message.phases(p).has_bytes()) continue;
+      bytes.emplace(p, scope.Compile(message.phases(p).bytes(), spec::kOnWorkload, "bytes"));
+    }
     if (message.sources().empty()) return;
     tuned.emplace(message, scope, buffers, false);
     if (!message.reference().empty()) reference.emplace(message, scope, buffers, true);
@@ -150,6 +154,13 @@ struct Spec::Parts {
     return program;
   }
 
+  uint64_t PhaseBytes(int phase, const Workload& workload, Budget& budget) const {
+    const auto stated = bytes.find(phase);
+    if (stated == bytes.end()) return 0;
+    return stated->second.Whole(scope.Bind(base_values, workload, budget), budget, "bytes", 1,
+                                INT64_MAX / spec::kMaxItems);
+  }
+
   // They share one budget, so that many workloads cannot make it slow.
   void CheckWorkloads(const std::vector<Workload>& workloads) const {
     if (!tuned) return;
@@ -161,6 +172,7 @@ struct Spec::Parts {
         Probe(comparison.expected, program.buffers[comparison.buffer].count, budget);
       }
       if (reference) Flatten(*reference, base_values, workload, budget);
+      for (const auto& [phase, expression] : bytes) PhaseBytes(phase, workload, budget);
     }
   }
 
@@ -185,6 +197,7 @@ struct Spec::Parts {
   Constraints::Choices choices;  // The space's values.
   std::vector<Value> base_values;
   v1::Variant base;
+  std::map<int, spec::Expression> bytes;  // By phase.
   std::optional<Unit> tuned;
   std::optional<Unit> reference;
 };
@@ -267,6 +280,11 @@ std::vector<Workload> Spec::Workloads(const std::vector<uint64_t>& sizes) const 
   std::vector<Workload> workloads = parts_->scope.Workloads(sizes);
   if (!sizes.empty()) parts_->CheckWorkloads(workloads);
   return workloads;
+}
+
+uint64_t Spec::PhaseBytes(int phase, const Workload& workload) const {
+  Budget budget(spec::kMaxEvaluationSteps);
+  return parts_->PhaseBytes(phase, workload, budget);
 }
 
 std::vector<std::string> Spec::UnusedParameters() const {

@@ -55,6 +55,9 @@ class Spec {
   // False if it describes only a space. All that follows then throws, or is empty.
   bool runnable() const;
 
+  // What a phase says that its algorithm must read and write. 0 if it does not say.
+  uint64_t PhaseBytes(int phase, const Workload& workload) const;
+
   // Parameters with several values that neither the code nor the steps mention.
   std::vector<std::string> UnusedParameters() const;
 

@@ -10,10 +10,10 @@ if(WARPSWEEP_CUDA)
   warpsweep_protoc(link_messages ROOT ${PROJECT_SOURCE_DIR} FILES worker/gpu/link.proto)
   warpsweep_library(warpsweep_gpu_worker
     SOURCES gpu/compile_cache.cc gpu/compile_pool.cc gpu/compiler.cc gpu/cubin.cc gpu/diagnosis.cc
-            gpu/gpu_device.cc gpu/nvcc.cc gpu/nvrtc.cc gpu/runner.cc gpu/runner_client.cc gpu/sandbox.cc
-            gpu/spec/build.cc gpu/spec/data.cc gpu/spec/files.cc gpu/spec/harness.cc gpu/spec/pipeline.cc
-            gpu/supervisor.cc gpu/toolkit.cc ${link_messages}
-    USES warpsweep_worker warpsweep_harnesses warpsweep_spec)
+            gpu/gpu_device.cc gpu/nvcc.cc gpu/nvrtc.cc gpu/profiler.cc gpu/runner.cc gpu/runner_client.cc
+            gpu/sandbox.cc gpu/spec/build.cc gpu/spec/data.cc gpu/spec/files.cc gpu/spec/harness.cc
+            gpu/spec/pipeline.cc gpu/supervisor.cc gpu/toolkit.cc ${link_messages}
+    USES warpsweep_worker warpsweep_formats warpsweep_harnesses warpsweep_spec)
   set_source_files_properties(gpu/toolkit.cc PROPERTIES
     COMPILE_DEFINITIONS WARPSWEEP_CUDA_ROOT="${WARPSWEEP_CUDA_ROOT}")
   warpsweep_program(warpsweep-worker SOURCES gpu/main.cc USES warpsweep_gpu_worker CLI11::CLI11)

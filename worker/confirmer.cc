@@ -91,4 +91,24 @@ v1::ConfirmReport RunConfirm(Bench& bench, const v1::Lease& lease, const Program
   return std::move(confirmer.report());
 }
 
+v1::ConfirmReport RunProfiles(Bench& bench, Device& device, const v1::Lease& lease,
+                              const Program& base, const std::vector<Program>& programs,
+                              const std::stop_token& stop) {
+  const Workload& workload = lease.confirm().heats(0).workload();
+  if (const auto failure = bench.Check(base, &workload)) ThrowBaseFailed(*failure);
+  v1::ConfirmReport report;
+  std::vector<const Program*> working{&base};
+  for (const Program& program : programs) {
+    if (const auto failure = bench.Check(program, &workload)) {
+      (*report.mutable_failures())[program.variant.name()] = *failure;
+    } else {
+      working.push_back(&program);
+    }
+  }
+  for (const Program* program : working)
+    (*report.add_profiles() = device.Profile(lease, *program, stop))
+        .set_variant(program->variant.name());
+  return report;
+}
+
 }  // namespace warpsweep

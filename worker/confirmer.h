@@ -10,4 +10,9 @@ namespace warpsweep {
 v1::ConfirmReport RunConfirm(Bench& bench, const v1::Lease& lease, const Program& base,
                              const std::vector<Program>& programs, const std::stop_token& stop);
 
+// Of a lease that asks for profiles. Only variants whose output is right get one.
+v1::ConfirmReport RunProfiles(Bench& bench, Device& device, const v1::Lease& lease,
+                              const Program& base, const std::vector<Program>& programs,
+                              const std::stop_token& stop);
+
 }  // namespace warpsweep

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/error.h"
 #include "core/workload.h"
 #include "warpsweep/v1/worker_service.pb.h"
 
@@ -54,7 +55,14 @@ class Device {
                                      const std::vector<v1::Variant>& variants,
                                      const std::stop_token& stop) = 0;
 
-  // The rest is called by one thread at a time, and Prepare comes first for each lease.
+  // The rest is called by one thread at a time. A recording can do neither of the first two.
+  virtual v1::Calibration Calibrate() { throw Failed("it is no real GPU"); }
+  virtual v1::Profile Profile(const v1::Lease& /*lease*/, const Program& /*program*/,
+                              const std::stop_token& /*stop*/) {
+    throw Failed("only a real GPU can be profiled");
+  }
+
+  // It comes first for each lease.
   virtual std::optional<v1::Unfit> Prepare(const v1::Lease& lease,
                                            const std::vector<Workload>& workloads) = 0;
 

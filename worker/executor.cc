@@ -17,6 +17,22 @@ v1::ReportRequest Executor::Execute(const v1::Lease& lease, const std::stop_toke
   return report;
 }
 
+v1::ReportCalibrationRequest Executor::Calibrate() {
+  v1::ReportCalibrationRequest report;
+  const absl::MutexLock lock(&gpu_);
+  try {
+    for (int attempt = 0; attempt <= kRetakes && !report.has_calibration(); ++attempt) {
+      const double start = device_.Now();
+      *report.mutable_calibration() = device_.Calibrate();
+      if (const std::string cause = device_.Disturbance(start); !cause.empty())
+        report.set_error(cause);
+    }
+  } catch (const std::exception& error) {
+    report.set_error(Printable(error.what(), 4096));
+  }
+  return report;
+}
+
 void Executor::Run(const v1::Lease& lease, const std::stop_token& stop, v1::ReportRequest& report) {
   std::vector<v1::Variant> variants =
       ToVector(lease.has_screen() ? lease.screen().variants() : lease.confirm().variants());
@@ -45,6 +61,8 @@ void Executor::Run(const v1::Lease& lease, const std::stop_token& stop, v1::Repo
     *report.mutable_unfit() = std::move(*unfit);
   } else if (lease.has_screen()) {
     *report.mutable_screen() = memory_->screener.Run(lease.screen(), base, programs, stop);
+  } else if (lease.confirm().profile()) {
+    *report.mutable_confirm() = RunProfiles(memory_->bench, device_, lease, base, programs, stop);
   } else {
     *report.mutable_confirm() = RunConfirm(memory_->bench, lease, base, programs, stop);
   }

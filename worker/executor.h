@@ -21,6 +21,9 @@ class Executor {
   // Never throws: what goes wrong is in the report, whose worker_id is left to the caller.
   v1::ReportRequest Execute(const v1::Lease& lease, const std::stop_token& stop);
 
+  // In turn with the leases. It never throws either.
+  v1::ReportCalibrationRequest Calibrate();
+
  private:
   // What is remembered from one lease of a search to the next.
   struct Memory {

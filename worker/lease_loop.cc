@@ -57,9 +57,9 @@ class LeaseLoop::Impl {
   std::atomic<bool> drained = false;
 
  private:
-  // One lease under way.
+  // One lease under way, or a calibration.
   struct Task {
-    uint64_t lease_id = 0;
+    uint64_t lease_id = 0;  // 0 for a calibration.
     std::atomic<bool> done = false;
     std::jthread thread;
   };
@@ -81,7 +81,8 @@ class LeaseLoop::Impl {
     request.set_worker_id(worker_id_);
     request.set_draining(draining);
     for (const Task& task : tasks_) {
-      if (!task.thread.get_stop_token().stop_requested()) request.add_held(task.lease_id);
+      if (task.lease_id != 0 && !task.thread.get_stop_token().stop_requested())
+        request.add_held(task.lease_id);
     }
     v1::PollResponse response;
     grpc::Status status =
@@ -89,15 +90,29 @@ class LeaseLoop::Impl {
     for (Task& task : tasks_) {
       if (std::ranges::count(response.revoked(), task.lease_id) > 0) task.thread.request_stop();
     }
-    for (const v1::Lease& lease : response.leases()) {
-      Task& task = tasks_.emplace_back();
-      task.lease_id = lease.id();
-      task.thread = std::jthread([this, &task, lease, id = worker_id_](const std::stop_token& end) {
-        Work(lease, id, end);
-        task.done = true;
-      });
-    }
+    if (response.calibrate() && std::ranges::count(tasks_, 0, &Task::lease_id) == 0)
+      Start(0, std::bind_front(&Impl::Calibrate, this, worker_id_));
+    for (const v1::Lease& lease : response.leases())
+      Start(lease.id(), std::bind_front(&Impl::Work, this, lease, worker_id_));
     return status;
+  }
+
+  void Start(uint64_t lease_id, std::function<void(const std::stop_token&)> work) {
+    Task& task = tasks_.emplace_back();
+    task.lease_id = lease_id;
+    task.thread = std::jthread([&task, run = std::move(work)](const std::stop_token& stop) {
+      run(stop);
+      task.done = true;
+    });
+  }
+
+  // If the report is lost, the coordinator asks again.
+  void Calibrate(uint64_t worker_id, const std::stop_token& stop) {
+    v1::ReportCalibrationRequest report = executor_.Calibrate();
+    report.set_worker_id(worker_id);
+    v1::ReportCalibrationResponse response;
+    (void)Stoppable(stop,
+                    [&](auto* call) { return stub_->ReportCalibration(call, report, &response); });
   }
 
   void Work(const v1::Lease& lease, uint64_t worker_id, const std::stop_token& stop) {

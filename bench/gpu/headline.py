@@ -104,7 +104,7 @@ PARTS: dict[str, Callable[[Bench], object]] = {
     "deterministic-f32": plain("reduce-deterministic --type f32 --budget 25s"),
     "deterministic-f64": plain("reduce-deterministic --type f64 --budget 50s"),
     "sort-u32": plain("radix-sort --type u32 --budget 45s"),
-    "sort-u64": plain("radix-sort --type u64 --budget 50s"),
+    "sort-u64": plain("radix-sort --type u64 --budget 110s"),
     "sort-pairs": plain("radix-sort --type u32 --set value=u32 --budget 30s"),
     "topk-f32": plain("topk --type f32 --budget 25s"),
     "all-sort": plain("radix-sort --type u32 --all-params --budget 45s", "all-params"),

@@ -37,7 +37,7 @@ CREATE TABLE searches (
   body BLOB NOT NULL  -- Search
 ) STRICT;
 CREATE INDEX searches_by_job ON searches (job);
-CREATE INDEX searches_by_problem ON searches (problem, model);
+CREATE INDEX searches_by_problem ON searches (problem, model, evaluated);
 
 -- Apart from `searches`, which is rewritten with every report.
 CREATE TABLE plans (
@@ -75,11 +75,11 @@ CREATE TABLE winners (
   model TEXT NOT NULL,
   origin INTEGER NOT NULL,
   workloads TEXT NOT NULL,  -- The sorted names of those that it was confirmed on.
-  body BLOB NOT NULL  -- Answer, without bands
+  body BLOB NOT NULL  -- Answer, with the bands that came with it
 ) STRICT;
 CREATE INDEX winners_by_key ON winners (problem, model, origin, workloads);
 
--- The current size bands, which do not overlap. Earlier ones remain in their searches.
+-- The current size bands, which do not overlap.
 CREATE TABLE bands (
   problem TEXT NOT NULL,
   model TEXT NOT NULL,

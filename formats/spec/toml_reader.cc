@@ -30,7 +30,7 @@ class TomlReader {
   void ReadSpace(bool space_only) {
     root_.AllowKeys(WithStepKeys({"name", "source", "headers", "options", "arch", "max_registers",
                                   "macros", "cache", "params", "base", "constraints", "workloads",
-                                  "scalars", "buffers", "phases", "check"}));
+                                  "scalars", "buffers", "phases", "bytes", "check"}));
     if (const Entry* name = root_.Find("name")) message_.set_name(name->String());
     for (const char* table : {"params", "workloads", "scalars", "macros", "base", "buffers"}) {
       for (const Entry& entry : root_.TableAt(table)) RefuseStrayKey(entry);
@@ -235,17 +235,19 @@ class TomlReader {
       if (root_.Find("steps") == nullptr) root_.Get("kernel");
       v1::SpecPhase& phase = *message_.add_phases();
       phase.set_name("main");
+      if (const Entry* bytes = root_.Find("bytes")) *phase.mutable_bytes() = bytes->Size();
       return ReadSteps(root_, *phase.mutable_steps());
     }
-    if (HasSteps(root_)) {
-      throw BadAt(phases->where, "the top level has steps too; move them into a phase");
+    if (HasSteps(root_) || root_.Find("bytes") != nullptr) {
+      throw BadAt(phases->where, "the top level has steps or bytes too; move them into a phase");
     }
     for (const Entry& entry : phases->List()) {
-      entry.AllowKeys(WithStepKeys({"name", "timed"}));
+      entry.AllowKeys(WithStepKeys({"name", "timed", "bytes"}));
       v1::SpecPhase& phase = *message_.add_phases();
       phase.set_where(entry.where);
       phase.set_name(entry.Get("name").String());
       if (const Entry* timed = entry.Find("timed")) phase.set_untimed(!timed->Bool());
+      if (const Entry* bytes = entry.Find("bytes")) *phase.mutable_bytes() = bytes->Size();
       ReadSteps(entry, *phase.mutable_steps());
     }
   }

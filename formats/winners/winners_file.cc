@@ -53,6 +53,7 @@ std::string FormatWinners(const std::vector<v1::Answer>& answers) {
   std::vector<std::string> lines;
   for (v1::Answer answer : answers) {
     answer.clear_job_id();
+    answer.clear_pinned();
     answer.clear_age_seconds();
     if (answer.stale()) answer.mutable_notes()->RemoveLast();
     answer.clear_stale();

@@ -107,6 +107,11 @@ v1::Problem FoldFamily::Normalize(const v1::Problem& problem) const {
   return normal;
 }
 
+int FoldFamily::BytesPerElement(const v1::Problem& problem) const {
+  const Options options(problem);
+  return options.type.bytes * (options.prefixes ? 2 : 1);
+}
+
 Source FoldFamily::SourceOf(const v1::Problem& problem) const {
   const Options options(problem);
   Source source = DeviceSource(folder_, options.type);

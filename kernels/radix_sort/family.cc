@@ -140,6 +140,11 @@ class RadixSort : public Family {
         text);
   }
 
+  int BytesPerElement(const v1::Problem& problem) const override {
+    const keys::Options options(problem);
+    return 2 * (options.key.bytes + options.value_bytes());
+  }
+
   Source SourceOf(const v1::Problem& problem) const override {
     const keys::Options options(problem);
     Source source = DeviceSource("radix_sort", options.key);

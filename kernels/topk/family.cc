@@ -87,6 +87,11 @@ class TopK : public Family {
                        fmt::format("{}x{} {}", f.threads, f.items, f.bits));
   }
 
+  int BytesPerElement(const v1::Problem& problem) const override {
+    const keys::Options options(problem);
+    return options.key.bytes;
+  }
+
   Source SourceOf(const v1::Problem& problem) const override {
     return DeviceSource("topk", keys::Options(problem).key);
   }

@@ -28,12 +28,13 @@ const std::map<std::string, std::string> kMayUse{
     {"formats/winners/", "formats/winners/ kernels/"},
     {"gpu/", "os/"},
     {"kernels/", "kernels/ gpu/"},
-    {"server/", "db/ search/ os/ proto/ kernels/ spec/"},
+    {"web/", "formats/"},
+    {"server/", "db/ search/ os/ proto/ kernels/ spec/ web/"},
     {"worker/", "os/ proto/"},
     {"worker/replay/", "worker/replay/"},
-    {"worker/gpu/", "os/ proto/ gpu/ kernels/ spec/ worker/gpu/"},
+    {"worker/gpu/", "os/ proto/ gpu/ kernels/ spec/ worker/gpu/ formats/ncu.h"},
     {"cli/",
-     "formats/ os/ proto/ spec/spec.h server/coordinator.h worker/lease_loop.h worker/replay/"},
+     "formats/ os/ proto/ spec/ web/ server/coordinator.h worker/lease_loop.h worker/replay/"},
 };
 
 bool MayInclude(const std::string& file, const std::string& header) {

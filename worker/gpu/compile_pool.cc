@@ -14,6 +14,12 @@
 namespace warpsweep {
 namespace {
 
+// NVRTC chases pointers through a heap that it frees after each kernel. Huge pages that stay spare
+// it most page faults and TLB misses.
+constexpr const char* kMallocTuning =
+    "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=33554432:"
+    "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456";
+
 constexpr double kTrimSeconds = 300;
 constexpr int kMostHeaders = 32;
 constexpr absl::Duration kStopCheck = absl::Milliseconds(50);
@@ -55,7 +61,7 @@ CompilePool::Compiler CompilePool::Start() const {
   compiler.process = std::make_unique<Process>(
       Process::Options{.command = {options_.program, "compiler", toolkit_.nvrtc, toolkit_.include,
                                    toolkit_.cccl, toolkit_.nvcc, compiler.scratch->path()},
-                       .inherit_environment = false});
+                       .environment = std::vector<std::string>{kMallocTuning}});
   return compiler;
 }
 

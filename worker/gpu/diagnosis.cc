@@ -7,6 +7,7 @@
 #include "kernels/registry.h"
 #include "os/clock.h"
 #include "worker/gpu/gpu_device.h"
+#include "worker/gpu/profiler.h"
 
 namespace warpsweep {
 namespace {
@@ -80,6 +81,10 @@ v1::Diagnosis Diagnose() {
         toolchain.nvcc().empty() ? "it is missing, or has no g++, so finalists are built by NVRTC, "
                                    "whose code can differ a little"
                                  : toolchain.nvcc() + " builds the finalists");
+    const std::string ncu = FindNcu();
+    Add(diagnosis, "ncu", ncu.empty() ? v1::HEALTH_WARNING : v1::HEALTH_OK,
+        ncu.empty() ? "it is missing; only `warpsweep profile` needs it"
+                    : ncu + " makes the profiles");
     std::unique_ptr<GpuDevice> gpu;
     if (!probe.gpus().empty()) {
       gpu = std::make_unique<GpuDevice>(probe, RunnerClient::Options{ProgramPath()}, pool, 1);

@@ -12,6 +12,7 @@
 #include "kernels/common.h"
 #include "kernels/registry.h"
 #include "os/clock.h"
+#include "worker/gpu/profiler.h"
 #include "worker/gpu/spec/build.h"
 #include "worker/gpu/spec/files.h"
 
@@ -160,6 +161,40 @@ link::Kernel GpuDevice::Support(const v1::Problem& problem, const std::stop_toke
   const absl::MutexLock lock(&mutex_);
   supported_ = name;
   return support_ = std::move(support);
+}
+
+v1::Profile GpuDevice::Profile(const v1::Lease& lease, const Program& program,
+                               const std::stop_token& stop) {
+  const Workload& workload = lease.confirm().heats(0).workload();
+  link::RunRequest request;
+  *request.mutable_prepare() = runner_.Release();
+  request.add_launchables()->ParseFromString(program.handle);
+  *request.add_steps()->mutable_workload() = workload;
+  request.mutable_steps(0)->set_samples(1);
+  const auto own = IsOwnKernel(lease.problem())
+                       ? std::optional(ReadOwnSpec(BlobFolder(), lease.problem()))
+                       : std::nullopt;
+  const std::vector<NcuLaunch> launches =
+      ProfileStep(runner_.options(), request, registration_.environment().gpu().pci_bus_id(),
+                  !own || !own->message().warm_cache(), stop);
+  std::vector<spec::Phase> phases;
+  if (own) phases = own->Flatten(program.variant, workload).phases;
+  std::erase_if(phases, [](const spec::Phase& phase) { return !phase.timed; });
+  v1::Profile profile;
+  if (phases.size() < 2) {
+    *profile.add_phases() = SummarizeLaunches(launches);
+    return profile;
+  }
+  // The launches are in the order of the phases. A memset is none.
+  std::span<const NcuLaunch> left = launches;
+  for (const spec::Phase& phase : phases) {
+    const size_t count = std::ranges::count_if(
+        phase.steps, [](auto& step) { return std::holds_alternative<spec::Launch>(step); });
+    if (count > left.size()) throw Failed("ncu saw fewer launches than the spec has");
+    (*profile.add_phases() = SummarizeLaunches(left.first(count))).set_name(phase.name);
+    left = left.subspan(count);
+  }
+  return profile;
 }
 
 std::optional<v1::Unfit> GpuDevice::Prepare(const v1::Lease& lease,

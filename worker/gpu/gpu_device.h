@@ -30,6 +30,9 @@ class GpuDevice : public Device {
   std::filesystem::path BlobFolder() const override { return pool_.cache() / "blobs"; }
   std::vector<Program> Build(const v1::Lease& lease, const std::vector<v1::Variant>& variants,
                              const std::stop_token& stop) override;
+  v1::Calibration Calibrate() override { return runner_.Calibrate(); }
+  v1::Profile Profile(const v1::Lease& lease, const Program& program,
+                      const std::stop_token& stop) override;
   std::optional<v1::Unfit> Prepare(const v1::Lease& lease,
                                    const std::vector<Workload>& workloads) override;
   std::optional<v1::Failure> Check(const Program& program, const Workload* workload) override;

@@ -48,6 +48,8 @@ int Main(int argc, char** argv) {
   compiler.add_option("paths", paths)->expected(5)->required();
   CLI::App& runner = *app.add_subcommand("runner")->group("");
   runner.add_option("device", device);
+  std::string profiled;
+  runner.add_option("--profiled", profiled);
   const CLI::App& doctor = *app.add_subcommand("doctor")->group("");
 
   try {
@@ -59,6 +61,8 @@ int Main(int argc, char** argv) {
   }
   if (compiler) {
     ServeCompiles({paths[0], paths[1], paths[2], paths[3]}, paths[4]);
+  } else if (runner && !profiled.empty()) {
+    RunProfiled(device, profiled);
   } else if (runner) {
     ServeRuns(device);
   } else if (doctor) {

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/result.h"
 #include "core/text.h"
+#include "gpu/bandwidth.h"
 #include "gpu/check.h"
 #include "gpu/identity.h"
 #include "kernels/harness.h"
@@ -25,18 +26,26 @@ constexpr double kProgressSeconds = 0.1;
 
 class Runner {
  public:
-  Runner(int device, Link& parent) : parent_(parent) {
+  // Without a parent, it runs under a profiler.
+  Runner(int device, Link* parent) : parent_(parent) {
     gpu::Check(cudaSetDevice(device), "opening the GPU");
     stream_ = gpu::MakeStream();
-    timer_ = std::make_unique<gpu::Timer>(stream_.get());
+    timer_ = std::make_unique<gpu::Timer>(stream_.get(), parent == nullptr);
+  }
+
+  link::RunReply Calibrate() {
+    Unload();
+    const gpu::Bandwidth bandwidth = gpu::MeasureBandwidth(*timer_, stream_.get());
+    link::RunReply reply;
+    reply.mutable_calibration()->set_copy_gb_per_second(bandwidth.copy / 1e9);
+    reply.mutable_calibration()->set_triad_gb_per_second(bandwidth.triad / 1e9);
+    return reply;
   }
 
   link::RunReply Prepare(const link::Prepare& prepare) {
     const v1::Problem& problem = prepare.problem();
     if (const std::string name = ProblemName(problem) + problem.spec_sha256(); name != problem_) {
-      problem_.clear();
-      modules_.clear();
-      harness_.reset();
+      Unload();
       support_ = Open(prepare.support());
       const Module support(*support_, ToVector(prepare.support().lowered()));
       harness_ = IsOwnKernel(problem) ? MakeOwnHarness(problem, prepare.blobs(), support,
@@ -123,13 +132,19 @@ class Runner {
     return std::make_unique<gpu::Library>(std::move(*cubin));
   }
 
+  void Unload() {
+    problem_.clear();
+    modules_.clear();
+    harness_.reset();
+  }
+
   // So that a time limit is for one run, however many a step has.
   void Progress() {
-    if (SteadySeconds() - reported_ < kProgressSeconds) return;
+    if (parent_ == nullptr || SteadySeconds() - reported_ < kProgressSeconds) return;
     reported_ = SteadySeconds();
     link::RunReply reply;
     reply.set_working(true);
-    parent_.Send(reply);
+    parent_->Send(reply);
   }
 
   Entry& Load(const link::Launchable& launchable) {
@@ -151,7 +166,7 @@ class Runner {
     return entry;
   }
 
-  Link& parent_;
+  Link* parent_;
   double reported_ = 0;
   gpu::Stream stream_;
   std::unique_ptr<gpu::Timer> timer_;
@@ -178,6 +193,17 @@ link::RunReply ListGpus() {
 
 }  // namespace
 
+void RunProfiled(int device, const std::string& request_file) {
+  link::RunRequest request;
+  if (!request.ParseFromString(ReadBytes(request_file).value_or("")) || request.steps_size() != 1)
+    throw Failed("{} holds no step to profile", request_file);
+  Runner runner(device, nullptr);
+  if (runner.Prepare(request.prepare()).has_unfit())
+    throw Failed("the GPU has run short of memory");
+  const link::RunReply reply = runner.Do(request.launchables(0), request.steps(0));
+  if (reply.has_failure()) throw Failed("{}", reply.failure().reason());
+}
+
 void ServeRuns(int device) {
   Link parent = Link::ToParent();
   try {
@@ -185,8 +211,9 @@ void ServeRuns(int device) {
       parent.Send(ListGpus());
       return;
     }
-    Runner runner(device, parent);
+    Runner runner(device, &parent);
     for (link::RunRequest request; parent.Receive(request) == Link::Outcome::kReceived;) {
+      if (request.calibrate()) parent.Send(runner.Calibrate());
       if (request.has_prepare()) parent.Send(runner.Prepare(request.prepare()));
       for (const link::Step& step : request.steps()) {
         const link::RunReply reply =

@@ -1,9 +1,14 @@
 #pragma once
 
+#include <string>
+
 namespace warpsweep {
 
 // The body of a runner process: loads, checks and times on one GPU until its parent goes. With a
 // negative `device` it only lists the GPUs, and creates no context.
 void ServeRuns(int device);
+
+// Does the one step of a serialised link::RunRequest, for the profiler that has started it.
+void RunProfiled(int device, const std::string& request_file);
 
 }  // namespace warpsweep

@@ -67,6 +67,25 @@ link::RunReply RunnerClient::SendPrepare() {
   }
 }
 
+v1::Calibration RunnerClient::Calibrate() {
+  if (!process_ || process_->Wait(0)) Start();
+  link::RunRequest request;
+  request.set_calibrate(true);
+  prepared_ = false;
+  process_->link().Send(request);
+  try {
+    return Expect(*process_).calibration();
+  } catch (const Error&) {
+    Start();
+    throw;
+  }
+}
+
+const link::Prepare& RunnerClient::Release() {
+  process_.reset();
+  return wanted_;
+}
+
 std::optional<v1::Unfit> RunnerClient::Prepare(const link::Prepare& prepare) {
   if (!process_ || process_->Wait(0)) Start();
   if (prepared_ && google::protobuf::util::MessageDifferencer::Equals(prepare, wanted_)) return {};

@@ -25,6 +25,14 @@ class RunnerClient {
 
   explicit RunnerClient(Options options);
 
+  v1::Calibration Calibrate();
+
+  // Ends the runner, so that another process has the GPU to itself. Returns what it was prepared
+  // for.
+  const link::Prepare& Release();
+
+  const Options& options() const { return options_; }
+
   std::optional<v1::Unfit> Prepare(const link::Prepare& prepare);
 
   // One reply for each step, up to and including the first that fails.

@@ -118,7 +118,7 @@ class OwnHarness : public Harness {
     void Time(const Workload& workload, gpu::Timer& timer, v1::Samples& samples) override {
       Run& run = RunFor(workload);
       const std::vector<spec::Phase>& phases = run.pipeline.program().phases;
-      std::vector<gpu::Sample> parts = Pass(workload, timer, false);
+      std::vector<gpu::Sample> parts = Pass(workload, timer, timer.profiling());
       gpu::Sample total;
       for (const gpu::Sample& part : parts)
         total = {total.gpu_seconds + part.gpu_seconds, total.wall_seconds + part.wall_seconds};

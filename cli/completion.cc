@@ -1,0 +1,74 @@
+#include <fmt/format.h>
+
+#include "cli/commands.h"
+#include "cli/session.h"
+#include "cli/table.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "os/program.h"
+
+namespace warpsweep {
+namespace {
+
+using Outline = std::map<std::string, std::vector<std::string>>;
+
+// What is no known word is completed as a file name.
+std::string Bash(const Outline& outline) {
+  std::string cases;
+  // In reverse, so that "sweep add" comes before "sweep".
+  for (auto entry = outline.rbegin(); entry != outline.rend(); ++entry) {
+    const std::string pattern = entry->first.empty() ? "*" : fmt::format("'{} '*", entry->first);
+    cases += fmt::format("    {}) words='{}' ;;\n", pattern, Join(entry->second, " "));
+  }
+  return fmt::format(R"sh(_warpsweep() {{
+  local word=${{COMP_WORDS[COMP_CWORD]}} before='' words i
+  for ((i = 1; i < COMP_CWORD; i++)); do before+="${{COMP_WORDS[i]}} "; done
+  case $before in
+{}  esac
+  COMPREPLY=()
+  [[ $word != -* && ${{COMP_WORDS[COMP_CWORD - 1]}} == -* ]] && return
+  COMPREPLY=($(compgen -W "$words" -- "$word"))
+}}
+complete -o default -F _warpsweep warpsweep
+)sh",
+                     cases);
+}
+
+std::string Fish(const Outline& outline) {
+  std::string text;
+  for (const auto& [path, words] : outline) {
+    const std::string when =
+        path.empty() ? "__fish_use_subcommand"
+                     : fmt::format("string match -qr \"^\\S+ +{} \" -- (commandline -cp)", path);
+    for (const std::string& word : words) {
+      text += fmt::format("complete -c warpsweep -n '{}' {}\n", when,
+                          word.starts_with("--") ? "-l " + word.substr(2) : "-a " + word);
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+int Completion(const Arguments& arguments) {
+  Outline outline = arguments.outline;
+  const v1::ListKernelsResponse built_in = Coordinator::ListKernels();
+  for (auto& [path, words] : outline) {
+    if (std::ranges::count(words, "--type") == 0) continue;
+    for (const v1::Kernel& kernel : built_in.kernels()) words.push_back(kernel.name());
+  }
+  const std::string shell = Lower(Trim(arguments.format));
+  if (shell == "bash") {
+    Print(Bash(outline));
+  } else if (shell == "zsh") {
+    Print("autoload -U +X bashcompinit && bashcompinit\n" + Bash(outline));
+  } else if (shell == "fish") {
+    Print(Fish(outline));
+  } else {
+    throw BadInput("unknown shell {}; {}", Quote(arguments.format),
+                   Suggest(shell, {"bash", "zsh", "fish"}));
+  }
+  return kExitDone;
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,69 @@
+#include <fmt/format.h>
+
+#include "cli/commands.h"
+#include "cli/own_kernel.h"
+#include "cli/render.h"
+#include "cli/session.h"
+#include "cli/spec.h"
+#include "cli/table.h"
+#include "core/result.h"
+#include "core/text.h"
+#include "os/program.h"
+
+namespace warpsweep {
+namespace {
+
+template <typename Request>
+Request About(const Arguments& arguments) {
+  Request request;
+  *request.mutable_problem() = MakeProblem(arguments, ReadOwnKernel(arguments.kernel));
+  request.set_gpu(Printable(Trim(arguments.gpu), 256));
+  return request;
+}
+
+template <typename Request>
+int Change(const Arguments& arguments, const Request& request, const char* outcome) {
+  // An unknown kernel creates no database.
+  Session(arguments, Coordinator::Role::kRead).Call(About<v1::ListHistoryRequest>(arguments));
+  const auto response = Session(arguments, Coordinator::Role::kEdit).Call(request);
+  const v1::Answer& answer = response.answer();
+  Print(arguments.json
+            ? JsonText(response)
+            : fmt::format("{} on {}: {} and its bands are {}.\n", ProblemName(answer.problem()),
+                          GpuText(answer.environment()), answer.result().variant(), outcome));
+  return kExitDone;
+}
+
+}  // namespace
+
+int History(const Arguments& arguments) {
+  const auto list = Session(arguments, Coordinator::Role::kRead)
+                        .List(About<v1::ListHistoryRequest>(arguments), Limit(arguments, 50),
+                              [](auto& all) { return all.entries_size(); });
+  std::vector<Row> rows{{"entry", "published", "gpu", "origin", "job", "score", "bands", "winner"}};
+  for (const v1::HistoryEntry& entry : list.entries()) {
+    const v1::Answer& answer = entry.answer();
+    rows.push_back({std::to_string(entry.id()), TimeText(answer.publish_time()),
+                    GpuText(answer.environment()), Word(answer.environment().origin()),
+                    answer.job_id() == 0 ? "" : std::to_string(answer.job_id()),
+                    fmt::format("{:.3f}", answer.result().score()),
+                    std::to_string(answer.bands_size()), answer.result().variant(),
+                    Join(ToVector(answer.notes()), "; ")});
+  }
+  const std::string text =
+      list.entries().empty() ? "Nothing has been published for it.\n" : Table(rows);
+  Print(arguments.json ? JsonText(list) : text);
+  return kExitDone;
+}
+
+int Pin(const Arguments& arguments) {
+  auto request = About<v1::PinWinnerRequest>(arguments);
+  if (!arguments.entry.empty()) request.set_entry_id(ParseWhole("--entry", arguments.entry, 1));
+  return Change(arguments, request, "pinned");
+}
+
+int Unpin(const Arguments& arguments) {
+  return Change(arguments, About<v1::UnpinWinnerRequest>(arguments), "no longer pinned");
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,170 @@
+#include "cli/sweep_file.h"
+
+#include <filesystem>
+#include <set>
+
+#include "cli/own_kernel.h"
+#include "cli/spec.h"
+#include "formats/file.h"
+#include "formats/spec/entry.h"
+#include "server/coordinator.h"
+#include "spec/limits.h"
+
+namespace warpsweep {
+namespace {
+
+using spec::At;
+using spec::BadAt;
+using spec::Entry;
+
+constexpr size_t kMaxBytes = size_t{1} << 20;
+constexpr size_t kMaxNames = 1000;  // In a list.
+
+// Those that a group may have. It takes the top level's limits where it has none of its own.
+const std::vector<std::string> kGroupKeys{
+    "kernels", "types",    "set",    "params",       "all_params",      "sizes",
+    "axes",    "strategy", "budget", "max_variants", "regression_limit"};
+
+std::vector<std::string> Texts(std::span<const Entry> entries) {
+  if (entries.size() > kMaxNames)
+    throw BadAt(entries.front().where, "a list holds at most {} values", kMaxNames);
+  std::vector<std::string> texts;
+  for (const Entry& entry : entries) texts.push_back(entry.Text().text());
+  return texts;
+}
+
+// As the flag of the same name takes them.
+std::vector<std::string> Assignments(const Entry& group, const char* key) {
+  std::vector<std::string> texts;
+  for (const Entry& entry : group.TableAt(key))
+    texts.push_back(entry.key + "=" + Join(Texts(entry.List()), ","));
+  return texts;
+}
+
+class SweepReader {
+ public:
+  explicit SweepReader(const std::string& path)
+      : path_(path), root_(spec::ParseToml(ReadTextFile(path, kMaxBytes), path)) {}
+
+  LoadedSweep Read() {
+    std::vector<std::string> keys = kGroupKeys;
+    keys.insert(keys.end(),
+                {"name", "schedule", "time_zone", "window", "gpus", "threshold", "groups"});
+    root_.AllowKeys(keys);
+    v1::Sweep& sweep = loaded_.sweep;
+    // One key at a time on a sweep that is in order, so that an error has its line.
+    sweep.set_name("unnamed");
+    sweep.set_schedule("@daily");
+    sweep.set_window_seconds(1);
+    if (root_.Find("kernels") != nullptr || root_.Find("groups") == nullptr) ReadGroup(root_);
+    for (const Entry& group : root_.ListAt("groups")) {
+      group.AllowKeys(kGroupKeys);
+      ReadGroup(group);
+    }
+    At(path_.string(), [&] { Coordinator::CheckSweep(sweep); });
+    const auto take = [&](const Entry* entry, const auto& set) {
+      if (entry == nullptr) return;
+      for (const std::string& text :
+           Texts(entry->key == "gpus" ? entry->List() : std::span(entry, 1))) {
+        At(entry->where, [&] {
+          set(text);
+          Coordinator::CheckSweep(sweep);
+        });
+      }
+    };
+    take(&root_.Get("schedule"), [&](auto& text) { sweep.set_schedule(text); });
+    take(root_.Find("time_zone"), [&](auto& text) { sweep.set_time_zone(text); });
+    take(&root_.Get("window"), [&](auto& text) { sweep.set_window_seconds(ParseDuration(text)); });
+    take(root_.Find("threshold"),
+         [&](auto& text) { sweep.set_threshold(ParsePercent("the threshold", text)); });
+    take(root_.Find("gpus"), [&](auto& text) { sweep.add_gpus(text); });
+    sweep.set_name(Printable(path_.stem().string(), 256));
+    take(root_.Find("name"), [&](auto& text) { sweep.set_name(text); });
+    At(path_.string(), [&] { Coordinator::CheckSweep(sweep); });
+    return std::move(loaded_);
+  }
+
+ private:
+  Arguments Settings(const Entry& group) const {
+    const auto text = [&](const char* key) {
+      const Entry* entry = group.Find(key) != nullptr ? group.Find(key) : root_.Find(key);
+      return entry == nullptr ? "" : entry->Text().text();
+    };
+    const Entry* all = group.Find("all_params");
+    return {.options = Assignments(group, "set"),
+            .params = Assignments(group, "params"),
+            .sizes = Texts(group.ListAt("sizes")),
+            .axes = Assignments(group, "axes"),
+            .all_params = all != nullptr && all->Bool(),
+            .strategy = text("strategy"),
+            .budget = text("budget"),
+            .max_variants = text("max_variants"),
+            .regression_limit = text("regression_limit")};
+  }
+
+  void AddJob(const Entry& kernel, const Arguments& arguments,
+              const std::optional<LoadedSpec>& own) {
+    At(kernel.where, [&] {
+      const v1::JobSpec& job = *loaded_.sweep.add_jobs() = MakeSpec(arguments, own);
+      Coordinator::CheckSpec(job, nullptr, own ? std::optional(own->spec) : std::nullopt);
+      if (std::cmp_greater(loaded_.sweep.jobs_size(), kMaxNames))
+        throw BadInput("a sweep has at most {} problems", kMaxNames);
+    });
+  }
+
+  // Whether only other kernels have the type. One that none has is left to be refused.
+  bool IsOthers(const std::string& kernel, const std::string& type) const {
+    bool known = false;
+    bool others = false;
+    for (const v1::Kernel& each : built_in_.kernels()) {
+      const auto types = std::ranges::find(each.options(), "type", &v1::Kernel::Option::name);
+      const bool has =
+          types != each.options().end() && std::ranges::count(types->values(), Lower(type)) > 0;
+      if (each.name() == Lower(kernel) && has) return false;
+      known = known || each.name() == Lower(kernel);
+      others = others || has;
+    }
+    return known && others;
+  }
+
+  void ReadGroup(const Entry& group) {
+    Arguments arguments = Settings(group);
+    std::vector<std::string> types = Texts(group.ListAt("types"));
+    if (types.empty()) types.emplace_back();
+    for (const Entry& kernel : group.Get("kernels").List()) {
+      arguments.kernel = Trim(kernel.String());
+      arguments.type.clear();
+      if (NamesFile(arguments.kernel)) {
+        arguments.kernel = path_.parent_path() / arguments.kernel;
+        const auto own = At(kernel.where, [&] { return ReadOwnKernel(arguments.kernel); });
+        AddJob(kernel, arguments, own);
+        if (own) loaded_.specs.push_back(*own);
+        continue;
+      }
+      const auto foreign = [&](const std::string& type) {
+        return IsOthers(arguments.kernel, type);
+      };
+      const bool has_none = std::ranges::all_of(types, foreign);
+      for (const std::string& type : types) {
+        arguments.type = type;
+        if (foreign(type) && !has_none) {
+          loaded_.notes.push_back(
+              fmt::format("{} has no type {}, so that pair is left out", arguments.kernel, type));
+        } else {
+          AddJob(kernel, arguments, std::nullopt);
+        }
+      }
+    }
+  }
+
+  const std::filesystem::path path_;
+  const Entry root_;
+  const v1::ListKernelsResponse built_in_ = Coordinator::ListKernels();
+  LoadedSweep loaded_;
+};
+
+}  // namespace
+
+LoadedSweep ReadSweep(const std::string& path) { return SweepReader(path).Read(); }
+
+}  // namespace warpsweep

@@ -1,0 +1,154 @@
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "formats/ncu.h"
+
+namespace warpsweep {
+namespace {
+
+using Words = std::vector<std::string>;
+
+// To seconds or bytes. Old versions write "usecond", and new ones "us".
+double Scale(std::string_view unit) {
+  static const std::map<std::string, double, std::less<>> kScales{
+      {"nsecond", 1e-9}, {"ns", 1e-9},   {"usecond", 1e-6}, {"us", 1e-6},   {"msecond", 1e-3},
+      {"ms", 1e-3},      {"Kbyte", 1e3}, {"Mbyte", 1e6},    {"Gbyte", 1e9}, {"Tbyte", 1e12},
+      {"KB", 1e3},       {"MB", 1e6},    {"GB", 1e9},       {"TB", 1e12}};
+  const auto found = kScales.find(unit);
+  return found == kScales.end() ? 1 : found->second;
+}
+
+// ncu prints numbers in its user's locale, and never with three decimals.
+void AddMetric(const std::string& name, std::string_view unit, std::string value,
+               NcuLaunch& launch) {
+  value = value.substr(0, value.find(" ("));  // A count of instances may follow.
+  const size_t mark = value.find_last_of(".,");
+  const bool decimal = mark != std::string::npos && value.size() - mark != 4;
+  std::string plain;
+  for (size_t i = 0; i < value.size(); ++i) {
+    if (decimal && i == mark) plain += '.';
+    if (value[i] != '.' && value[i] != ',' && value[i] != '\'') plain += value[i];
+  }
+  if (double number = 0; absl::SimpleAtod(plain, &number) && std::isfinite(number))
+    launch.metrics[name] = number * Scale(unit);
+}
+
+// A spreadsheet may have saved it with fewer quotes, or with semicolons.
+Words CsvFields(std::string_view line, char separator) {
+  Words fields(1);
+  bool quoted = false;
+  for (size_t i = 0; i < line.size(); ++i) {
+    if (line[i] == '"' && quoted && line.substr(i + 1).starts_with('"')) {
+      fields.back() += line[i++];
+    } else if (line[i] == '"') {
+      quoted = !quoted;
+    } else if (line[i] == separator && !quoted) {
+      fields.emplace_back();
+    } else {
+      fields.back() += line[i];
+    }
+  }
+  return fields;
+}
+
+// The details page has a row for each metric. The raw page has a column, and a row of units.
+std::vector<NcuLaunch> ParseCsv(std::span<const std::string_view> lines) {
+  const char separator = lines.front().find(';') < lines.front().find(',') ? ';' : ',';
+  const Words head = CsvFields(lines.front(), separator);
+  const auto column = [&](const char* name) -> size_t {
+    return std::ranges::find(head, name) - head.begin();
+  };
+  const size_t kernel = column("Kernel Name");
+  const size_t name = column("Metric Name");
+  const size_t unit = column("Metric Unit");
+  const size_t value = column("Metric Value");
+  Words units(head.size());
+  std::vector<NcuLaunch> launches;
+  std::string last_id;
+  for (const std::string_view line : lines.subspan(1)) {
+    const Words row = CsvFields(line, separator);
+    uint64_t id = 0;
+    if (row.size() <= kernel) continue;
+    if (row[0].empty() && row.size() == head.size()) units = row;
+    if (!absl::SimpleAtoi(row[0], &id)) continue;
+    if (std::exchange(last_id, row[0]) != row[0]) launches.push_back({row[kernel]});
+    if (name == head.size()) {
+      for (size_t c = kernel + 1; c < std::min(row.size(), head.size()); ++c)
+        AddMetric(head[c], units[c], row[c], launches.back());
+    } else if (std::max({name, unit, value}) < row.size()) {
+      AddMetric(row[name], row[unit], row[value], launches.back());
+    }
+  }
+  return launches;
+}
+
+// A name, a unit and a value. Of the metrics that count, only those with one-word names lack a
+// unit.
+void ParseTextMetric(std::string_view line, NcuLaunch& launch) {
+  Words words = absl::StrSplit(std::string(line), absl::ByAnyChar(" \t"), absl::SkipEmpty());
+  if (words.size() > 2 && words.back().starts_with('(')) words.pop_back();
+  if (words.size() < 2) return;
+  const std::string value = words.back();
+  words.pop_back();
+  std::string unit;
+  if (words.size() > 1) {
+    unit = words.back();
+    words.pop_back();
+  }
+  AddMetric(Join(words, " "), unit, value, launch);
+}
+
+std::vector<NcuLaunch> ParseText(std::span<const std::string_view> lines) {
+  std::vector<NcuLaunch> launches;
+  for (const std::string_view line : lines) {
+    const size_t context = line.find(", Context ");
+    if (context != std::string_view::npos &&
+        line.find(", Stream ", context) != std::string_view::npos) {
+      // Then come the grid in new versions, and a date in old ones.
+      std::string_view kernel = line.substr(0, context);
+      const size_t grid = kernel.rfind(")x(");
+      kernel = kernel.substr(
+          0, grid != std::string_view::npos ? kernel.rfind(" (", grid) : kernel.rfind(", "));
+      launches.push_back({std::string(kernel)});
+    } else if (!launches.empty()) {
+      ParseTextMetric(line, launches.back());
+    }
+  }
+  return launches;
+}
+
+}  // namespace
+
+std::vector<NcuLaunch> ParseNcuReport(std::string_view text) {
+  if (text.starts_with("NVR")) {
+    throw BadInput(
+        "it is a binary report; print it with `ncu --import FILE --page raw --csv`, and read that");
+  }
+  std::vector<std::string_view> lines;
+  std::string error;
+  for (const absl::string_view part :
+       absl::StrSplit(absl::string_view(text.data(), text.size()), '\n')) {
+    const absl::string_view stripped = absl::StripAsciiWhitespace(part);
+    const std::string_view line(stripped.data(), stripped.size());
+    if (line.starts_with("==ERROR==") && error.empty()) error = Trim(line.substr(9));
+    if (!line.empty() && !line.starts_with("==")) lines.push_back(line);
+  }
+  const auto head = std::ranges::find_if(lines, [](std::string_view line) {
+    return (line.starts_with("\"ID\"") || line.starts_with("ID")) &&
+           line.find("Kernel Name") != std::string_view::npos;
+  });
+  std::vector<NcuLaunch> launches =
+      head != lines.end() ? ParseCsv({head, lines.end()}) : ParseText(lines);
+  if (!launches.empty()) return launches;
+  if (!error.empty())
+    throw BadInput("it holds no launch, since ncu said: {}", Printable(error, 600));
+  throw BadInput("it holds no launch; give what ncu prints, as text or with --csv");
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,296 @@
+#include "server/active_run.h"
+
+#include <google/protobuf/util/time_util.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/result.h"
+#include "core/text.h"
+#include "db/jobs.h"
+#include "db/sweeps.h"
+#include "server/cards.h"
+#include "server/plan.h"
+#include "server/sweep_findings.h"
+
+namespace warpsweep {
+namespace {
+
+using google::protobuf::util::TimeUtil;
+
+bool IsVerifying(const v1::SweepTarget& target) {
+  return target.stage() == v1::TARGET_STAGE_VERIFY || target.stage() == v1::TARGET_STAGE_RECHECK;
+}
+
+bool HasOnlyBase(const v1::Answer& answer) {
+  return answer.result().variant() == kBase && std::ranges::all_of(answer.bands(), [](auto& band) {
+           return band.result().variant() == kBase;
+         });
+}
+
+}  // namespace
+
+absl::Time ToTime(const google::protobuf::Timestamp& time) {
+  return absl::FromUnixMicros(TimeUtil::TimestampToMicroseconds(time));
+}
+
+google::protobuf::Timestamp ToTimestamp(absl::Time time) {
+  return TimeUtil::MicrosecondsToTimestamp(absl::ToUnixMicros(time));
+}
+
+ActiveRun::ActiveRun(Scheduler& scheduler, v1::Sweep sweep, v1::SweepRun run)
+    : scheduler_(scheduler),
+      sweep_(std::move(sweep)),
+      owner_(kSweepOwner + sweep_.name()),
+      run_(std::move(run)) {
+  // A coordinator may have died between submitting a job and noting it.
+  for (const uint64_t job : scheduler_.OpenJobsOf(owner_)) {
+    if (std::ranges::count(run_.targets(), job, &v1::SweepTarget::job_id) == 0)
+      scheduler_.Cancel(job);
+  }
+}
+
+ActiveRun::Models ActiveRun::Survey() {
+  Models models;
+  for (v1::Worker& worker : scheduler_.ListWorkers()) {
+    const v1::Environment& card = worker.environment();
+    const std::string& name = card.gpu().model();
+    const auto names = [&](const std::string& gpu) { return NamesModel(gpu, name); };
+    if (!sweep_.gpus().empty() && std::ranges::none_of(sweep_.gpus(), names)) continue;
+    // Real cards first, since a replay never takes a job from one.
+    auto& cards = models[name].cards;
+    cards.insert(card.origin() == v1::ORIGIN_MEASURED ? cards.begin() : cards.end(), card);
+    if (worker.health() == v1::WORKER_HEALTH_CALIBRATING) models[name].calibrating = true;
+    worker.clear_leases();
+    worker.clear_job_id();
+    auto& known = *run_.mutable_cards();
+    const auto same =
+        std::ranges::find_if(known, [&](auto& other) { return SameCard(worker, other); });
+    *(same == known.end() ? known.Add() : &*same) = worker;
+  }
+  for (const auto& [name, model] : models) {
+    if (std::ranges::count(run_.targets(), name, &v1::SweepTarget::gpu) > 0) continue;
+    for (int index = 0; index < sweep_.jobs_size(); ++index) {
+      v1::SweepTarget& target = *run_.add_targets();
+      target.set_index(index);
+      target.set_problem(ProblemName(sweep_.jobs(index).problem()));
+      target.set_gpu(name);
+      target.set_origin(model.cards.front().origin());
+      target.set_stage(v1::TARGET_STAGE_VERIFY);
+    }
+  }
+  return models;
+}
+
+v1::JobSpec ActiveRun::SpecOf(const v1::SweepTarget& target) const {
+  v1::JobSpec spec = sweep_.jobs(static_cast<int>(target.index()));
+  spec.set_gpu(target.gpu());
+  return spec;
+}
+
+void ActiveRun::Skip(v1::SweepTarget& target, const std::string& why) {
+  target.set_stage(v1::TARGET_STAGE_SKIPPED);
+  run_.add_notes(fmt::format("{} on {} is skipped: {}", target.problem(), target.gpu(), why));
+}
+
+void ActiveRun::Collect(v1::SweepTarget& target) {
+  v1::Job job;
+  scheduler_.Use([&](db::Connection& db) { job = db::LoadJob(db, target.job_id()); });
+  scheduler_.Amend(job);
+  target.clear_job_id();
+  if (job.state() != v1::JOB_STATE_DONE) {
+    return Skip(target, job.state() == v1::JOB_STATE_CANCELLED
+                            ? fmt::format("job {} was cancelled", job.id())
+                            : fmt::format("job {} failed: {}", job.id(),
+                                          Split(job.message(), '\n').front()));
+  }
+  if (!IsVerifying(target)) return TakeSearched(job, target, run_);
+  scheduler_.Use([&](db::Connection& db) {
+    db::Transaction transaction(db);
+    TakeVerified(db, job, sweep_.threshold(), target, run_);
+    db::SaveRun(db, run_);
+    transaction.Commit();
+  });
+}
+
+ActiveRun::Sequel ActiveRun::SequelOf(const v1::SweepTarget& target, const Model& model) {
+  const v1::JobSpec spec = SpecOf(target);
+  std::optional<v1::Job> last;
+  bool withdrawn = false;
+  scheduler_.Use([&](db::Connection& db) {
+    last = db::LastJob(db, Fingerprint(owner_, spec));
+    // Only a withdrawal is published by a job that verifies.
+    const auto winner = WinnerToVerify(db, spec.problem(), model.cards.front());
+    withdrawn = last && winner && winner->job_id() > last->id() &&
+                db::LoadJob(db, winner->job_id()).spec().has_verify();
+  });
+  if (target.afresh() || withdrawn) return {Urgency::kFellBack};
+  if (!last) return {};
+  if (last->state() != v1::JOB_STATE_DONE)
+    return {Urgency::kUnexplored, last->id(), last->continues_job_id()};
+  const v1::Search& search = LastSearch(*last);
+  const auto same = [&](const v1::Environment& card) {
+    return SameSetting(card, search.environment());
+  };
+  if (std::ranges::none_of(model.cards, same)) return {Urgency::kStale, last->id()};
+  return {Urgency::kUnexplored, last->id(), last->id(), search.covered()};
+}
+
+void ActiveRun::StartVerifying(v1::SweepTarget& target, const Model& model) {
+  v1::SubmitJobRequest request;
+  const v1::JobSpec own = SpecOf(target);
+  // Winners are measured where they were proven, whatever the sweep searches.
+  v1::JobSpec& spec = *request.mutable_spec();
+  *spec.mutable_problem() = own.problem();
+  spec.set_gpu(own.gpu());
+  spec.set_regression_limit(RegressionLimit(own));
+  spec.mutable_verify();
+  request.set_fresh(true);
+  if (const std::string why = scheduler_.Refusal(own); !why.empty()) return Skip(target, why);
+  std::optional<v1::Answer> winner;
+  scheduler_.Use([&](db::Connection& db) {
+    winner = WinnerToVerify(db, spec.problem(), model.cards.front());
+  });
+  if (!winner || HasOnlyBase(*winner)) return target.set_stage(v1::TARGET_STAGE_SEARCH);
+  target.set_job_id(scheduler_.Submit(request, owner_).job().id());
+}
+
+void ActiveRun::StartSearch(v1::SweepTarget& target, const Model& model) {
+  const Sequel sequel = SequelOf(target, model);
+  if (sequel.covered) return target.set_stage(v1::TARGET_STAGE_COVERED);
+  v1::SubmitJobRequest request;
+  *request.mutable_spec() = SpecOf(target);
+  request.set_fresh(sequel.urgency == Urgency::kFellBack);
+  scheduler_.Use([&](db::Connection& db) { NotePublished(db, request.spec().problem(), target); });
+  target.set_job_id(scheduler_.Submit(request, owner_, sequel.continues).job().id());
+  target.clear_afresh();
+}
+
+// Each card gets a job of its own where there are enough, since confirming cannot be shared.
+void ActiveRun::StartJobs(Models& models, double seconds_left) {
+  size_t open = 0;
+  for (const v1::SweepTarget& target : run_.targets()) {
+    const auto model = models.find(target.gpu());
+    open += target.job_id() != 0 ? 1 : 0;
+    if (model != models.end() && target.job_id() != 0) ++model->second.jobs;
+  }
+  const auto start = [&](v1::SweepTarget& target, auto how) {
+    Model& model = models.at(target.gpu());
+    if (model.jobs >= model.cards.size() || open >= Scheduler::kMaxJobsEach) return;
+    try {
+      (this->*how)(target, model);
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::kBadInput) throw;
+      Skip(target, error.what());
+    }
+    if (target.job_id() == 0) return;
+    ++model.jobs;
+    ++open;
+  };
+
+  std::vector<v1::SweepTarget*> waiting;
+  for (v1::SweepTarget& target : *run_.mutable_targets()) {
+    if (!models.contains(target.gpu())) continue;
+    if (IsVerifying(target) && target.job_id() == 0) start(target, &ActiveRun::StartVerifying);
+    if (IsVerifying(target)) models.at(target.gpu()).verifying = true;
+    // One that the window cuts short is resumed by the next run, so a first search always starts.
+    const bool timely = target.searches() == 0 || seconds_left >= SpecOf(target).budget_seconds();
+    if (target.stage() == v1::TARGET_STAGE_SEARCH && target.job_id() == 0 && timely)
+      waiting.push_back(&target);
+  }
+  std::erase_if(waiting,
+                [&](const v1::SweepTarget* target) { return models.at(target->gpu()).verifying; });
+  for (const v1::SweepTarget* target : waiting) {
+    if (!first_sequels_.contains(target))
+      first_sequels_[target] = SequelOf(*target, models.at(target->gpu()));
+  }
+  std::ranges::stable_sort(waiting, {}, [&](const v1::SweepTarget* target) {
+    const Sequel& sequel = first_sequels_.at(target);
+    return std::tuple(target->searches(), sequel.urgency, sequel.last_job);
+  });
+  for (v1::SweepTarget* target : waiting) start(*target, &ActiveRun::StartSearch);
+}
+
+void ActiveRun::Step(absl::Time now) {
+  const bool settled = scheduler_.Settled();
+  Models models = Survey();
+  const std::set<uint64_t> open = scheduler_.OpenJobsOf(owner_);
+  for (v1::SweepTarget& target : *run_.mutable_targets()) {
+    if (target.job_id() == 0) continue;
+    if (!open.contains(target.job_id())) {
+      Collect(target);
+    } else if (settled && !models.contains(target.gpu())) {
+      scheduler_.Cancel(target.job_id());
+      target.clear_job_id();
+    }
+  }
+  const double seconds_left =
+      sweep_.window_seconds() - absl::ToDoubleSeconds(now - ToTime(run_.start_time()));
+  if (seconds_left > 0) StartJobs(models, seconds_left);
+  const bool busy =
+      std::ranges::any_of(run_.targets(), [](auto& target) { return target.job_id() != 0; }) ||
+      std::ranges::any_of(models, [](auto& model) { return model.second.calibrating; });
+  if (seconds_left <= 0 || (settled && !busy)) return End(v1::JOB_STATE_DONE, now);
+  Save();
+}
+
+void ActiveRun::NoteWhatIsLeft() {
+  std::optional<v1::SweepRun> before;
+  scheduler_.Use([&](db::Connection& db) { before = db::LastRunWithCards(db, run_); });
+  std::set<std::string> absent(sweep_.gpus().begin(), sweep_.gpus().end());
+  if (before) {
+    for (const std::string& change : EnvironmentChanges(before->cards(), run_.cards()))
+      run_.add_environment_changes(change);
+    for (const v1::SweepTarget& target : before->targets()) {
+      if (sweep_.gpus().empty()) absent.insert(target.gpu());
+    }
+  }
+  std::map<std::string, std::pair<int, int>>
+      unfinished;  // Not verified and not searched, by model.
+  for (const v1::SweepTarget& target : run_.targets()) {
+    std::erase_if(absent, [&](const std::string& gpu) { return NamesModel(gpu, target.gpu()); });
+    if (IsVerifying(target)) ++unfinished[target.gpu()].first;
+    if (target.stage() == v1::TARGET_STAGE_SEARCH && target.searches() == 0)
+      ++unfinished[target.gpu()].second;
+  }
+  for (const std::string& gpu : absent) run_.add_notes(gpu + " is skipped: it has no worker");
+  if (absent.empty() && run_.cards().empty())
+    run_.add_notes("nothing was measured, since there is no worker");
+  for (const auto& [gpu, counts] : unfinished) {
+    run_.add_notes(
+        fmt::format("{}: its time or its workers ran out, with {} of {} problems not verified and "
+                    "{} not searched to the end of a budget",
+                    gpu, counts.first, sweep_.jobs_size(), counts.first + counts.second));
+  }
+  for (const v1::Worker& card : run_.cards()) {
+    const std::string text = CardName(card) + ": " + card.message();
+    if (card.health() == v1::WORKER_HEALTH_SLOW) run_.add_slow_cards(text);
+    if (card.health() == v1::WORKER_HEALTH_FAILING) run_.add_notes(text);
+  }
+}
+
+void ActiveRun::End(v1::JobState state, absl::Time now) {
+  for (v1::SweepTarget& target : *run_.mutable_targets()) {
+    if (target.job_id() != 0 &&
+        scheduler_.Cancel(target.job_id()).state() != v1::JOB_STATE_CANCELLED)
+      Collect(target);
+    target.clear_job_id();
+    target.clear_published();
+  }
+  NoteWhatIsLeft();
+  run_.set_state(state);
+  *run_.mutable_finish_time() = ToTimestamp(now);
+  Save();
+  spdlog::info("run {} of sweep {} has ended, with {} regressions", run_.id(), run_.sweep(),
+               run_.regressions_size());
+}
+
+void ActiveRun::Save() {
+  std::string text = run_.SerializeAsString();
+  if (text == saved_) return;
+  scheduler_.Use([&](db::Connection& db) { db::SaveRun(db, run_); });
+  saved_ = std::move(text);
+}
+
+}  // namespace warpsweep

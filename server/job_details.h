@@ -1,0 +1,11 @@
+#pragma once
+
+#include "db/sqlite.h"
+#include "warpsweep/v1/client_service.pb.h"
+
+namespace warpsweep {
+
+// As the RPC.
+v1::DescribeJobResponse DescribeJob(db::Connection& db, const v1::DescribeJobRequest& request);
+
+}  // namespace warpsweep

@@ -1,0 +1,87 @@
+#include "server/pins.h"
+
+#include <set>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "core/workload.h"
+#include "db/winners.h"
+#include "server/answers.h"
+#include "server/best.h"
+#include "server/results.h"
+
+namespace warpsweep {
+namespace {
+
+bool IsOn(const std::string& gpu, const v1::Answer& answer) {
+  return gpu.empty() || NamesModel(gpu, answer.environment().gpu().model());
+}
+
+// The first of the one model that `gpu` names. `what` says what they are.
+v1::Answer OfOneModel(std::vector<v1::Answer> answers, const std::string& gpu,
+                      const std::string& what) {
+  for (const v1::Answer& answer : answers) {
+    // One model's whole name may be words of another's.
+    if (Lower(answer.environment().gpu().model()) == Lower(gpu)) return answer;
+  }
+  std::erase_if(answers, [&](const v1::Answer& answer) { return !IsOn(gpu, answer); });
+  std::set<std::string> models;
+  for (const v1::Answer& answer : answers) models.insert(answer.environment().gpu().model());
+  if (models.empty())
+    throw NotFound("there is no {}{}", what, gpu.empty() ? "" : " on " + Quote(gpu));
+  if (models.size() > 1) {
+    throw BadInput("there is a {} on each of {}; choose one with --gpu", what,
+                   Join({models.begin(), models.end()}));
+  }
+  return answers.front();
+}
+
+}  // namespace
+
+v1::ListHistoryResponse ListHistory(db::Connection& db, const v1::ListHistoryRequest& request) {
+  const Page page(request.page_size(), request.page_token());
+  v1::ListHistoryResponse response;
+  db::ForEachPublished(db, ProblemName(ResolveProblem(db, request.problem())),
+                       page.token == 0 ? INT64_MAX : page.token,
+                       [&](const v1::HistoryEntry& entry) {
+                         if (!IsOn(request.gpu(), entry.answer())) return true;
+                         if (std::cmp_equal(response.entries_size(), page.size)) {
+                           response.set_next_page_token(std::to_string(entry.id()));
+                           return false;
+                         }
+                         *response.add_entries() = entry;
+                         return true;
+                       });
+  return response;
+}
+
+v1::PinWinnerResponse PinWinner(db::Connection& db, const v1::PinWinnerRequest& request) {
+  const v1::Problem problem = ResolveProblem(db, request.problem());
+  std::string what = "winner of " + ProblemName(problem);
+  std::vector<v1::Answer> answers;
+  if (request.entry_id() == 0) {
+    answers = CurrentAnswers(db, problem);
+  } else {
+    what = fmt::format("entry {} in the history of {}", request.entry_id(), ProblemName(problem));
+    db::ForEachPublished(db, ProblemName(problem), request.entry_id(),
+                         [&](const v1::HistoryEntry& entry) {
+                           if (entry.id() == request.entry_id()) answers.push_back(entry.answer());
+                           return false;
+                         });
+  }
+  v1::PinWinnerResponse response;
+  (*response.mutable_answer() = OfOneModel(answers, request.gpu(), what)).set_pinned(true);
+  db::Pin(db, response.answer());
+  return response;
+}
+
+v1::UnpinWinnerResponse UnpinWinner(db::Connection& db, const v1::UnpinWinnerRequest& request) {
+  const std::string problem = ProblemName(ResolveProblem(db, request.problem()));
+  v1::UnpinWinnerResponse response;
+  *response.mutable_answer() =
+      OfOneModel(db::Pins(db, problem), request.gpu(), "pin of " + problem);
+  db::Unpin(db, problem, response.answer().environment().gpu().model());
+  return response;
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,202 @@
+#include "server/sweeper.h"
+
+#include <google/protobuf/util/message_differencer.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <condition_variable>
+
+#include "core/error.h"
+#include "core/result.h"
+#include "core/text.h"
+#include "db/sweeps.h"
+#include "server/cron.h"
+#include "server/own_kernels.h"
+#include "server/plan.h"
+
+namespace warpsweep {
+namespace {
+
+constexpr std::chrono::milliseconds kStepPeriod{50};
+constexpr std::chrono::milliseconds kRetryPeriod{5000};
+constexpr double kDefaultThreshold = 0.03;
+constexpr double kMaxWindowSeconds = 30 * 86400;
+constexpr size_t kMaxNameBytes = 64;
+constexpr int kMaxGpus = 64;
+
+}  // namespace
+
+std::string SweepName(const std::string& given) { return Lower(Trim(given)); }
+
+v1::Sweep NormalizeSweep(v1::Sweep sweep) {
+  sweep.set_name(SweepName(sweep.name()));
+  const std::string& name = sweep.name();
+  const auto plain = [](char c) { return IsWordPart(c) || c == '-' || c == '.'; };
+  if (name.empty() || name.size() > kMaxNameBytes || !IsWordPart(name[0]) ||
+      !std::ranges::all_of(name, plain)) {
+    throw BadInput("{} cannot name a sweep; use up to {} letters, digits, _, and inner - and .",
+                   Quote(name), kMaxNameBytes);
+  }
+  sweep.set_time_zone(Cron(sweep.schedule(), sweep.time_zone()).zone());
+  sweep.set_schedule(Trim(sweep.schedule()));
+  if (!(sweep.window_seconds() > 0 && sweep.window_seconds() <= kMaxWindowSeconds))
+    throw BadInput("a sweep needs a window of at most 30 days, such as 4h");
+  if (!sweep.has_threshold()) sweep.set_threshold(kDefaultThreshold);
+  if (!(sweep.threshold() >= 0 && sweep.threshold() < 1))
+    throw BadInput("a threshold of {:g}% is out of range; give 0 to under 100%",
+                   sweep.threshold() * 100);
+  if (sweep.jobs().empty() || sweep.jobs_size() > Sweeper::kMaxJobs ||
+      sweep.gpus_size() > kMaxGpus) {
+    throw BadInput("a sweep needs 1 to {} problems, and at most {} GPU models", Sweeper::kMaxJobs,
+                   kMaxGpus);
+  }
+  for (std::string& gpu : *sweep.mutable_gpus()) {
+    gpu = Printable(Trim(gpu), 256);
+    if (gpu.empty()) throw BadInput("a GPU model has no name; write it as H100");
+  }
+  return sweep;
+}
+
+Sweeper::Sweeper(Scheduler& scheduler, bool serve, std::function<absl::Time()> clock)
+    : scheduler_(scheduler), serve_(serve), clock_(std::move(clock)) {
+  std::vector<v1::Sweep> stored;
+  scheduler_.Use([&](db::Connection& db) { stored = db::Sweeps(db); });
+  for (const v1::Sweep& sweep : stored) sweeps_[sweep.name()] = sweep;
+  if (!serve) return;
+  thread_ = std::jthread([this](const std::stop_token& stop) {
+    std::mutex unshared;
+    std::unique_lock lock(unshared);
+    while (!stop.stop_requested())
+      std::condition_variable_any().wait_for(lock, stop, Step() ? kStepPeriod : kRetryPeriod,
+                                             [] { return false; });
+  });
+}
+
+v1::Sweep& Sweeper::Find(const std::string& name) {
+  if (const auto found = sweeps_.find(SweepName(name)); found != sweeps_.end())
+    return found->second;
+  throw NotFound("there is no sweep {}; `warpsweep sweep list` lists them", Quote(name));
+}
+
+ActiveRun* Sweeper::RunOf(const v1::Sweep& sweep) {
+  if (!runs_.contains(sweep.name())) {
+    std::vector<v1::SweepRun> last;
+    scheduler_.Use(
+        [&](db::Connection& db) { last = db::RunsBefore(db, sweep.name(), INT64_MAX, 1); });
+    const bool open = !last.empty() && !HasEnded(last.front().state());
+    runs_.emplace(sweep.name(),
+                  open ? std::make_unique<ActiveRun>(scheduler_, sweep, last.front()) : nullptr);
+  }
+  return runs_.at(sweep.name()).get();
+}
+
+void Sweeper::WithRun(const v1::Sweep& sweep, const std::function<void(ActiveRun&)>& step) {
+  ActiveRun* active = RunOf(sweep);
+  if (active == nullptr) return;
+  try {
+    step(*active);
+  } catch (const std::exception&) {
+    runs_.erase(sweep.name());
+    throw;
+  }
+  if (HasEnded(active->run().state())) runs_.erase(sweep.name());
+}
+
+v1::SweepRun Sweeper::Start(v1::Sweep& sweep, bool due) {
+  const absl::Time now = clock_();
+  v1::SweepRun run;
+  run.set_sweep(sweep.name());
+  run.set_state(v1::JOB_STATE_RUNNING);
+  *run.mutable_start_time() = ToTimestamp(now);
+  v1::Sweep moved = sweep;
+  if (due) {
+    *run.mutable_due_time() = sweep.next_run_time();
+    // From now, so that however many times were missed, this run is the only one for them.
+    *moved.mutable_next_run_time() =
+        ToTimestamp(Cron(sweep.schedule(), sweep.time_zone()).Next(now));
+  }
+  scheduler_.Use([&](db::Connection& db) {
+    db::Transaction transaction(db);
+    db::SaveRun(db, run);
+    db::SaveSweep(db, moved);
+    transaction.Commit();
+  });
+  sweep = moved;
+  runs_.erase(sweep.name());
+  scheduler_.CalibrateAll();
+  spdlog::info("run {} of sweep {} has started", run.id(), sweep.name());
+  return run;
+}
+
+bool Sweeper::Step() {
+  const absl::MutexLock lock(&mutex_);
+  bool worked = true;
+  for (auto& [name, sweep] : sweeps_) {
+    try {
+      if (RunOf(sweep) == nullptr && clock_() >= ToTime(sweep.next_run_time())) Start(sweep, true);
+      WithRun(sweep, [&](ActiveRun& run) { run.Step(clock_()); });
+    } catch (const std::exception& error) {
+      spdlog::error("sweep {} waits: {}", name, error.what());
+      worked = false;
+    }
+  }
+  return worked;
+}
+
+v1::AddSweepResponse Sweeper::Add(v1::Sweep sweep) {
+  sweep = NormalizeSweep(std::move(sweep));
+  std::set<std::string> seen;
+  for (v1::JobSpec& spec : *sweep.mutable_jobs()) {
+    if (!spec.arch().empty() || !spec.gpu().empty() || spec.priority() != 0 || spec.has_seed() ||
+        spec.has_verify() || !spec.recording_sha256().empty()) {
+      throw BadInput(
+          "a sweep's job cannot name an arch, a GPU, a priority, a seed or a recording, or verify");
+    }
+    std::optional<Spec> own;
+    scheduler_.Use([&](db::Connection& db) { own = LoadOwnSpec(db, spec); });
+    if (own && !own->runnable()) throw BadInput("the spec has no kernel source, so it cannot run");
+    spec = NormalizeSpec(spec, {.own = own});
+    if (!seen.insert(ProblemName(spec.problem())).second)
+      throw BadInput("the sweep has {} twice; keep one", ProblemName(spec.problem()));
+  }
+
+  const absl::MutexLock lock(&mutex_);
+  v1::AddSweepResponse response;
+  *sweep.mutable_next_run_time() =
+      ToTimestamp(Cron(sweep.schedule(), sweep.time_zone()).Next(clock_()));
+  if (const auto old = sweeps_.find(sweep.name()); old != sweeps_.end()) {
+    response.set_replaced(true);
+    if (old->second.schedule() == sweep.schedule() && old->second.time_zone() == sweep.time_zone())
+      *sweep.mutable_next_run_time() = old->second.next_run_time();
+    // Adding the same file again, as a deployment would, changes nothing.
+    if (!google::protobuf::util::MessageDifferencer::Equals(old->second, sweep))
+      WithRun(old->second, [&](ActiveRun& run) { run.End(v1::JOB_STATE_CANCELLED, clock_()); });
+  } else if (sweeps_.size() >= kMaxSweeps) {
+    throw Error(Error::Kind::kOverLimit,
+                fmt::format("there can be at most {} sweeps; remove one", kMaxSweeps));
+  }
+  scheduler_.Use([&](db::Connection& db) { db::SaveSweep(db, sweep); });
+  *response.mutable_sweep() = sweeps_[sweep.name()] = sweep;
+  return response;
+}
+
+v1::Sweep Sweeper::Remove(const std::string& name) {
+  const absl::MutexLock lock(&mutex_);
+  v1::Sweep sweep = Find(name);
+  WithRun(sweep, [&](ActiveRun& run) { run.End(v1::JOB_STATE_CANCELLED, clock_()); });
+  scheduler_.Use([&](db::Connection& db) { db::RemoveSweep(db, sweep.name()); });
+  sweeps_.erase(sweep.name());
+  runs_.erase(sweep.name());
+  return sweep;
+}
+
+v1::SweepRun Sweeper::Run(const std::string& name) {
+  const absl::MutexLock lock(&mutex_);
+  v1::Sweep& sweep = Find(name);
+  if (!serve_)
+    throw BadInput("a sweep runs only under `warpsweep serve`; start that, or give --server");
+  const ActiveRun* active = RunOf(sweep);
+  return active != nullptr ? active->run() : Start(sweep, false);
+}
+
+}  // namespace warpsweep
