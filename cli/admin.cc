@@ -67,9 +67,7 @@ int ListTokens(const Arguments& arguments) {
 }
 
 int RevokeToken(const Arguments& arguments) {
-  if (std::error_code no; arguments.server.empty() && !fs::exists(arguments.database, no)) {
-    throw BadInput("there is no database {}, and so no token", arguments.database);
-  }
+  RequireDatabase(arguments, "token");
   v1::RevokeTokenRequest request;
   request.set_name(Printable(Trim(arguments.name), 256));
   const v1::Token token = Session(arguments, Coordinator::Role::kEdit).Call(request).token();

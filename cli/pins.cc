@@ -6,6 +6,7 @@
 #include "cli/session.h"
 #include "cli/spec.h"
 #include "cli/table.h"
+#include "core/error.h"
 #include "core/result.h"
 #include "core/text.h"
 #include "os/program.h"
@@ -23,8 +24,6 @@ Request About(const Arguments& arguments) {
 
 template <typename Request>
 int Change(const Arguments& arguments, const Request& request, const char* outcome) {
-  // An unknown kernel creates no database.
-  Session(arguments, Coordinator::Role::kRead).Call(About<v1::ListHistoryRequest>(arguments));
   const auto response = Session(arguments, Coordinator::Role::kEdit).Call(request);
   const v1::Answer& answer = response.answer();
   Print(arguments.json
@@ -59,10 +58,19 @@ int History(const Arguments& arguments) {
 int Pin(const Arguments& arguments) {
   auto request = About<v1::PinWinnerRequest>(arguments);
   if (!arguments.entry.empty()) request.set_entry_id(ParseWhole("--entry", arguments.entry, 1));
+  // Only a shipped winner can be pinned in a new database, and a mistake must not create one.
+  if (request.entry_id() != 0) {
+    RequireDatabase(arguments, "history");
+  } else if (const auto best = Session(arguments, Coordinator::Role::kRead)
+                                   .Call(About<v1::GetBestRequest>(arguments));
+             !best.has_answer()) {
+    throw BadInput("{}", best.message());
+  }
   return Change(arguments, request, "pinned");
 }
 
 int Unpin(const Arguments& arguments) {
+  RequireDatabase(arguments, "pin");
   return Change(arguments, About<v1::UnpinWinnerRequest>(arguments), "no longer pinned");
 }
 

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <filesystem>
 #include <thread>
 
 #include "core/error.h"
@@ -78,6 +79,12 @@ struct Session::Impl {
 
 std::string RunningCoordinator(const Arguments& arguments) {
   return arguments.server.empty() ? Coordinator::AddressFor(arguments.database) : arguments.server;
+}
+
+void RequireDatabase(const Arguments& arguments, const char* thing) {
+  if (std::error_code no;
+      arguments.server.empty() && !std::filesystem::exists(arguments.database, no))
+    throw BadInput("there is no database {}, and so no {}", arguments.database, thing);
 }
 
 Session::Session(const Arguments& arguments, Coordinator::Role role)

@@ -81,4 +81,7 @@ class Session {
 // Empty if there is neither.
 std::string RunningCoordinator(const Arguments& arguments);
 
+// Refuses to make a database only to find no `thing` in it.
+void RequireDatabase(const Arguments& arguments, const char* thing);
+
 }  // namespace warpsweep

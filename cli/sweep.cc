@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <filesystem>
-
 #include "cli/commands.h"
 #include "cli/own_kernel.h"
 #include "cli/render.h"
@@ -139,9 +137,7 @@ int ReportSweep(const Arguments& arguments) {
 }
 
 int RemoveSweep(const Arguments& arguments) {
-  if (std::error_code no;
-      arguments.server.empty() && !std::filesystem::exists(arguments.database, no))
-    throw BadInput("there is no database {}, and so no sweep", arguments.database);
+  RequireDatabase(arguments, "sweep");
   const v1::Sweep sweep = Session(arguments, Coordinator::Role::kEdit)
                               .Call(Named<v1::RemoveSweepRequest>(arguments))
                               .sweep();

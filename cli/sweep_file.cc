@@ -105,8 +105,8 @@ class SweepReader {
   void AddJob(const Entry& kernel, const Arguments& arguments,
               const std::optional<LoadedSpec>& own) {
     At(kernel.where, [&] {
-      const v1::JobSpec& job = *loaded_.sweep.add_jobs() = MakeSpec(arguments, own);
-      Coordinator::CheckSpec(job, nullptr, own ? std::optional(own->spec) : std::nullopt);
+      *loaded_.sweep.add_jobs() = Coordinator::CheckSpec(
+          MakeSpec(arguments, own), nullptr, own ? std::optional(own->spec) : std::nullopt);
       if (std::cmp_greater(loaded_.sweep.jobs_size(), kMaxNames))
         throw BadInput("a sweep has at most {} problems", kMaxNames);
     });

@@ -194,9 +194,9 @@ std::string Coordinator::AddressFor(const std::string& database) {
   return Ownership::AddressOf(database);
 }
 
-void Coordinator::CheckSpec(const v1::JobSpec& spec, const v1::Plan* coverage,
-                            const std::optional<Spec>& own) {
-  NormalizeSpec(spec, {coverage, own});
+v1::JobSpec Coordinator::CheckSpec(const v1::JobSpec& spec, const v1::Plan* coverage,
+                                   const std::optional<Spec>& own) {
+  return NormalizeSpec(spec, {coverage, own});
 }
 
 v1::DescribeSpaceResponse Coordinator::DescribeSpace(const v1::JobSpec& spec, const Spec& own) {

@@ -51,10 +51,10 @@ class Coordinator {
   // Of the coordinator that is running on a database, or empty.
   static std::string AddressFor(const std::string& database);
 
-  // Throws what submitting would, with no database. `coverage` is that of the job's recording, and
-  // `own` the user's kernel that it names.
-  static void CheckSpec(const v1::JobSpec& spec, const v1::Plan* coverage,
-                        const std::optional<Spec>& own = {});
+  // Throws what submitting would, with no database, and fills in defaults. `coverage` is that of
+  // the job's recording, and `own` the user's kernel that it names.
+  static v1::JobSpec CheckSpec(const v1::JobSpec& spec, const v1::Plan* coverage,
+                               const std::optional<Spec>& own = {});
 
   // Throws what creating it would, with no database.
   static void CheckToken(const v1::CreateTokenRequest& request);

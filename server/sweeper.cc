@@ -50,6 +50,11 @@ v1::Sweep NormalizeSweep(v1::Sweep sweep) {
     throw BadInput("a sweep needs 1 to {} problems, and at most {} GPU models", Sweeper::kMaxJobs,
                    kMaxGpus);
   }
+  std::set<std::string> seen;
+  for (const v1::JobSpec& spec : sweep.jobs()) {
+    if (!seen.insert(ProblemName(spec.problem()) + spec.problem().spec_sha256()).second)
+      throw BadInput("the sweep has {} twice; keep one", Quote(ProblemName(spec.problem())));
+  }
   for (std::string& gpu : *sweep.mutable_gpus()) {
     gpu = Printable(Trim(gpu), 256);
     if (gpu.empty()) throw BadInput("a GPU model has no name; write it as H100");
@@ -145,7 +150,6 @@ bool Sweeper::Step() {
 
 v1::AddSweepResponse Sweeper::Add(v1::Sweep sweep) {
   sweep = NormalizeSweep(std::move(sweep));
-  std::set<std::string> seen;
   for (v1::JobSpec& spec : *sweep.mutable_jobs()) {
     if (!spec.arch().empty() || !spec.gpu().empty() || spec.priority() != 0 || spec.has_seed() ||
         spec.has_verify() || !spec.recording_sha256().empty()) {
@@ -156,9 +160,8 @@ v1::AddSweepResponse Sweeper::Add(v1::Sweep sweep) {
     scheduler_.Use([&](db::Connection& db) { own = LoadOwnSpec(db, spec); });
     if (own && !own->runnable()) throw BadInput("the spec has no kernel source, so it cannot run");
     spec = NormalizeSpec(spec, {.own = own});
-    if (!seen.insert(ProblemName(spec.problem())).second)
-      throw BadInput("the sweep has {} twice; keep one", ProblemName(spec.problem()));
   }
+  sweep = NormalizeSweep(std::move(sweep));  // Twins may show only now.
 
   const absl::MutexLock lock(&mutex_);
   v1::AddSweepResponse response;

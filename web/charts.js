@@ -154,7 +154,7 @@ function samplesChart(heat, colourOf) {
     for (const time of times) shares[Math.min(BINS, Math.floor((time - low) / width))] += 100 / times.length;
     return {
       label: `${name} (${count(times.length)} samples)`, backgroundColor: `${colourOf(name)}b0`,
-      data: shares.map((y, bin) => ({x: low + (bin + 0.5) * width, y})), grouped: false, barPercentage: 1, categoryPercentage: 1,
+      data: shares.map((y, bin) => ({x: low + (bin + 0.5) * width, y: y || null})), grouped: false, barPercentage: 1, categoryPercentage: 1,
     };
   });
   return chart('Distributions of the samples', {

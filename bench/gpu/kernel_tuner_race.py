@@ -134,7 +134,7 @@ class Race:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prefix", type=Path, help="the build folder, or an unpacked bundle")
-    parser.add_argument("--variants", type=int, default=128, help="in the list; 0 skips that race")
+    parser.add_argument("--variants", type=int, default=112, help="in the list; 0 skips that race")
     parser.add_argument("--seconds", type=int, default=60, help="for each; 0 skips that race")
     parser.add_argument("--strategy", default="simulated_annealing", help="Kernel Tuner's")
     parser.add_argument("--seed", type=int, default=1)

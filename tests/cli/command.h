@@ -72,6 +72,19 @@ class CommandTest : public testing::Test {
     return outcome.json();
   }
 
+  // Of another program, found on the path.
+  Outcome Tool(std::vector<std::string> command) {
+    command.insert(command.begin(), "/usr/bin/env");
+    return Running(command, logs_.Path(std::to_string(++started_))).Finish();
+  }
+
+  // Starts a coordinator, and gives what it prints.
+  nlohmann::json Serve(const std::string& flags) {
+    server_ = Start("serve --json --listen 127.0.0.1:0 " + flags);
+    WaitUntil([&] { return server_->out().ends_with("}\n"); });
+    return nlohmann::json::parse(server_->out());
+  }
+
   static void WaitUntil(const std::function<bool()>& reached) {
     const double end = SteadySeconds() + 120;
     while (!reached() && SteadySeconds() < end)
@@ -82,6 +95,7 @@ class CommandTest : public testing::Test {
   Scratch data_;
   Scratch logs_;
   int started_ = 0;
+  std::unique_ptr<Running> server_;
 };
 
 }  // namespace warpsweep

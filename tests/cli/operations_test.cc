@@ -11,12 +11,6 @@ using testing::HasSubstr;
 
 class Operations : public CommandTest {
  protected:
-  // Of another program, found on the path.
-  Outcome Tool(std::vector<std::string> command) {
-    command.insert(command.begin(), "/usr/bin/env");
-    return Running(command, logs_.Path(std::to_string(++started_))).Finish();
-  }
-
   // NAME.pem and NAME.key. It vouches for itself.
   void Certify(const std::string& name) {
     ASSERT_EQ(
@@ -27,19 +21,10 @@ class Operations : public CommandTest {
         0);
   }
 
-  // What it prints.
-  nlohmann::json Serve(const std::string& flags) {
-    server_ = Start("serve --json --listen 127.0.0.1:0 " + flags);
-    WaitUntil([&] { return server_->out().ends_with("}\n"); });
-    return nlohmann::json::parse(server_->out());
-  }
-
   std::string TokenFlag(const std::string& role) {
     data_.Write(role, Run("token add " + role + " --role " + role).out);
     return " --token-file @" + role;
   }
-
-  std::unique_ptr<Running> server_;
 };
 
 TEST_F(Operations, AJobRunsUnderTlsAndTokensAndShowsInMetricsAndLogs) {

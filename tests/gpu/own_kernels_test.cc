@@ -124,30 +124,29 @@ TEST_F(OwnJobs, AProfileGivesEachPhaseItsLaunchesAndLeavesOutAWrongVariant) {
   if (FindNcu().empty()) GTEST_SKIP() << "there is no ncu";
   const std::string launch =
       "kernel = 'planted', grid = 4, block = 256, args = ['y', 'x', 'i32(elements)']";
-  v1::JobSpec spec = Upload(fmt::format(R"(
+  v1::JobSpec spec = Upload(fmt::format(R"toml(
 source = "planted_variants.cuh"
 workloads.elements = 1000
 params.FAULT = "0:2"
 buffers = {{ x = {{ type = "f32", fill = "1 + i / 8" }}, y = {{ type = "f32" }} }}
 phases = [{{ name = "unseen", timed = false, {0} }},
           {{ name = "once", bytes = 8000, steps = [{{ memset = "y" }}, {{ {0} }}] }},
-          {{ name = "thrice", for = "k in range(3)", {0}
-}
-}]
-)", launch));
+          {{ name = "thrice", for = "k in range(3)", {0} }}]
+)toml",
+                                        launch));
   spec.mutable_verify()->set_profile(true);
-for (const char* name : {"FAULT_1", "FAULT_2"}) spec.mutable_verify()->add_variants(name);
-const v1::Search search = Finish(spec);
-ASSERT_EQ(search.profiles_size(), 2);
-EXPECT_THAT(search.notes(), Contains(HasSubstr("FAULT_2 failed")));
-const v1::Profile& profile = search.profiles(1);
-EXPECT_EQ(profile.variant(), "FAULT_1");
-ASSERT_EQ(profile.phases_size(), 2);
-EXPECT_EQ(profile.phases(0).algorithm_bytes(), 8000);
-EXPECT_EQ(profile.phases(0).kernels(0).launches(), 1);
-EXPECT_EQ(profile.phases(1).kernels(0).launches(), 3);
-EXPECT_EQ(profile.phases(1).kernels(0).name(), "planted");
-EXPECT_GT(profile.phases(1).kernels(0).registers(), 0);
+  for (const char* name : {"FAULT_1", "FAULT_2"}) spec.mutable_verify()->add_variants(name);
+  const v1::Search search = Finish(spec);
+  ASSERT_EQ(search.profiles_size(), 2);
+  EXPECT_THAT(search.notes(), Contains(HasSubstr("FAULT_2 failed")));
+  const v1::Profile& profile = search.profiles(1);
+  EXPECT_EQ(profile.variant(), "FAULT_1");
+  ASSERT_EQ(profile.phases_size(), 2);
+  EXPECT_EQ(profile.phases(0).algorithm_bytes(), 8000);
+  EXPECT_EQ(profile.phases(0).kernels(0).launches(), 1);
+  EXPECT_EQ(profile.phases(1).kernels(0).launches(), 3);
+  EXPECT_EQ(profile.phases(1).kernels(0).name(), "planted");
+  EXPECT_GT(profile.phases(1).kernels(0).registers(), 0);
 }
 
 TEST_F(OwnJobs, EveryKindOfLaunchAndBufferWorks) {

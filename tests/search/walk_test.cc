@@ -20,6 +20,19 @@ std::optional<Identity> Paired(const Space& /*space*/, const Point& point) {
   return Identity{Mix(kernel, point.indexes[1]), kernel};
 }
 
+TEST(Walk, OneThatGoesToTheEndTakesSlowKernelsFirst) {
+  const Domain domain(
+      Space({{.parameters = {{"a", ParseRange("a", "1:8")}, {"b", ParseRange("b", "1:4")}}}}));
+  Walk walk(domain, std::nullopt, true);
+  std::vector<uint32_t> order;
+  for (std::vector<Point> points; !(points = walk.Propose({1, 1})).empty();) {
+    order.push_back(points[0].indexes[1]);
+    walk.Observe({points[0], {1}, 1, order.back() == 3 ? 20.0 : 1.0});
+  }
+  ASSERT_EQ(order.size(), 32);
+  EXPECT_EQ(std::count(order.begin(), order.begin() + 16, 3), 8);
+}
+
 TEST(Walk, VisitsEveryDistinctLegalVariantOnce) {
   const Domain domain(Delays("0:6"), Paired);
   for (const auto seed : {std::optional<uint64_t>(), std::optional<uint64_t>(7)}) {

@@ -18,10 +18,13 @@ using testing::HasSubstr;
 const std::map<v1::Role, std::string> kNeeds{
     {v1::ROLE_READER,
      "GetJob ListJobs WatchJob ListResults GetBest ListWinners DescribeSpace ListKernels "
-     "ListWorkers ExportRecording ExportRecord"},
-    {v1::ROLE_SUBMITTER, "UploadBlob SubmitJob CancelJob"},
-    {v1::ROLE_WORKER, "Register Poll Report FetchBlob Leave"},
-    {v1::ROLE_ADMIN, "ImportWinners ImportRecording CreateToken ListTokens RevokeToken Backup"}};
+     "ListWorkers ExportRecording ExportRecord DescribeJob ListHistory ListSweeps GetSweepRun "
+     "ListSweepRuns"},
+    {v1::ROLE_SUBMITTER, "UploadBlob SubmitJob CancelJob RunSweep"},
+    {v1::ROLE_WORKER, "Register Poll Report ReportCalibration FetchBlob Leave"},
+    {v1::ROLE_ADMIN,
+     "ImportWinners ImportRecording CreateToken ListTokens RevokeToken Backup PinWinner "
+     "UnpinWinner AddSweep RemoveSweep"}};
 
 class Tokens : public Fleet {
  protected:

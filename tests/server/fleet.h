@@ -23,13 +23,14 @@ class Fleet : public testing::Test {
   // On the same database and address.
   void Restart() {
     coordinator_.reset();
-    coordinator_ =
-        std::make_unique<Coordinator>(Coordinator::Options{.database = scratch_.Path("fleet.db"),
-                                                           .listen = Address(),
-                                                           .tokens = tokens_,
-                                                           .worker_seconds = worker_seconds_,
-                                                           .keep_seconds = keep_seconds_,
-                                                           .reference_gpus = reference_gpus_});
+    coordinator_ = std::make_unique<Coordinator>(
+        Coordinator::Options{.database = scratch_.Path("fleet.db"),
+                             .listen = Address(),
+                             .tokens = tokens_,
+                             .worker_seconds = worker_seconds_,
+                             .keep_seconds = keep_seconds_,
+                             .reference_gpus = reference_gpus_,
+                             .clock = [this] { return absl::FromUnixSeconds(now_); }});
     client_ = std::make_unique<Session>(
         Arguments{.server = Coordinator::AddressFor(scratch_.Path("fleet.db"))},
         Coordinator::Role::kRead);
@@ -113,7 +114,15 @@ class Fleet : public testing::Test {
     return result.variant() == kBase ? 0 : IntParam(VariantOf(result), "ipt");
   }
 
+  static void WaitUntil(const std::function<bool()>& reached) {
+    const double end = SteadySeconds() + 120;
+    while (!reached() && SteadySeconds() < end)
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    ASSERT_LT(SteadySeconds(), end);
+  }
+
   Scratch scratch_;
+  std::atomic<int64_t> now_ = 1'799'064'000;  // What sweeps go by: noon UTC on 4 January 2027.
   bool tokens_ = false;
   double worker_seconds_ = 10;
   double keep_seconds_ = 0;

@@ -21,7 +21,7 @@ inline double Normal(Random& random) {
          std::cos(2 * std::numbers::pi * random.Uniform());
 }
 
-// A GPU whose true speedups, noise and faults a test chooses. The base takes a millisecond. Set its
+// A GPU whose true speedups, noise and faults a test chooses. Set its
 // members before it is used.
 class FakeDevice : public Device {
  public:
@@ -36,6 +36,9 @@ class FakeDevice : public Device {
   std::string model = "Fake H100";
   std::string arch = "sm_90";
   std::string driver = "580";
+  std::string uuid;
+  std::atomic<double> base_seconds = 1e-3;
+  std::atomic<double> gb_per_second = 3000;
   std::filesystem::path blobs;
   uint64_t largest = UINT64_MAX;               // That fits in its memory.
   std::atomic<size_t> stall_after = SIZE_MAX;  // Screened variants, after which it builds no more.
@@ -46,6 +49,7 @@ class FakeDevice : public Device {
     environment.set_origin(v1::ORIGIN_MEASURED);
     environment.mutable_gpu()->set_model(model);
     environment.mutable_gpu()->set_arch(arch);
+    environment.mutable_gpu()->set_uuid(uuid);
     environment.mutable_toolchain()->set_driver(driver);
     request.set_compilers(2);
     return request;
@@ -70,6 +74,13 @@ class FakeDevice : public Device {
     return programs;
   }
 
+  v1::Calibration Calibrate() override {
+    v1::Calibration card;
+    card.set_copy_gb_per_second(0.9 * gb_per_second);
+    card.set_triad_gb_per_second(gb_per_second);
+    return card;
+  }
+
   std::optional<v1::Unfit> Prepare(const v1::Lease& lease,
                                    const std::vector<Workload>& workloads) override {
     random_ = Random(lease.seed());
@@ -90,7 +101,7 @@ class FakeDevice : public Device {
       const v1::Variant& variant = shot.program->variant;
       const double gain = variant.name() == kBase ? 1 : speedup(variant, Elements(*shot.workload));
       for (int i = 0; i < shot.count; ++i)
-        shot.samples->add_gpu_seconds(1e-3 / gain * noise(random_));
+        shot.samples->add_gpu_seconds(base_seconds / gain * noise(random_));
     }
     return std::nullopt;
   }

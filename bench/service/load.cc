@@ -1,0 +1,257 @@
+// A real coordinator under simulated workers, on databases of growing size.
+
+#include <fmt/format.h>
+#include <grpcpp/grpcpp.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "bench/service/simulated_worker.h"
+#include "core/error.h"
+#include "core/result.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "db/database.h"
+#include "db/jobs.h"
+#include "db/results.h"
+#include "db/winners.h"
+#include "os/clock.h"
+#include "os/paths.h"
+#include "os/process.h"
+#include "os/program.h"
+#include "proto/channel.h"
+#include "warpsweep/v1/client_service.grpc.pb.h"
+
+namespace warpsweep {
+namespace {
+
+using namespace std::chrono_literals;
+using Stub = v1::ClientService::Stub;
+
+constexpr int kModels = 4;
+constexpr int kJobs = 4;  // Each has a search on every model.
+
+struct Options {
+  std::vector<uint64_t> stored{100'000, 1'000'000, 10'000'000};
+  int workers = 256;
+  double rate = 6000;
+  double seconds = 20;
+  uint64_t job_size = 2000;
+  std::string database;
+};
+
+v1::Problem Scan() {
+  v1::Problem problem;
+  problem.set_kernel("scan");
+  return problem;
+}
+
+// A coordinator's process and its workers. It is killed when this ends.
+class Service {
+ public:
+  Service(const Options& options, int workers)
+      : process_({.command = {ProgramPath().parent_path() / "warpsweep", "serve", "--listen",
+                              "127.0.0.1:0", "--db", options.database},
+                  .output = folder_.path() / "out",
+                  .errors = folder_.path() / "log"}) {
+    const double start = SteadySeconds();
+    std::string said;
+    while (!(said = ReadBytes(folder_.path() / "out").value_or("")).ends_with('\n')) {
+      if (process_.Wait(0.001)) throw Failed("{}", ReadBytes(folder_.path() / "log").value_or(""));
+    }
+    start_seconds = SteadySeconds() - start;
+    const std::string address = Split(Trim(said), ' ').back();
+    stub_ = v1::ClientService::NewStub(Dial(address));
+    for (int w = 0; w < workers; ++w)
+      workers_.push_back(
+          StartSimulatedWorker(address, w, fmt::format("Simulated {}", w % kModels), traffic));
+    v1::ListWorkersRequest all;
+    all.set_page_size(1000);
+    while (Call(&Stub::ListWorkers, all).workers_size() < std::min(workers, 1000))
+      std::this_thread::sleep_for(50ms);
+  }
+
+  // With reports in flight.
+  void Kill() {
+    for (std::jthread& worker : workers_) worker.request_stop();
+    process_.End();
+    workers_.clear();
+  }
+
+  template <typename Request, typename Response>
+  Response Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+                const Request& request) {
+    Response response;
+    const grpc::Status status = (*stub_.*method)(CallContext(60s).get(), request, &response);
+    if (!status.ok()) throw Failed("{}", status.error_message());
+    return response;
+  }
+
+  uint64_t Submit(uint64_t max_variants) {
+    v1::SubmitJobRequest request;
+    request.set_fresh(true);
+    v1::JobSpec& spec = *request.mutable_spec();
+    *spec.mutable_problem() = Scan();
+    spec.set_strategy(v1::STRATEGY_RANDOM);
+    spec.set_arch("all");
+    spec.set_budget_seconds(3600);
+    spec.set_max_variants(max_variants);
+    return Call(&Stub::SubmitJob, request).job().id();
+  }
+
+  double PeakMegabytes() const {
+    const std::string status =
+        ReadBytes(fmt::format("/proc/{}/status", process_.pid())).value_or("");
+    return std::stod(status.substr(status.find("VmHWM:") + 6)) * 1024 / 1e6;
+  }
+
+  // Those of its log.
+  size_t Complaints() const {
+    return std::ranges::count_if(Split(ReadBytes(folder_.path() / "log").value_or(""), '\n'),
+                                 [](const std::string& line) {
+                                   return line.find("[error]") != std::string::npos ||
+                                          line.find("[warning]") != std::string::npos;
+                                 });
+  }
+
+  Traffic traffic;
+  double start_seconds = 0;
+
+ private:
+  TempFolder folder_;
+  Process process_;
+  std::unique_ptr<Stub> stub_;
+  std::vector<std::jthread> workers_;
+};
+
+uint64_t Stored(db::Connection& db) { return db.Run("SELECT count(*) FROM results"); }
+
+// One whole job, the real way.
+void RunFirstJob(const Options& options) {
+  Service service(options, kModels);
+  v1::GetJobRequest request;
+  request.set_job_id(service.Submit(options.job_size));
+  while (!HasEnded(service.Call(&Stub::GetJob, request).job().state()))
+    std::this_thread::sleep_for(50ms);
+  service.Kill();
+}
+
+// With copies of the first job, winners included, stored by the coordinator's own code. They are
+// all of one problem, which is the worst for `best`.
+void Fill(db::Connection& db, uint64_t results) {
+  const v1::Job first = db::LoadJob(db, 1);
+  if (first.state() != v1::JOB_STATE_DONE) throw Failed("the first job: {}", first.message());
+  const v1::Search& original = first.searches(0);
+  const v1::Plan plan = db::LoadPlan(db, original.id());
+  std::vector<v1::ReportRequest> reports;
+  db::ForEachResult(db, original.id(), [&](const v1::Measurement& measurement) {
+    if (reports.empty() || reports.back().screen().measurements_size() == 32)
+      reports.emplace_back();
+    *reports.back().mutable_screen()->add_measurements() = measurement;
+  });
+  uint64_t lease = db::NewEpoch(db) << 32;
+  for (uint64_t stored = Stored(db); stored < results;) {
+    db::Transaction transaction(db);
+    v1::Job job = first;
+    db::AddJob(db, job, "copy");
+    for (v1::Search search : first.searches()) {
+      db::AddSearch(db, job.id(), search, plan);
+      for (v1::ReportRequest& report : reports) {
+        report.set_lease_id(++lease);
+        db::AddReport(db, search.id(), 1, report, plan);
+      }
+      db::Publish(db, job.id(), plan, search);
+      stored += original.evaluated();
+    }
+    transaction.Commit();
+  }
+}
+
+// Asks for the winner about 200 times a second, while the workers report.
+void Measure(Service& service, const char* label, double seconds) {
+  std::this_thread::sleep_for(3s);
+  v1::GetBestRequest request;
+  *request.mutable_problem() = Scan();
+  request.set_arch("sm_80");
+  request.set_size(1 << 24);
+  std::vector<double> waits;
+  const uint64_t before = service.traffic.acknowledged;
+  const double start = SteadySeconds();
+  for (; SteadySeconds() < start + seconds; std::this_thread::sleep_for(4ms)) {
+    const double asked = SteadySeconds();
+    if (!service.Call(&Stub::GetBest, request).has_answer()) throw Failed("there is no winner");
+    waits.push_back(1e3 * (SteadySeconds() - asked));
+  }
+  const double rate =
+      static_cast<double>(service.traffic.acknowledged - before) / (SteadySeconds() - start);
+  std::ranges::sort(waits);
+  fmt::print(
+      "  {}: {:.0f} results/s; best takes {:.2f} ms, and {:.2f} at the 99th percentile of {}; peak "
+      "memory {:.0f} MB\n",
+      label, rate, waits[waits.size() / 2], waits[waits.size() * 99 / 100], waits.size(),
+      service.PeakMegabytes());
+}
+
+void Load(const Options& options, uint64_t results) {
+  auto db = db::Open(options.database, true);
+  Fill(*db, results);
+  const uint64_t before = Stored(*db);
+  db.reset();
+  sync();
+
+  Service service(options, options.workers);
+  fmt::print("{} results, {:.2f} GB: it starts in {:.0f} ms\n", FormatCount(before),
+             static_cast<double>(std::filesystem::file_size(options.database)) / 1e9,
+             1e3 * service.start_seconds);
+  service.traffic.seconds_per_result = options.workers / options.rate;
+  std::vector<uint64_t> jobs(kJobs);
+  for (uint64_t& job : jobs) job = service.Submit(0);
+  Measure(service, "paced", options.seconds);
+  service.traffic.seconds_per_result = 0;
+  Measure(service, "flat out", options.seconds / 4);
+  service.Kill();
+
+  db = db::Open(options.database, true);
+  const uint64_t added = Stored(*db) - before;
+  fmt::print(
+      "  after SIGKILL, {} are stored of {} acknowledged; {} failed calls, {} errors or warnings "
+      "in the log\n",
+      FormatCount(added), FormatCount(service.traffic.acknowledged), service.traffic.errors.load(),
+      service.Complaints());
+  std::fflush(stdout);
+  if (added < service.traffic.acknowledged) throw Failed("acknowledged results were lost");
+  for (const uint64_t id : jobs) {
+    v1::Job job = db::LoadJob(*db, id);
+    job.set_state(v1::JOB_STATE_CANCELLED);
+    db::SaveJob(*db, job);
+  }
+}
+
+int Main(int argc, char** argv) {
+  SilenceGrpc();
+  Options options;
+  CLI::App app("A coordinator under simulated workers. Ten million results take about 6 GB.");
+  app.option_defaults()->always_capture_default();
+  app.add_option("--stored", options.stored,
+                 "The database's sizes, in results; 0 only runs the first job");
+  app.add_option("--workers", options.workers)->check(CLI::Range(kModels, 1000));
+  app.add_option("--rate", options.rate, "Results a second that the workers offer")
+      ->check(CLI::PositiveNumber);
+  app.add_option("--seconds", options.seconds, "At each size")->check(CLI::PositiveNumber);
+  app.add_option("--job-size", options.job_size, "Results of each search that fills the database");
+  app.add_option("--keep", options.database, "A new file for the database, which else is removed")
+      ->check(CLI::NonexistentPath);
+  CLI11_PARSE(app, argc, argv);
+  const TempFolder folder(std::filesystem::current_path());  // A temporary folder may be in memory.
+  if (options.database.empty()) options.database = folder.path() / "load.db";
+  RunFirstJob(options);
+  for (const uint64_t results : options.stored) {
+    if (results > 0) Load(options, results);
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace warpsweep
+
+int main(int argc, char** argv) { return warpsweep::RunProgram(warpsweep::Main, argc, argv); }

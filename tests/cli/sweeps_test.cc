@@ -1,0 +1,111 @@
+#include "formats/recording_file.h"
+#include "tests/cli/command.h"
+#include "worker/lease_loop.h"
+#include "worker/replay/replay_device.h"
+
+namespace warpsweep {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+using SweepCommands = CommandTest;
+
+const std::string kTimes = "schedule = '0 2 1 1 *'\nwindow = '1h'\n";
+
+TEST_F(SweepCommands, AReportNamesNewWinnersAndThenARegressionWithExitCode1) {
+  Serve("--worker-timeout 1s");
+  data_.Write("nightly.toml",
+              "\xEF\xBB\xBF"
+              "kernels = ['Scan', 'reduce']\r\ntypes = 'I32'\r\nstrategy = 'exhaustive'\r\n" +
+                  kTimes);
+  EXPECT_THAT(Run("sweep add @nightly.toml").out, HasSubstr("nightly is added, with 2 problems"));
+  auto worker = Start("worker --replay REC");
+  WaitUntil([&] { return !worker->out().empty(); });
+  const Outcome first = Run("sweep run nightly --watch");
+  EXPECT_EQ(first.code, 0);
+  EXPECT_THAT(first.out,
+              AllOf(HasSubstr("Regressions: none"), HasSubstr("(REPLAYED), overall: ipt_"),
+                    HasSubstr("is skipped: the recording is of")));
+  const auto history = Json("history scan").at("entries");
+  EXPECT_EQ(Json("pin scan --entry " + history.at(0).at("id").dump()).at("answer").at("pinned"),
+            true);
+  EXPECT_THAT(Run("best scan").out, HasSubstr("PINNED"));
+  Json("unpin scan");
+  EXPECT_EQ(Run("unpin scan").code, 2);
+
+  // The same recording's worker, on which every variant has become 10% slower.
+  worker.reset();
+  v1::Recording recording = ReadRecording(kShippedRecording);
+  for (v1::RecordedVariant& row : *recording.mutable_rows()) {
+    for (v1::Samples& samples : *row.mutable_samples()) {
+      for (double& seconds : *samples.mutable_gpu_seconds()) seconds *= 1.1;
+    }
+  }
+  WaitUntil([&] { return Json("workers").at("workers").empty(); });
+  const auto device = MakeReplayDevice(recording);
+  const LeaseLoop loop(nlohmann::json::parse(server_->out()).at("address"), *device);
+  const Outcome second = Run("sweep run nightly --watch --format markdown");
+  EXPECT_EQ(second.code, 1);
+  EXPECT_THAT(second.out, AllOf(HasSubstr("## Regressions\n\n- scan "), HasSubstr("## Withdrawn"),
+                                HasSubstr("ipt\\_")));
+  EXPECT_EQ(Run("sweep report nightly").code, 1);
+  EXPECT_EQ(Json("sweep report nightly 1").at("state"), "done");
+  EXPECT_EQ(Json("sweep list nightly").at("runs").size(), 2);
+  Json("sweep remove nightly");
+  EXPECT_EQ(Run("sweep list").out, "There are no sweeps.\n");
+}
+
+TEST_F(SweepCommands, AFileGivesKernelsTimesTypesAndItsGroups) {
+  data_.Write("s.toml", kTimes + R"(
+time_zone = "europe/berlin"
+budget = "2m"
+kernels = ["reduce", "reduce-deterministic"]
+types = ["i32", "f64"]
+[[groups]]
+kernels = "radix-sort"
+set.value = "u32"
+params.tpb = [256, 384]
+sizes = [65536, "2^24"]
+[[groups]]
+kernels = ")" WARPSWEEP_SOURCE_DIR R"(/examples/saxpy/saxpy.toml"
+budget = 5
+)");
+  EXPECT_THAT(Run("sweep add @s.toml").err, HasSubstr("reduce-deterministic has no type i32"));
+  const auto sweep = Json("sweep list").at("sweeps").at(0);
+  EXPECT_EQ(sweep.at("time_zone"), "Europe/Berlin");
+  ASSERT_EQ(sweep.at("jobs").size(), 5);
+  const auto& sort = sweep.at("jobs").at(3);
+  EXPECT_EQ(sort.at("params").at("tpb"), "256,384");
+  EXPECT_EQ(sort.at("sizes"), nlohmann::json({65536, 1 << 24}));
+  EXPECT_EQ(sort.at("budget_seconds"), 120);
+  EXPECT_EQ(sweep.at("jobs").at(4).at("budget_seconds"), 5);
+}
+
+TEST_F(SweepCommands, ABadFileIsRefusedWithItsLineAndCreatesNothing) {
+  for (const auto& [text, message] : std::map<std::string, std::string>{
+           {kTimes + "kernels = 'scna'",
+            "s.toml:3: unknown kernel \"scna\"; did you mean \"scan\""},
+           {kTimes + "kernels = 'scan'\ntypes = 'i33'", "s.toml:3: unknown type \"i33\""},
+           {kTimes + "kernels = 'scan'\ntimezone = 'UTC'",
+            "s.toml:4: unknown key \"timezone\"; did you mean \"time_zone\""},
+           {kTimes + "kernels = 'scan'\ntime_zone = 'Berlin'", "s.toml:4: unknown time zone"},
+           {kTimes + "kernels = 'scan'\nname = '<b>'", "s.toml:4: \"<b>\" cannot name a sweep"},
+           {kTimes + "kernels = []", "needs 1 to 1000 problems"},
+           {kTimes + "kernels = ['scan', 'SCAN']", "twice"},
+           {"kernels = 'scan'\nschedule = '0 25 * * *'",
+            "s.toml:2: schedule \"0 25 * * *\": the hour"},
+           {"kernels = 'scan'\nschedule = '@daily'", "has no \"window\""}}) {
+    data_.Write("s.toml", text);
+    const Outcome outcome = Run("sweep add @s.toml");
+    EXPECT_EQ(outcome.code, 2) << text;
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+  }
+  for (const char* line : {"sweep run s", "sweep report s", "sweep remove s", "pin scna",
+                           "unpin scan", "pin scan --entry 4"})
+    EXPECT_EQ(Run(line).code, 2) << line;
+  EXPECT_FALSE(std::filesystem::exists(data_.Path("test.db")));
+}
+
+}  // namespace
+}  // namespace warpsweep
