@@ -71,3 +71,6 @@ elseif(WARPSWEEP_TESTS)
   add_subdirectory(tests)
   add_subdirectory(bench/search)
 endif()
+
+include(cmake/install.cmake)
+include(cmake/package.cmake)
