@@ -73,3 +73,6 @@ elseif(WARPSWEEP_TESTS)
   add_subdirectory(bench/search)
   add_subdirectory(bench/service)
 endif()
+
+include(cmake/install.cmake)
+include(cmake/package.cmake)
