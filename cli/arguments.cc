@@ -244,7 +244,14 @@ std::optional<Arguments> ParseArguments(int argc, char** argv) {
       if (arguments.database.empty()) arguments.database = DataFolder() / "warpsweep.db";
     }
   }
-  const CredentialFiles& files = arguments.credentials;
+  // Not through CLI11, which would let every other command's variables overwrite this one's flags.
+  CredentialFiles& files = arguments.credentials;
+  for (const auto& [file, variable] : {std::pair(&files.token, "WARPSWEEP_TOKEN_FILE"),
+                                       {&files.ca, "WARPSWEEP_TLS_CA"},
+                                       {&files.cert, "WARPSWEEP_TLS_CERT"},
+                                       {&files.key, "WARPSWEEP_TLS_KEY"}}) {
+    if (file->empty() && arguments.command != Serve) *file = GetEnv(variable);
+  }
   const std::string& server = arguments.server;
   if (!server.empty() && !server.starts_with(kTlsScheme) && !server.starts_with("unix:") &&
       !(files.ca.empty() && files.cert.empty())) {

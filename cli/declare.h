@@ -28,10 +28,12 @@ class Command {
         ->excludes(database);
     const auto file = [&](const char* flag, const char* variable, std::string& to,
                           const char* help) {
-      app_.add_option(flag, to, help)->type_name("FILE")->envname(variable)->group("With --server");
+      app_.add_option(flag, to, std::string(help) + "; default: $" + variable)
+          ->type_name("FILE")
+          ->group("With --server");
     };
     file("--token-file", "WARPSWEEP_TOKEN_FILE", a_.credentials.token,
-         "Your token; default: $WARPSWEEP_TOKEN");
+         "Your token, unless $WARPSWEEP_TOKEN is it");
     file("--tls-ca", "WARPSWEEP_TLS_CA", a_.credentials.ca,
          "Use TLS, and trust this in place of the system's authorities");
     file("--tls-cert", "WARPSWEEP_TLS_CERT", a_.credentials.cert,

@@ -93,9 +93,15 @@ Session::Session(const Arguments& arguments, Coordinator::Role role)
   impl_->address =
       role == Coordinator::Role::kEdit ? RunningCoordinator(arguments) : arguments.server;
   if (impl_->address.empty()) {
-    impl_->coordinator = std::make_unique<Coordinator>(
-        Coordinator::Options{.database = arguments.database, .role = role});
-    impl_->address = impl_->coordinator->address();
+    try {
+      impl_->coordinator = std::make_unique<Coordinator>(
+          Coordinator::Options{.database = arguments.database, .role = role});
+      impl_->address = impl_->coordinator->address();
+    } catch (const Error&) {
+      // A coordinator may have been starting meanwhile.
+      if (role == Coordinator::Role::kEdit) impl_->address = RunningCoordinator(arguments);
+      if (impl_->address.empty()) throw;
+    }
   }
   const auto channel =
       Dial(impl_->address,

@@ -14,7 +14,7 @@ function(warpsweep_install_main component papers)
   install(DIRECTORY docs examples docker DESTINATION ${papers} USE_SOURCE_PERMISSIONS ${options}
     PATTERN __pycache__ EXCLUDE REGEX "\\.(db|db-[a-z]+|env|key|pem|token)$" EXCLUDE)
   # The licences of the libraries that are compiled in, where Debian and Ubuntu have them.
-  foreach(package libcli11-dev libeigen3-dev nlohmann-json3-dev)
+  foreach(package libcli11-dev libeigen3-dev libjs-chart.js nlohmann-json3-dev)
     install(FILES /usr/share/doc/${package}/copyright DESTINATION share/warpsweep/licenses
       RENAME ${package} OPTIONAL ${options})
   endforeach()
@@ -48,6 +48,14 @@ warpsweep_install_service(main warpsweep-coordinator.service warpsweep)
 install(FILES docker/systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME warpsweep.conf
   COMPONENT main)
 warpsweep_install_main(archive . EXCLUDE_FROM_ALL)
+
+# They ask the program, so they never fall behind it.
+file(CONFIGURE OUTPUT generated/completion.bash CONTENT "eval \"$(warpsweep completion bash)\"\n" @ONLY)
+file(CONFIGURE OUTPUT generated/completion.fish CONTENT "warpsweep completion fish | source\n" @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/generated/completion.bash DESTINATION share/bash-completion/completions
+  RENAME warpsweep COMPONENT main)
+install(FILES ${PROJECT_BINARY_DIR}/generated/completion.fish DESTINATION share/fish/vendor_completions.d
+  RENAME warpsweep.fish COMPONENT main)
 
 if(WARPSWEEP_CUDA)
   warpsweep_install_worker(worker)

@@ -66,7 +66,8 @@ inline bool SameToolchain(const v1::Environment& a, const v1::Environment& b) {
 // Whether one search may mix their figures: it never mixes models, toolchains or recordings.
 inline bool SameSetting(const v1::Environment& a, const v1::Environment& b) {
   return a.origin() == b.origin() && a.gpu().model() == b.gpu().model() &&
-         a.recording_sha256() == b.recording_sha256() && SameToolchain(a, b);
+         a.gpu().arch() == b.gpu().arch() && a.recording_sha256() == b.recording_sha256() &&
+         SameToolchain(a, b);
 }
 
 inline bool HasEnded(v1::JobState state) {

@@ -7,13 +7,19 @@
 
 namespace warpsweep::db {
 
-void AddReport(Connection& db, uint64_t search, uint64_t environment, v1::ReportRequest report,
-               const v1::Plan& plan) {
-  google::protobuf::RepeatedPtrField<v1::Measurement> measurements;
-  if (report.has_screen()) measurements.Swap(report.mutable_screen()->mutable_measurements());
+void AddReport(Connection& db, uint64_t search, uint64_t environment,
+               const v1::ReportRequest& report, const v1::Plan& plan) {
+  // Built anew, since copying a screen's measurements costs as much as storing them.
+  v1::ReportRequest rest;
+  if (report.has_screen()) {
+    rest.set_worker_id(report.worker_id());
+    rest.set_lease_id(report.lease_id());
+    *rest.mutable_usage() = report.usage();
+    *rest.mutable_screen()->mutable_base() = report.screen().base();
+  }
   db.Run("INSERT INTO reports (lease, search, environment, received, body) VALUES (?, ?, ?, ?, ?)",
-         report.lease_id(), search, environment, Now(), report);
-  for (const v1::Measurement& measurement : measurements) {
+         report.lease_id(), search, environment, Now(), report.has_screen() ? rest : report);
+  for (const v1::Measurement& measurement : report.screen().measurements()) {
     std::optional<double> score;
     std::optional<double> peak;
     if (!measurement.has_failure()) {

@@ -13,8 +13,8 @@ namespace warpsweep::db {
 
 // Stores the report, and each measurement of a screen with its score. A variant that
 // a confirm report says has failed becomes a failure in the search's results.
-void AddReport(Connection& db, uint64_t search, uint64_t environment, v1::ReportRequest report,
-               const v1::Plan& plan);
+void AddReport(Connection& db, uint64_t search, uint64_t environment,
+               const v1::ReportRequest& report, const v1::Plan& plan);
 
 bool HasReport(Connection& db, uint64_t lease);
 

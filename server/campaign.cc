@@ -146,10 +146,10 @@ Backlog::Batch Campaign::NextBatch(const WorkerRecord& worker, bool timing) {
   return {std::move(variants)};
 }
 
-v1::Lease Campaign::Lend(uint64_t id, uint64_t worker, const Backlog::Batch& batch, bool timing) {
+v1::Lease Campaign::Lend(uint64_t id, uint64_t worker, Backlog::Batch batch, bool timing) {
   v1::Lease lease = NewLease(id);
   v1::Screen& screen = *lease.mutable_screen();
-  screen.mutable_variants()->Assign(batch.variants.begin(), batch.variants.end());
+  for (v1::Variant& variant : batch.variants) *screen.add_variants() = std::move(variant);
   *screen.mutable_workloads() = plan_.workloads();
   *screen.mutable_weights() = plan_.weights();
   screen.set_min_samples(job_.spec().min_samples());
@@ -188,9 +188,9 @@ void Campaign::OfferScreens(const WorkerRecord& worker, const std::function<uint
   for (const bool timing : {true, false}) {
     auto held = std::ranges::count(own, timing, [&](uint64_t id) { return loans_.at(id).timing; });
     for (; held < (timing ? slots.timing : slots.compiling); ++held) {
-      const Backlog::Batch batch = NextBatch(worker, timing);
+      Backlog::Batch batch = NextBatch(worker, timing);
       if (batch.variants.empty()) break;
-      leases.push_back(Lend(next_id(), worker.id, batch, timing));
+      leases.push_back(Lend(next_id(), worker.id, std::move(batch), timing));
     }
   }
 }

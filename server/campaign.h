@@ -71,7 +71,7 @@ class Campaign {
   void Inherit(const v1::Measurement& measurement);
   void Learn(const v1::Measurement& measurement);
   Backlog::Batch NextBatch(const WorkerRecord& worker, bool timing);
-  v1::Lease Lend(uint64_t id, uint64_t worker, const Backlog::Batch& batch, bool timing);
+  v1::Lease Lend(uint64_t id, uint64_t worker, Backlog::Batch batch, bool timing);
   void Quarantine(uint64_t id, const WorkerRecord& worker, const v1::Variant& variant);
   v1::Lease NewLease(uint64_t id);
   void OfferScreens(const WorkerRecord& worker, const std::function<uint64_t()>& next_id,

@@ -385,14 +385,13 @@ v1::PollResponse Scheduler::Poll(const v1::PollRequest& request) {
   return response;
 }
 
-v1::ReportResponse Scheduler::Report(const v1::ReportRequest& request) {
+v1::ReportResponse Scheduler::Report(v1::ReportRequest report) {
   const absl::MutexLock lock(&mutex_);
   Tick();
-  const uint64_t id = request.worker_id();
-  if (std::ranges::count(Held(id), request.lease_id()) > 0) {
+  const uint64_t id = report.worker_id();
+  if (std::ranges::count(Held(id), report.lease_id()) > 0) {
     WorkerRecord& worker = FindWorker(id);
-    v1::ReportRequest report = request;
-    CheckReport(JobOf(id)->CampaignHeldBy(id)->LeaseOf(request.lease_id()), report);
+    CheckReport(JobOf(id)->CampaignHeldBy(id)->LeaseOf(report.lease_id()), report);
     ForEachJob([&](ActiveJob& job) {
       if (Campaign* campaign = job.CampaignHeldBy(id)) campaign->Accept(worker, report);
     });
@@ -402,7 +401,7 @@ v1::ReportResponse Scheduler::Report(const v1::ReportRequest& request) {
     if (!report.has_screen() && !report.has_confirm()) WakeAll();  // Its work is back in the queue.
   }
   v1::ReportResponse response;
-  response.set_accepted(db::HasReport(*db_, request.lease_id()));
+  response.set_accepted(db::HasReport(*db_, report.lease_id()));
   return response;
 }
 

@@ -56,7 +56,7 @@ class Scheduler {
 
   v1::RegisterResponse Register(const v1::RegisterRequest& request);
   v1::PollResponse Poll(const v1::PollRequest& request);
-  v1::ReportResponse Report(const v1::ReportRequest& request);
+  v1::ReportResponse Report(v1::ReportRequest report);
   void TakeCalibration(const v1::ReportCalibrationRequest& request);
   void Leave(uint64_t worker);
 

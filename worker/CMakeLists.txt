@@ -15,6 +15,7 @@ if(WARPSWEEP_CUDA)
             gpu/spec/pipeline.cc gpu/supervisor.cc gpu/toolkit.cc ${link_messages}
     USES warpsweep_worker warpsweep_formats warpsweep_harnesses warpsweep_spec)
   set_source_files_properties(gpu/toolkit.cc PROPERTIES
-    COMPILE_DEFINITIONS WARPSWEEP_CUDA_ROOT="${WARPSWEEP_CUDA_ROOT}")
+    COMPILE_DEFINITIONS
+    "WARPSWEEP_CUDA_ROOT=\"${WARPSWEEP_CUDA_ROOT}\";WARPSWEEP_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
   warpsweep_program(warpsweep-worker SOURCES gpu/main.cc USES warpsweep_gpu_worker CLI11::CLI11)
 endif()

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <grpcpp/grpcpp.h>
 
+#include <condition_variable>
 #include <deque>
+#include <mutex>
 
 #include "core/hash.h"
 #include "core/random.h"
@@ -82,28 +84,38 @@ void Work(const std::string& address, int number, const std::string& model, Traf
   v1::RegisterResponse registered;
   if (!call(&Stub::Register, registration, registered)) return;
 
-  // Like a real one, it polls after each report, and keeps its other leases meanwhile.
-  Random random(number);
-  for (std::deque<v1::Lease> held; !stop.stop_requested();) {
+  // Like a real one, it polls on one thread and works on another.
+  std::mutex mutex;
+  std::condition_variable_any arrived;
+  std::deque<v1::Lease> held;
+  const std::jthread gpu([&](const std::stop_token& end) {
+    Random random(number);
+    for (std::unique_lock lock(mutex);
+         arrived.wait(lock, end, [&] { return !held.empty(); }) && !end.stop_requested();) {
+      v1::ReportRequest report = Answer(held.front());
+      lock.unlock();
+      report.set_worker_id(registered.worker_id());
+      const int results = report.screen().measurements_size();
+      std::this_thread::sleep_for(std::chrono::duration<double>(
+          results * traffic.seconds_per_result * 2 * random.Uniform()));
+      v1::ReportResponse response;
+      if (call(&Stub::Report, report, response) && response.accepted())
+        traffic.acknowledged += results;
+      lock.lock();
+      held.pop_front();
+    }
+  });
+  while (!stop.stop_requested()) {
     v1::PollRequest poll;
     poll.set_worker_id(registered.worker_id());
+    std::unique_lock lock(mutex);
     for (const v1::Lease& lease : held) poll.add_held(lease.id());
+    lock.unlock();
     v1::PollResponse answer;
     if (!call(&Stub::Poll, poll, answer)) return;
-    std::erase_if(held, [&](const v1::Lease& lease) {
-      return std::ranges::count(answer.revoked(), lease.id()) > 0;
-    });
+    lock.lock();
     held.insert(held.end(), answer.leases().begin(), answer.leases().end());
-    if (held.empty()) continue;
-    v1::ReportRequest report = Answer(held.front());
-    report.set_worker_id(registered.worker_id());
-    held.pop_front();
-    const int results = report.screen().measurements_size();
-    std::this_thread::sleep_for(
-        std::chrono::duration<double>(results * traffic.seconds_per_result * 2 * random.Uniform()));
-    v1::ReportResponse response;
-    if (!call(&Stub::Report, report, response)) return;
-    if (response.accepted()) traffic.acknowledged += results;
+    arrived.notify_one();
   }
 }
 

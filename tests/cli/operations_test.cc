@@ -65,6 +65,43 @@ TEST_F(Operations, AJobRunsUnderTlsAndTokensAndShowsInMetricsAndLogs) {
   EXPECT_EQ(about_the_job, 2) << "queued, and ended";
 }
 
+TEST_F(Operations, AFlagBeatsItsVariable) {
+  const std::string address = Serve("--tokens").at("address");
+  TokenFlag("reader");
+  const auto jobs = [&](const std::string& variable, const std::string& flag) {
+    return Tool({"WARPSWEEP_TOKEN_FILE=" + data_.Path(variable),
+                 ProgramPath().parent_path() / "warpsweep", "jobs", "--server", address, flag})
+        .code;
+  };
+  EXPECT_EQ(jobs("reader", "--json"), 0);
+  EXPECT_EQ(jobs("missing", "--token-file=" + data_.Path("reader")), 0);
+  EXPECT_EQ(jobs("missing", "--json"), 2);
+}
+
+TEST_F(Operations, AnEditThatMeetsAStartingCoordinatorGoesThroughIt) {
+  for (int attempt = 0; attempt < 10; ++attempt) {
+    const auto server = Start("serve --listen 127.0.0.1:0");
+    std::this_thread::sleep_for(std::chrono::milliseconds(2 * attempt));
+    const Outcome added = Run("token add t" + std::to_string(attempt) + " --role reader");
+    EXPECT_EQ(added.code, 0) << added.err;
+  }
+}
+
+TEST_F(Operations, BashCompletesCommandsKernelsAndFlags) {
+  const auto complete = [&](const std::string& words) {
+    return Tool(
+               {"bash", "-c",
+                R"(source <("$0" completion bash); COMP_WORDS=(w $1); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _warpsweep; echo "${COMPREPLY[*]}")",
+                ProgramPath().parent_path() / "warpsweep", words})
+        .out;
+  };
+  EXPECT_EQ(complete("swe"), "sweep\n");
+  EXPECT_EQ(complete("sweep re"), "report remove\n");
+  EXPECT_EQ(complete("sweep report x --fo"), "--format\n");
+  EXPECT_EQ(complete("tune ra"), "radix-sort\n");
+  EXPECT_EQ(complete("tune --replay ra"), "\n") << "a file's name";
+}
+
 TEST_F(Operations, BothSidesCertificatesAreChecked) {
   for (const char* name : {"server", "client", "stranger"}) Certify(name);
   const std::string jobs =

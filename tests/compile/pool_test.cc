@@ -130,6 +130,10 @@ TEST_F(Compiling, AStalledOrKilledCompilerIsReplaced) {
   EXPECT_THAT(Log(pool.Compile(kSource, 90, {{"Fill<2>"}})[0].failure),
               HasSubstr("did not finish in 3 s"));
   EXPECT_EQ(Log(pool.Compile(kSource, 90, {{"Fill<3>"}})[0].failure), "");
+  // A signal to a whole Slurm job is the supervisor's to act on.
+  const auto compilers = SignalCompilers(SIGTERM);
+  EXPECT_EQ(Log(pool.Compile(kSource, 90, {{"Fill<5>"}})[0].failure), "");
+  EXPECT_EQ(SignalCompilers(0), compilers);
   // The variant is not to blame for a compiler that dies once.
   SignalCompilers(SIGKILL);
   EXPECT_EQ(Log(pool.Compile(kSource, 90, {{"Fill<4>"}})[0].failure), "");

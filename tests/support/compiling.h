@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <fstream>
+#include <set>
 
 #include "os/paths.h"
 #include "tests/support/variants.h"
@@ -14,16 +15,19 @@ inline std::filesystem::path WorkerProgram() {
 }
 
 // Those among this process's children.
-inline void SignalCompilers(int signal) {
+inline std::set<pid_t> SignalCompilers(int signal) {
+  std::set<pid_t> signalled;
   for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
     std::ifstream children(task.path() / "children");
     for (pid_t pid = 0; children >> pid;) {
       std::ifstream command("/proc/" + std::to_string(pid) + "/cmdline");
       std::string word;
       std::getline(command, word, '\0');
-      if (std::getline(command, word, '\0') && word == "compiler") kill(pid, signal);
+      if (std::getline(command, word, '\0') && word == "compiler" && kill(pid, signal) == 0)
+        signalled.insert(pid);
     }
   }
+  return signalled;
 }
 
 }  // namespace warpsweep

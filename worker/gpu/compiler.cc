@@ -51,7 +51,8 @@ void ServeCompiles(const Toolkit& toolkit, const std::filesystem::path& scratch)
       }
       if (request.only_confined() && !sandboxed) {
         throw Failed(
-            "this Linux kernel has no Landlock, so a job's source could read the worker's files; "
+            "Landlock is missing or blocked by seccomp, so a job's source could read the worker's "
+            "files; "
             "start the worker with --allow-unconfined if you trust every submitter");
       }
       reply = Compile(*nvrtc, toolkit, request, scratch);

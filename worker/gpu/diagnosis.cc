@@ -95,8 +95,9 @@ v1::Diagnosis Diagnose() {
           cause + "; no winner is published while that lasts");
     }
     Add(diagnosis, "sandbox", pool.sandboxed() ? v1::HEALTH_OK : v1::HEALTH_WARNING,
-        pool.sandboxed() ? "compilers see only headers and the system's programs (Landlock)"
-                         : "this Linux kernel has no Landlock, so compilers are not confined");
+        pool.sandboxed()
+            ? "compilers see only headers and the system's programs (Landlock)"
+            : "Landlock is missing or blocked by seccomp, so compilers are not confined");
   } catch (const std::exception& error) {
     Add(diagnosis, "compiler", v1::HEALTH_FAILED, error.what());
   }

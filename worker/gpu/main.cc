@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 
 #include "os/log.h"
 #include "os/program.h"
@@ -59,6 +60,8 @@ int Main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw BadInput("{}", error.what());
   }
+  // Slurm signals every process of a job, and only the supervisor knows how to stop.
+  if (compiler || runner) std::signal(SIGTERM, SIG_IGN);
   if (compiler) {
     ServeCompiles({paths[0], paths[1], paths[2], paths[3]}, paths[4]);
   } else if (runner && !profiled.empty()) {

@@ -12,8 +12,9 @@ struct Toolkit {
   std::filesystem::path nvcc;     // It may not exist.
 };
 
-// Looks in CUDA_HOME, CUDA_PATH, the toolkit that built the program, /usr/local/cuda and beside
-// nvcc on PATH. CCCL is in share/warpsweep beside the program's folder.
+// Looks in CUDA_HOME, CUDA_PATH, /usr/local/cuda and beside nvcc on PATH. The toolkit that built
+// the program comes third in the build's folder, and else last. CCCL is in share/warpsweep beside
+// the program's folder.
 Toolkit FindToolkit();
 
 // Such as "3.5.0".
