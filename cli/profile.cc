@@ -101,7 +101,16 @@ int SummarizeReport(const Arguments& arguments) {
   const std::string text = ReadTextFile(arguments.file);
   google::protobuf::RepeatedPtrField<v1::Profile> profiles;
   try {
-    *profiles.Add()->add_phases() = SummarizeLaunches(ParseNcuReport(text));
+    const v1::PhaseProfile& phase = *profiles.Add()->add_phases() =
+        SummarizeLaunches(ParseNcuReport(text));
+    const auto has_figures = [](const v1::KernelProfile& kernel) {
+      return std::ranges::count_if(Figures(kernel),
+                                   [](auto& figure) { return !figure.second.empty(); }) > 1;
+    };
+    if (std::ranges::none_of(phase.kernels(), has_figures))
+      throw BadInput(
+          "it has none of the metrics that are shown, such as gpu__time_duration.sum; run ncu with "
+          "--set full");
   } catch (const Error& error) {
     throw BadInput("{}: {}", arguments.file, error.what());
   }

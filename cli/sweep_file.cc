@@ -88,6 +88,8 @@ class SweepReader {
   Arguments Settings(const Entry& group) const {
     const auto text = [&](const char* key) {
       const Entry* entry = group.Find(key) != nullptr ? group.Find(key) : root_.Find(key);
+      if (entry != nullptr && entry->Text().text().empty())
+        throw BadAt(entry->where, "{} is empty; give a value, or leave it out", key);
       return entry == nullptr ? "" : entry->Text().text();
     };
     const Entry* all = group.Find("all_params");

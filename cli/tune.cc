@@ -137,7 +137,9 @@ int RunHere(const Arguments& arguments, const Order& order) {
     throw BadInput("tune needs a kernel, as in `warpsweep tune scan`, or a recording to --replay");
   }
   if (arguments.server.empty() || order.own) order.Check();
-  Session session(arguments, Coordinator::Role::kTune);
+  // `submit` cannot verify or profile, so these go to a coordinator that has the database.
+  const bool joins = order.spec.has_verify() && !RunningCoordinator(arguments).empty();
+  Session session(arguments, joins ? Coordinator::Role::kEdit : Coordinator::Role::kTune);
   CatchStopSignals();
   if (!session.embedded()) return RunToEnd(session, arguments, order);
 

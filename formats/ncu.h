@@ -12,7 +12,7 @@ namespace warpsweep {
 
 struct NcuLaunch {
   std::string kernel;  // As printed.
-  // By name, in seconds, bytes and plain counts. One that is n/a is left out.
+  // By name in lower case, in seconds, bytes and plain counts. One that is n/a is left out.
   std::map<std::string, double> metrics;
 };
 

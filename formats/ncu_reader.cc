@@ -1,6 +1,5 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
 
 #include <algorithm>
 #include <cmath>
@@ -29,17 +28,19 @@ void AddMetric(const std::string& name, std::string_view unit, std::string value
                NcuLaunch& launch) {
   value = value.substr(0, value.find(" ("));  // A count of instances may follow.
   const size_t mark = value.find_last_of(".,");
-  const bool decimal = mark != std::string::npos && value.size() - mark != 4;
+  const bool grouped =
+      value.size() - mark == 4 && value.find_first_of(".,") <= 3 && !value.starts_with('0');
+  const bool decimal = mark != std::string::npos && !grouped;
   std::string plain;
   for (size_t i = 0; i < value.size(); ++i) {
     if (decimal && i == mark) plain += '.';
     if (value[i] != '.' && value[i] != ',' && value[i] != '\'') plain += value[i];
   }
   if (double number = 0; absl::SimpleAtod(plain, &number) && std::isfinite(number))
-    launch.metrics[name] = number * Scale(unit);
+    launch.metrics[Lower(name)] = number * Scale(unit);
 }
 
-// A spreadsheet may have saved it with fewer quotes, or with semicolons.
+// A spreadsheet may have saved it with fewer quotes, or with another separator.
 Words CsvFields(std::string_view line, char separator) {
   Words fields(1);
   bool quoted = false;
@@ -54,32 +55,45 @@ Words CsvFields(std::string_view line, char separator) {
       fields.back() += line[i];
     }
   }
+  for (std::string& field : fields) field = Trim(field);
   return fields;
+}
+
+size_t Column(const Words& head, const char* name) {
+  return std::ranges::find(head, name, Lower) - head.begin();
+}
+
+// 0 unless the line is the head of a table.
+char SeparatorOf(std::string_view line) {
+  if (Lower(line).find("kernel name") == std::string::npos) return 0;
+  for (const char separator : {',', ';', '	'}) {
+    const Words head = CsvFields(line, separator);
+    if (std::max(Column(head, "id"), Column(head, "kernel name")) < head.size()) return separator;
+  }
+  return 0;
 }
 
 // The details page has a row for each metric. The raw page has a column, and a row of units.
 std::vector<NcuLaunch> ParseCsv(std::span<const std::string_view> lines) {
-  const char separator = lines.front().find(';') < lines.front().find(',') ? ';' : ',';
+  const char separator = SeparatorOf(lines.front());
   const Words head = CsvFields(lines.front(), separator);
-  const auto column = [&](const char* name) -> size_t {
-    return std::ranges::find(head, name) - head.begin();
-  };
-  const size_t kernel = column("Kernel Name");
-  const size_t name = column("Metric Name");
-  const size_t unit = column("Metric Unit");
-  const size_t value = column("Metric Value");
+  const size_t id = Column(head, "id");
+  const size_t kernel = Column(head, "kernel name");
+  const size_t name = Column(head, "metric name");
+  const size_t unit = Column(head, "metric unit");
+  const size_t value = Column(head, "metric value");
   Words units(head.size());
   std::vector<NcuLaunch> launches;
   std::string last_id;
   for (const std::string_view line : lines.subspan(1)) {
     const Words row = CsvFields(line, separator);
-    uint64_t id = 0;
-    if (row.size() <= kernel) continue;
-    if (row[0].empty() && row.size() == head.size()) units = row;
-    if (!absl::SimpleAtoi(row[0], &id)) continue;
-    if (std::exchange(last_id, row[0]) != row[0]) launches.push_back({row[kernel]});
+    if (row.size() <= std::max(id, kernel)) continue;
+    if (launches.empty() && row[id].empty() && row.size() == head.size() && !Join(row, "").empty())
+      units = row;
+    if (double number = 0; !absl::SimpleAtod(row[id], &number)) continue;
+    if (std::exchange(last_id, row[id]) != row[id]) launches.push_back({row[kernel]});
     if (name == head.size()) {
-      for (size_t c = kernel + 1; c < std::min(row.size(), head.size()); ++c)
+      for (size_t c = 0; c < std::min(row.size(), head.size()); ++c)
         AddMetric(head[c], units[c], row[c], launches.back());
     } else if (std::max({name, unit, value}) < row.size()) {
       AddMetric(row[name], row[unit], row[value], launches.back());
@@ -133,16 +147,12 @@ std::vector<NcuLaunch> ParseNcuReport(std::string_view text) {
   std::vector<std::string_view> lines;
   std::string error;
   for (const absl::string_view part :
-       absl::StrSplit(absl::string_view(text.data(), text.size()), '\n')) {
-    const absl::string_view stripped = absl::StripAsciiWhitespace(part);
-    const std::string_view line(stripped.data(), stripped.size());
+       absl::StrSplit(absl::string_view(text.data(), text.size()), absl::ByAnyChar("\r\n"))) {
+    const std::string_view line(part.data(), part.size());
     if (line.starts_with("==ERROR==") && error.empty()) error = Trim(line.substr(9));
     if (!line.empty() && !line.starts_with("==")) lines.push_back(line);
   }
-  const auto head = std::ranges::find_if(lines, [](std::string_view line) {
-    return (line.starts_with("\"ID\"") || line.starts_with("ID")) &&
-           line.find("Kernel Name") != std::string_view::npos;
-  });
+  const auto head = std::ranges::find_if(lines, SeparatorOf);
   std::vector<NcuLaunch> launches =
       head != lines.end() ? ParseCsv({head, lines.end()}) : ParseText(lines);
   if (!launches.empty()) return launches;

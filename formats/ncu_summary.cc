@@ -14,7 +14,7 @@ namespace {
 // The ways in which a report can give a figure, as sums of metrics. A profile asks for the first.
 using Ways = std::vector<std::vector<std::string>>;
 
-const Ways kSeconds{{"gpu__time_duration.sum"}, {"Duration"}};
+const Ways kSeconds{{"gpu__time_duration.sum"}, {"duration"}};
 const Ways kDramBytes{{"dram__bytes_read.sum", "dram__bytes_write.sum"}, {"dram__bytes.sum"}};
 const Ways kL2Sectors{{"lts__t_sectors.sum"}};
 const Ways kConflicts{{"l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"},
@@ -25,8 +25,8 @@ const Ways kLoadRequests{{"l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum"}};
 const Ways kSectorRatio{{"l1tex__average_t_sectors_per_request_pipe_lsu_mem_global_op_ld.ratio"}};
 const Ways kBarrier{{"smsp__warp_issue_stalled_barrier_per_warp_active.pct"}};
 const Ways kOccupancy{{"sm__warps_active.avg.pct_of_peak_sustained_active"},
-                      {"Achieved Occupancy"}};
-const Ways kRegisters{{"launch__registers_per_thread"}, {"Registers Per Thread"}};
+                      {"achieved occupancy"}};
+const Ways kRegisters{{"launch__registers_per_thread"}, {"registers per thread"}};
 const std::array<const char*, 3> kAddress{"device__attribute_pci_domain_id",
                                           "device__attribute_pci_bus_id",
                                           "device__attribute_pci_device_id"};

@@ -22,13 +22,16 @@ warpsweep_suite(formats USES warpsweep_formats)
 warpsweep_suite(spec USES warpsweep_spec_formats)
 # Only compiled here, so that the fuzz targets keep up with the code and are linted.
 warpsweep_library(warpsweep_fuzz_entries
-  SOURCES fuzz/expression.cc fuzz/spec_file.cc fuzz/spec_message.cc USES warpsweep_spec_formats)
+  SOURCES fuzz/expression.cc fuzz/ncu_report.cc fuzz/schedule.cc fuzz/spec_file.cc fuzz/spec_message.cc
+  USES warpsweep_spec_formats)
 warpsweep_suite(kernels USES warpsweep_test_variants)
 warpsweep_suite(db USES warpsweep_db)
 warpsweep_suite(worker USES warpsweep_proof warpsweep_worker)
 warpsweep_suite(server USES warpsweep_session warpsweep_spec_formats warpsweep_worker)
 warpsweep_suite(cli USES warpsweep_db warpsweep_formats warpsweep_replay)
 add_dependencies(cli_tests programs)
+add_test(NAME Compatibility.EveryReleasesDataAndFieldsHold
+  COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/compatibility/releases.py $<TARGET_FILE:warpsweep>)
 
 if(WARPSWEEP_CUDA)
   warpsweep_suite(compile

@@ -50,7 +50,9 @@ def day(warpsweep: str) -> None:
     for role in ["worker", "submitter", "admin"]:
         add = [warpsweep, "token", "add", role, "--role", role, "--db", "fleet.db"]
         Path(role).write_bytes(subprocess.run(add, check=True, capture_output=True).stdout)
-    serve = "serve --db fleet.db --listen 127.0.0.1:0 --tls-cert host.pem --tls-key host.key --tokens"
+    serve = (
+        "serve --db fleet.db --listen 127.0.0.1:0 --tls-cert host.pem --tls-key host.key --tokens"
+    )
     with running([warpsweep, *serve.split()]) as server:
         address = server.stdout.readline().split()[-1]
 

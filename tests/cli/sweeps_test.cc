@@ -82,6 +82,14 @@ budget = 5
   EXPECT_EQ(sweep.at("jobs").at(4).at("budget_seconds"), 5);
 }
 
+TEST_F(SweepCommands, TheExampleHasTenProblems) {
+  EXPECT_EQ(Json("sweep add " WARPSWEEP_SOURCE_DIR "/examples/nightly.toml")
+                .at("sweep")
+                .at("jobs")
+                .size(),
+            10);
+}
+
 TEST_F(SweepCommands, ABadFileIsRefusedWithItsLineAndCreatesNothing) {
   for (const auto& [text, message] : std::map<std::string, std::string>{
            {kTimes + "kernels = 'scna'",
@@ -91,6 +99,7 @@ TEST_F(SweepCommands, ABadFileIsRefusedWithItsLineAndCreatesNothing) {
             "s.toml:4: unknown key \"timezone\"; did you mean \"time_zone\""},
            {kTimes + "kernels = 'scan'\ntime_zone = 'Berlin'", "s.toml:4: unknown time zone"},
            {kTimes + "kernels = 'scan'\nname = '<b>'", "s.toml:4: \"<b>\" cannot name a sweep"},
+           {kTimes + "kernels = 'scan'\nbudget = ''", "s.toml:4: budget is empty"},
            {kTimes + "kernels = []", "needs 1 to 1000 problems"},
            {kTimes + "kernels = ['scan', 'SCAN']", "twice"},
            {"kernels = 'scan'\nschedule = '0 25 * * *'",

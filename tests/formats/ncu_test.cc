@@ -42,10 +42,10 @@ const std::vector<std::string> kReports{
 "1","step(int, int)","SOL","Duration","ms","0.50"
 "1","step(int, int)","","dram__bytes.sum","byte","1000000"
 )csv",
-    R"(ID;Kernel Name;gpu__time_duration.sum;dram__bytes.sum
-;;ns;Kbyte
-0;step;1000250;2000
-1;step;500000;1000
+    R"(GPU__time_duration.sum; kernel name;dram__bytes.sum;ID
+us;;Kbyte;
+1000.250; step;2000;0
+500; step;1000;1
 )"};
 
 TEST(NcuReport, EveryLayoutGivesTheSameTotals) {

@@ -4,8 +4,10 @@ foreach(library warpsweep_core warpsweep_formats warpsweep_spec warpsweep_spec_f
                                             -fno-sanitize-recover=all)
 endforeach()
 
-foreach(name expression spec_file spec_message)
+foreach(name expression ncu_report schedule spec_file spec_message)
   warpsweep_program(fuzz_${name} SOURCES ${name}.cc USES warpsweep_spec_formats)
   target_compile_options(fuzz_${name} PRIVATE -fsanitize=fuzzer,address,undefined)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer,address,undefined)
 endforeach()
+target_sources(fuzz_schedule PRIVATE ${PROJECT_SOURCE_DIR}/server/cron.cc)
+target_link_libraries(fuzz_schedule PRIVATE absl::time)
