@@ -15,10 +15,10 @@ using Outline = std::map<std::string, std::vector<std::string>>;
 // What is no known word is completed as a file name.
 std::string Bash(const Outline& outline) {
   std::string cases;
-  // In reverse, so that "sweep add" comes before "sweep".
-  for (auto entry = outline.rbegin(); entry != outline.rend(); ++entry) {
-    const std::string pattern = entry->first.empty() ? "*" : fmt::format("'{} '*", entry->first);
-    cases += fmt::format("    {}) words='{}' ;;\n", pattern, Join(entry->second, " "));
+  // Each goes before the last, so that "sweep add" comes before "sweep".
+  for (const auto& [path, words] : outline) {
+    const std::string pattern = path.empty() ? "*" : fmt::format("'{} '*", path);
+    cases.insert(0, fmt::format("    {}) words='{}' ;;\n", pattern, Join(words, " ")));
   }
   return fmt::format(R"sh(_warpsweep() {{
   local word=${{COMP_WORDS[COMP_CWORD]}} before='' words i
@@ -38,8 +38,9 @@ std::string Fish(const Outline& outline) {
   std::string text;
   for (const auto& [path, words] : outline) {
     const std::string when =
-        path.empty() ? "__fish_use_subcommand"
-                     : fmt::format("string match -qr \"^\\S+ +{} \" -- (commandline -cp)", path);
+        path.empty()
+            ? "__fish_use_subcommand"
+            : fmt::format(R"fish(string match -qr "^\S+ +{} " -- (commandline -cp))fish", path);
     for (const std::string& word : words) {
       text += fmt::format("complete -c warpsweep -n '{}' {}\n", when,
                           word.starts_with("--") ? "-l " + word.substr(2) : "-a " + word);

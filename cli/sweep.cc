@@ -30,7 +30,7 @@ Request Named(const Arguments& arguments) {
 }
 
 std::string ReportFormat(const Arguments& arguments) {
-  const std::string format = arguments.json ? "json" : Lower(Trim(arguments.format));
+  std::string format = arguments.json ? "json" : Lower(Trim(arguments.format));
   if (format == "md") return "markdown";
   if (format.empty() || format == "text" || format == "markdown" || format == "json") return format;
   throw BadInput("unknown format {}; {}", Quote(arguments.format),

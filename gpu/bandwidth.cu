@@ -9,7 +9,8 @@ namespace {
 
 constexpr size_t kBytes = size_t{1} << 30;
 constexpr unsigned kThreads = 256;
-constexpr unsigned kBlocks = kBytes / sizeof(float4) / kThreads;
+constexpr size_t kVectors = kBytes / 16;
+constexpr unsigned kBlocks = kVectors / kThreads;
 
 __global__ void Copy(float4* out, const float4* a) {
   const unsigned i = blockIdx.x * kThreads + threadIdx.x;
@@ -38,8 +39,8 @@ Bandwidth MeasureBandwidth(Timer& timer, cudaStream_t stream) {
   const Buffer memory = Allocate(3 * kBytes);
   Check(cudaMemsetAsync(memory.get(), 0x3c, 3 * kBytes, stream), "calibrating");
   auto* out = reinterpret_cast<float4*>(memory.get());
-  const float4* a = out + kBytes / sizeof(float4);
-  const float4* b = a + kBytes / sizeof(float4);
+  const float4* a = out + kVectors;
+  const float4* b = a + kVectors;
   const double copy = MedianSeconds(timer, [&] { Copy<<<kBlocks, kThreads, 0, stream>>>(out, a); });
   const double triad =
       MedianSeconds(timer, [&] { Triad<<<kBlocks, kThreads, 0, stream>>>(out, a, b, 3); });

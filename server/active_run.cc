@@ -168,39 +168,41 @@ void ActiveRun::StartSearch(v1::SweepTarget& target, const Model& model) {
 }
 
 // Each card gets a job of its own where there are enough, since confirming cannot be shared.
-void ActiveRun::StartJobs(Models& models, double seconds_left) {
+void ActiveRun::StartIfFree(v1::SweepTarget& target, Models& models) {
+  Model& model = models.at(target.gpu());
   size_t open = 0;
-  for (const v1::SweepTarget& target : run_.targets()) {
-    const auto model = models.find(target.gpu());
-    open += target.job_id() != 0 ? 1 : 0;
-    if (model != models.end() && target.job_id() != 0) ++model->second.jobs;
-  }
-  const auto start = [&](v1::SweepTarget& target, auto how) {
-    Model& model = models.at(target.gpu());
-    if (model.jobs >= model.cards.size() || open >= Scheduler::kMaxJobsEach) return;
-    try {
-      (this->*how)(target, model);
-    } catch (const Error& error) {
-      if (error.kind() != Error::Kind::kBadInput) throw;
-      Skip(target, error.what());
+  for (const auto& [name, each] : models) open += each.jobs;
+  if (model.jobs >= model.cards.size() || open >= Scheduler::kMaxJobsEach) return;
+  try {
+    if (IsVerifying(target)) {
+      StartVerifying(target, model);
+    } else {
+      StartSearch(target, model);
     }
-    if (target.job_id() == 0) return;
-    ++model.jobs;
-    ++open;
-  };
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::kBadInput) throw;
+    Skip(target, error.what());
+  }
+  if (target.job_id() != 0) ++model.jobs;
+}
 
+void ActiveRun::StartJobs(Models& models, double seconds_left) {
   std::vector<v1::SweepTarget*> waiting;
   for (v1::SweepTarget& target : *run_.mutable_targets()) {
     if (!models.contains(target.gpu())) continue;
-    if (IsVerifying(target) && target.job_id() == 0) start(target, &ActiveRun::StartVerifying);
-    if (IsVerifying(target)) models.at(target.gpu()).verifying = true;
-    // One that the window cuts short is resumed by the next run, so a first search always starts.
-    const bool timely = target.searches() == 0 || seconds_left >= SpecOf(target).budget_seconds();
-    if (target.stage() == v1::TARGET_STAGE_SEARCH && target.job_id() == 0 && timely)
-      waiting.push_back(&target);
+    if (target.job_id() != 0) ++models.at(target.gpu()).jobs;
+    waiting.push_back(&target);
   }
-  std::erase_if(waiting,
-                [&](const v1::SweepTarget* target) { return models.at(target->gpu()).verifying; });
+  for (v1::SweepTarget* target : waiting) {
+    if (IsVerifying(*target) && target->job_id() == 0) StartIfFree(*target, models);
+    if (IsVerifying(*target)) models.at(target->gpu()).verifying = true;
+  }
+  std::erase_if(waiting, [&](const v1::SweepTarget* target) {
+    // One that the window cuts short is resumed by the next run, so a first search always starts.
+    const bool late = target->searches() > 0 && seconds_left < SpecOf(*target).budget_seconds();
+    return late || target->stage() != v1::TARGET_STAGE_SEARCH || target->job_id() != 0 ||
+           models.at(target->gpu()).verifying;
+  });
   for (const v1::SweepTarget* target : waiting) {
     if (!first_sequels_.contains(target))
       first_sequels_[target] = SequelOf(*target, models.at(target->gpu()));
@@ -209,7 +211,7 @@ void ActiveRun::StartJobs(Models& models, double seconds_left) {
     const Sequel& sequel = first_sequels_.at(target);
     return std::tuple(target->searches(), sequel.urgency, sequel.last_job);
   });
-  for (v1::SweepTarget* target : waiting) start(*target, &ActiveRun::StartSearch);
+  for (v1::SweepTarget* target : waiting) StartIfFree(*target, models);
 }
 
 void ActiveRun::Step(absl::Time now) {

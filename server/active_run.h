@@ -54,6 +54,7 @@ class ActiveRun {
   void Skip(v1::SweepTarget& target, const std::string& why);
   Sequel SequelOf(const v1::SweepTarget& target, const Model& model);
   void StartJobs(Models& models, double seconds_left);
+  void StartIfFree(v1::SweepTarget& target, Models& models);
   void StartVerifying(v1::SweepTarget& target, const Model& model);
   void StartSearch(v1::SweepTarget& target, const Model& model);
   void NoteWhatIsLeft();

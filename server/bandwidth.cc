@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/error.h"
 #include "kernels/registry.h"
 
 namespace warpsweep {
@@ -10,16 +11,10 @@ double Ceiling(const v1::Calibration& card) {
   return std::max(card.copy_gb_per_second(), card.triad_gb_per_second());
 }
 
-Bandwidth::Bandwidth(const v1::Problem& problem, std::optional<Spec> own,
-                     const v1::Calibration& card)
-    : own_(std::move(own)), ceiling_(Ceiling(card)) {
-  // Another tool's kernel has no options, whatever it is called.
-  if (const Family* family = FindFamily(problem); family != nullptr && !problem.options().empty())
-    bytes_per_element_ = family->BytesPerElement(problem);
-}
+Bandwidth::Bandwidth(v1::Problem problem, std::optional<Spec> own, const v1::Calibration& card)
+    : problem_(std::move(problem)), own_(std::move(own)), ceiling_(Ceiling(card)) {}
 
-uint64_t Bandwidth::Bytes(const Workload& workload, const std::string& phase) const {
-  if (!own_) return Elements(workload) * bytes_per_element_;
+uint64_t Bandwidth::OwnBytes(const Workload& workload, const std::string& phase) const {
   uint64_t sum = 0;
   const auto& phases = own_->message().phases();
   for (int p = 0; p < phases.size(); ++p) {
@@ -29,6 +24,20 @@ uint64_t Bandwidth::Bytes(const Workload& workload, const std::string& phase) co
     sum += bytes;
   }
   return sum;
+}
+
+uint64_t Bandwidth::Bytes(const Workload& workload, const std::string& phase) const {
+  try {
+    if (own_) return OwnBytes(workload, phase);
+    // Another tool's kernel has no options, whatever it is called.
+    const Family* family = problem_.options().empty() ? nullptr : FindFamily(problem_);
+    return family == nullptr
+               ? 0
+               : Elements(workload) * family->BytesPerElement(family->Normalize(problem_));
+  } catch (const Error&) {
+    // A spec's expression need not work between its sizes, and a recording's options may be odd.
+    return 0;
+  }
 }
 
 void Bandwidth::Add(v1::Result& result) const {

@@ -11,7 +11,7 @@ namespace warpsweep {
 class Bandwidth {
  public:
   // `own` is the user's kernel, if it is one. The calibration may be empty.
-  Bandwidth(const v1::Problem& problem, std::optional<Spec> own, const v1::Calibration& card = {});
+  Bandwidth(v1::Problem problem, std::optional<Spec> own, const v1::Calibration& card);
 
   void Add(v1::Result& result) const;
   // To all its results, and the algorithm's bytes to its profiles.
@@ -20,9 +20,10 @@ class Bandwidth {
  private:
   // What the algorithm must move in one phase, or without a name in all. 0 if that is not known.
   uint64_t Bytes(const Workload& workload, const std::string& phase = "") const;
+  uint64_t OwnBytes(const Workload& workload, const std::string& phase) const;
 
+  v1::Problem problem_;
   std::optional<Spec> own_;
-  int bytes_per_element_ = 0;
   double ceiling_;
 };
 

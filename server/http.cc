@@ -34,7 +34,7 @@ void Answer(const HttpServer::Route& route, Door door, const httplib::Request& r
     const HttpServer::Reply reply = route.answer({request.params});
     // Through a provider, since the library would else spend seconds on Brotli for a large page.
     response.set_content_provider(
-        reply.body.size(), reply.type.c_str(),
+        reply.body.size(), reply.type,
         [body = reply.body](size_t offset, size_t length, httplib::DataSink& sink) {
           return sink.write(body.data() + offset, length);
         });

@@ -365,7 +365,10 @@ v1::PollResponse Scheduler::Poll(const v1::PollRequest& request) {
   v1::PollResponse response;
   absl::CondVar woken;
   const auto place = polls_.emplace(id, &woken);
-  const absl::Cleanup leave = [&, &polls = polls_] { polls.erase(place); };
+  const absl::Cleanup leave = [&] {
+    mutex_.AssertHeld();
+    polls_.erase(place);
+  };
   while (!stopping_) {
     WorkerRecord& worker = FindWorker(id);
     for (v1::Lease& lease : Offer(worker)) *response.add_leases() = std::move(lease);

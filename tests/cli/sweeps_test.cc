@@ -92,11 +92,10 @@ TEST_F(SweepCommands, TheExampleHasTenProblems) {
 
 TEST_F(SweepCommands, ABadFileIsRefusedWithItsLineAndCreatesNothing) {
   for (const auto& [text, message] : std::map<std::string, std::string>{
-           {kTimes + "kernels = 'scna'",
-            "s.toml:3: unknown kernel \"scna\"; did you mean \"scan\""},
+           {kTimes + "kernels = 'scna'", R"(s.toml:3: unknown kernel "scna"; did you mean "scan")"},
            {kTimes + "kernels = 'scan'\ntypes = 'i33'", "s.toml:3: unknown type \"i33\""},
            {kTimes + "kernels = 'scan'\ntimezone = 'UTC'",
-            "s.toml:4: unknown key \"timezone\"; did you mean \"time_zone\""},
+            R"(s.toml:4: unknown key "timezone"; did you mean "time_zone")"},
            {kTimes + "kernels = 'scan'\ntime_zone = 'Berlin'", "s.toml:4: unknown time zone"},
            {kTimes + "kernels = 'scan'\nname = '<b>'", "s.toml:4: \"<b>\" cannot name a sweep"},
            {kTimes + "kernels = 'scan'\nbudget = ''", "s.toml:4: budget is empty"},

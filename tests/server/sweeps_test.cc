@@ -257,10 +257,10 @@ source = "k.cu"
 kernel = "k"
 grid = 1
 block = 32
-workloads.elements = "2^20"
+workloads.elements = ["2^20", "2^22"]
 params.ipt = "7:10"
 buffers.y = { type = "f32" }
-bytes = "1200 * elements"
+bytes = "1200 * elements + 0 // (elements - 2^21) * 0"  # It fails between the sizes.
 )");
   FakeDevice& gpu = Card();
   gpu.blobs = scratch_.Path("blobs");
