@@ -28,7 +28,8 @@ std::string Query::Text(int column) const {
 }
 
 void Query::ParseInto(int column, google::protobuf::MessageLite& message) const {
-  if (!message.ParseFromString(Text(column))) {
+  const void* bytes = sqlite3_column_blob(statement_, column);
+  if (!message.ParseFromArray(bytes, sqlite3_column_bytes(statement_, column))) {
     throw Failed("{}: a stored {} is damaged", connection_.path(), message.GetTypeName());
   }
 }

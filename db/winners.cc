@@ -48,25 +48,32 @@ WinnerKey KeyOf(const v1::Problem& problem, const v1::Environment& environment) 
 
 void Publish(Connection& db, v1::Answer answer) {
   const WinnerKey key = KeyOf(answer.problem(), answer.environment());
-  const std::vector<v1::Band> bands = ToVector(answer.bands());
+  v1::Answer banded;
+  banded.mutable_bands()->Swap(answer.mutable_bands());
+  const auto& bands = banded.bands();
   answer.mutable_problem()->clear_source();
   *answer.mutable_publish_time() = google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(Now());
   std::vector<Workload> workloads;
   for (const v1::Speedup& speedup : answer.result().speedups())
     workloads.push_back(speedup.workload());
-  db.Run("INSERT INTO winners (problem, model, origin, workloads, body) VALUES (?, ?, ?, ?, ?)",
-         key.problem, key.model, key.origin, Scope(workloads), answer);
+  db.Run(
+      "UPDATE winners SET latest = 0 WHERE latest AND problem = ? AND model = ? AND origin = ? AND "
+      "workloads = ?",
+      key.problem, key.model, key.origin, Scope(workloads));
+  db.Run(
+      "INSERT INTO winners (problem, model, origin, workloads, latest, body, bands) VALUES (?, ?, "
+      "?, ?, 1, ?, ?)",
+      key.problem, key.model, key.origin, Scope(workloads), answer, banded);
 
   if (bands.empty()) return;
   const std::vector<v1::Answer> earlier = Bands(db, key);
   db.Run("DELETE FROM bands WHERE problem = ? AND model = ? AND origin = ?", key.problem, key.model,
          key.origin);
   for (const v1::Answer& old : earlier) {
-    AddPart(db, key, old, 0, bands.front().min_elements() - 1);
-    AddPart(db, key, old, bands.back().max_elements() + 1, UINT64_MAX);
+    AddPart(db, key, old, 0, bands.begin()->min_elements() - 1);
+    AddPart(db, key, old, bands.rbegin()->max_elements() + 1, UINT64_MAX);
   }
   answer.clear_result();
-  answer.clear_bands();
   answer.add_bands();
   for (const v1::Band& band : bands) {
     *answer.mutable_bands(0) = band;
@@ -88,7 +95,8 @@ void Publish(Connection& db, uint64_t job, const v1::Plan& plan, const v1::Searc
 std::vector<v1::Problem> WinnerProblems(Connection& db) {
   std::vector<v1::Problem> problems;
   Query query = db.Select(
-      "SELECT body FROM winners WHERE id IN (SELECT max(id) FROM winners GROUP BY problem) "
+      "SELECT body FROM winners WHERE id IN (SELECT max(id) FROM winners WHERE latest GROUP BY "
+      "problem) "
       "ORDER BY id DESC");
   while (query.Step()) problems.push_back(query.Parse<v1::Answer>(0).problem());
   return problems;
@@ -97,7 +105,8 @@ std::vector<v1::Problem> WinnerProblems(Connection& db) {
 std::vector<WinnerKey> WinnerKeys(Connection& db, const std::string& problem) {
   std::vector<WinnerKey> keys;
   Query query = db.Select(
-      "SELECT DISTINCT model, origin FROM winners WHERE problem = ? ORDER BY model, origin",
+      "SELECT DISTINCT model, origin FROM winners INDEXED BY winners_by_key WHERE latest AND "
+      "problem = ? ORDER BY model, origin",
       problem);
   while (query.Step()) {
     keys.push_back({problem, query.Text(0), static_cast<v1::Origin>(query.Integer(1))});
@@ -108,9 +117,8 @@ std::vector<WinnerKey> WinnerKeys(Connection& db, const std::string& problem) {
 std::optional<v1::Answer> FindWinner(Connection& db, const WinnerKey& key, const v1::Plan& plan) {
   return db
       .Select(
-          "SELECT body FROM winners WHERE problem = ? AND model = ? AND origin = ? AND workloads = "
-          "? "
-          "ORDER BY id DESC LIMIT 1",
+          "SELECT body FROM winners WHERE latest AND problem = ? AND model = ? AND origin = ? AND "
+          "workloads = ?",
           key.problem, key.model, key.origin, Scope(ToVector(plan.workloads())))
       .First<v1::Answer>();
 }
@@ -118,8 +126,8 @@ std::optional<v1::Answer> FindWinner(Connection& db, const WinnerKey& key, const
 std::vector<v1::Answer> CurrentWinners(Connection& db, const WinnerKey& key) {
   return db
       .Select(
-          "SELECT body FROM winners WHERE id IN (SELECT max(id) FROM winners "
-          "WHERE problem = ? AND model = ? AND origin = ? GROUP BY workloads) ORDER BY id DESC",
+          "SELECT body FROM winners INDEXED BY winners_by_key WHERE latest AND problem = ? AND "
+          "model = ? AND origin = ? ORDER BY id DESC",
           key.problem, key.model, key.origin)
       .All<v1::Answer>();
 }
@@ -133,16 +141,23 @@ std::vector<v1::Answer> Bands(Connection& db, const WinnerKey& key) {
       .All<v1::Answer>();
 }
 
+std::optional<v1::Answer> FindBand(Connection& db, const WinnerKey& key, uint64_t min_elements) {
+  return db
+      .Select(
+          "SELECT body FROM bands WHERE problem = ? AND model = ? AND origin = ? AND min_elements "
+          "= ?",
+          key.problem, key.model, key.origin, min_elements)
+      .First<v1::Answer>();
+}
+
 void ForEachPublished(Connection& db, const std::string& problem, uint64_t from,
                       const std::function<bool(const v1::HistoryEntry&)>& visit) {
   Query query = db.Select(
-      "SELECT id, body FROM winners WHERE id IN (SELECT id FROM winners WHERE problem = ? AND id "
-      "<= ?) "
-      "ORDER BY id DESC",
-      problem, from);
+      "SELECT id, body, bands FROM winners WHERE problem = ? AND id <= ? ORDER BY id DESC", problem,
+      from);
   for (v1::HistoryEntry entry; query.Step();) {
     entry.set_id(query.Integer(0));
-    *entry.mutable_answer() = query.Parse<v1::Answer>(1);
+    (*entry.mutable_answer() = query.Parse<v1::Answer>(1)).MergeFrom(query.Parse<v1::Answer>(2));
     if (!visit(entry)) return;
   }
 }

@@ -35,11 +35,13 @@ std::vector<WinnerKey> WinnerKeys(Connection& db, const std::string& problem);
 // The current winner for exactly the plan's workloads.
 std::optional<v1::Answer> FindWinner(Connection& db, const WinnerKey& key, const v1::Plan& plan);
 
-// One for each set of workloads, the newest first. Their bands may have been replaced since.
+// One for each set of workloads, the newest first.
 std::vector<v1::Answer> CurrentWinners(Connection& db, const WinnerKey& key);
 
 // By size. Each answer holds one band, and where that came from.
 std::vector<v1::Answer> Bands(Connection& db, const WinnerKey& key);
+
+std::optional<v1::Answer> FindBand(Connection& db, const WinnerKey& key, uint64_t min_elements);
 
 // From the entry `from` back, for as long as `visit` gives true.
 void ForEachPublished(Connection& db, const std::string& problem, uint64_t from,

@@ -45,11 +45,11 @@ std::vector<v1::Answer> CurrentAnswers(db::Connection& db, const v1::Problem& pr
   std::vector<v1::Answer> answers;
   std::map<std::string, uint64_t> evaluated;
   for (const db::WinnerKey& key : db::WinnerKeys(db, name)) {
-    v1::Answer& answer = answers.emplace_back(
-        std::ranges::max(db::CurrentWinners(db, key), {},
-                         [](const v1::Answer& each) { return each.result().speedups_size(); }));
-    answer.clear_bands();
-    for (const v1::Answer& band : db::Bands(db, key)) *answer.add_bands() = band.bands(0);
+    std::vector<v1::Answer> winners = db::CurrentWinners(db, key);
+    v1::Answer& answer = answers.emplace_back(std::move(*std::ranges::max_element(
+        winners, {}, [](const v1::Answer& each) { return each.result().speedups_size(); })));
+    for (v1::Answer& band : db::Bands(db, key))
+      *answer.add_bands() = std::move(*band.mutable_bands(0));
     evaluated[key.model] = db::CountEvaluated(db, name, key.model);
   }
   if (const Family* family = FindFamily(problem)) {
@@ -114,12 +114,12 @@ void NarrowToSize(db::Connection& db, uint64_t size, v1::Answer& answer) {
   }
   *answer.mutable_result() = band->result();
   // Bands may come from different jobs.
-  for (const v1::Answer& stored :
-       db::Bands(db, db::KeyOf(answer.problem(), answer.environment()))) {
-    if (answer.pinned() || !holds(stored.bands(0))) continue;
-    *answer.mutable_environment() = stored.environment();
-    *answer.mutable_publish_time() = stored.publish_time();
-    answer.set_job_id(stored.job_id());
+  const auto stored =
+      db::FindBand(db, db::KeyOf(answer.problem(), answer.environment()), band->min_elements());
+  if (stored && !answer.pinned()) {
+    *answer.mutable_environment() = stored->environment();
+    *answer.mutable_publish_time() = stored->publish_time();
+    answer.set_job_id(stored->job_id());
   }
   if (wanted != size) {
     answer.add_notes(

@@ -132,11 +132,13 @@ v1::GetBestResponse GetBest(db::Connection& db, const v1::GetBestRequest& reques
   for (v1::Answer& answer : all) MarkAge(environments, answer);
 
   const auto take = [&](v1::Match match, const std::string& model) {
-    for (const v1::Answer& answer : all) {
+    // Once one is taken, `all` is not read again.
+    for (v1::Answer& answer : all) {
       const v1::Gpu& gpu = answer.environment().gpu();
       if (!arch.empty() && gpu.arch() != arch) continue;
       if (!model.empty() && !NamesModel(model, gpu.model())) continue;
-      *(response.has_answer() ? response.add_others() : response.mutable_answer()) = answer;
+      *(response.has_answer() ? response.add_others() : response.mutable_answer()) =
+          std::move(answer);
       response.set_match(match);
     }
   };

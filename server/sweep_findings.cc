@@ -91,11 +91,9 @@ void Withdraw(db::Connection& db, v1::Answer answer, const v1::Job& job) {
 // Bands may come from other jobs than the overall winner, and so from other cards.
 bool OnSameCard(db::Connection& db, const v1::Answer& answer, const v1::Verified& verified,
                 const v1::Environment& here) {
-  std::string uuid = answer.environment().gpu().uuid();
-  for (const v1::Answer& band : db::Bands(db, db::KeyOf(answer.problem(), answer.environment()))) {
-    if (!answer.pinned() && band.bands(0).min_elements() == verified.min_elements())
-      uuid = band.environment().gpu().uuid();
-  }
+  const auto band =
+      db::FindBand(db, db::KeyOf(answer.problem(), answer.environment()), verified.min_elements());
+  const std::string& uuid = (band && !answer.pinned() ? *band : answer).environment().gpu().uuid();
   return !uuid.empty() && uuid == here.gpu().uuid();
 }
 

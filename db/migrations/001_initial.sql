@@ -68,16 +68,19 @@ CREATE TABLE results (
 ) STRICT;
 CREATE INDEX results_by_score ON results (search, score DESC);
 
--- Overall winners. Rows are only added, and the newest of each key is current.
+-- Overall winners, and their history. Rows are only added.
 CREATE TABLE winners (
   id INTEGER PRIMARY KEY,
   problem TEXT NOT NULL,
   model TEXT NOT NULL,
   origin INTEGER NOT NULL,
   workloads TEXT NOT NULL,  -- The sorted names of those that it was confirmed on.
-  body BLOB NOT NULL  -- Answer, with the bands that came with it
+  latest INTEGER NOT NULL,  -- It is the newest of its key, and so current.
+  body BLOB NOT NULL,  -- Answer, without bands
+  bands BLOB NOT NULL  -- Answer, with only the bands that came with it
 ) STRICT;
-CREATE INDEX winners_by_key ON winners (problem, model, origin, workloads);
+CREATE UNIQUE INDEX winners_by_key ON winners (problem, model, origin, workloads) WHERE latest;
+CREATE INDEX winners_by_problem ON winners (problem);
 
 -- The current size bands, which do not overlap.
 CREATE TABLE bands (
