@@ -37,7 +37,7 @@ CREATE TABLE searches (
   body BLOB NOT NULL  -- Search
 ) STRICT;
 CREATE INDEX searches_by_job ON searches (job);
-CREATE INDEX searches_by_problem ON searches (problem, model, evaluated);
+CREATE INDEX searches_by_problem ON searches (problem, model);
 
 -- Apart from `searches`, which is rewritten with every report.
 CREATE TABLE plans (
@@ -68,21 +68,18 @@ CREATE TABLE results (
 ) STRICT;
 CREATE INDEX results_by_score ON results (search, score DESC);
 
--- Overall winners, and their history. Rows are only added.
+-- Overall winners. Rows are only added, and the newest of each key is current.
 CREATE TABLE winners (
   id INTEGER PRIMARY KEY,
   problem TEXT NOT NULL,
   model TEXT NOT NULL,
   origin INTEGER NOT NULL,
   workloads TEXT NOT NULL,  -- The sorted names of those that it was confirmed on.
-  latest INTEGER NOT NULL,  -- It is the newest of its key, and so current.
-  body BLOB NOT NULL,  -- Answer, without bands
-  bands BLOB NOT NULL  -- Answer, with only the bands that came with it
+  body BLOB NOT NULL  -- Answer, without bands
 ) STRICT;
-CREATE UNIQUE INDEX winners_by_key ON winners (problem, model, origin, workloads) WHERE latest;
-CREATE INDEX winners_by_problem ON winners (problem);
+CREATE INDEX winners_by_key ON winners (problem, model, origin, workloads);
 
--- The current size bands, which do not overlap.
+-- The current size bands, which do not overlap. Earlier ones remain in their searches.
 CREATE TABLE bands (
   problem TEXT NOT NULL,
   model TEXT NOT NULL,

@@ -2,6 +2,7 @@
 
 #include "db/blobs.h"
 #include "db/jobs.h"
+#include "db/winners.h"
 #include "tests/support/expect.h"
 #include "tests/support/scratch.h"
 
@@ -44,6 +45,28 @@ TEST(Database, AMigrationKeepsTheDataOrChangesNothing) {
   EXPECT_EQ(LoadJob(*Open(path, false), id).message(), "'); DROP TABLE jobs; --");
   const auto migrated = Open(path, false, WithStep("ALTER TABLE jobs ADD owner TEXT DEFAULT 'me'"));
   EXPECT_EQ(migrated->Run("SELECT id FROM jobs WHERE owner = 'me'"), id);
+}
+
+TEST(Database, WinnersFromBeforeTheHistoryStepStayCurrentOrPast) {
+  const Scratch scratch;
+  {
+    const auto old = Open(scratch.Path("a.db"), true, Migrations().first(4));
+    for (const auto& [job, workloads] : {std::pair(1, "a"), {2, "b"}, {3, "a"}}) {
+      v1::Answer answer;
+      answer.set_job_id(job);
+      old->Run(
+          "INSERT INTO winners (problem, model, origin, workloads, body) VALUES ('p', 'm', 1, ?, "
+          "?)",
+          std::string(workloads), answer);
+    }
+  }
+  const auto db = Open(scratch.Path("a.db"), false);
+  const auto job = [](uint64_t id) { return testing::Property(&v1::Answer::job_id, id); };
+  EXPECT_THAT(CurrentWinners(*db, {"p", "m", v1::ORIGIN_MEASURED}),
+              testing::ElementsAre(job(3), job(2)));
+  int entries = 0;
+  ForEachPublished(*db, "p", INT64_MAX, [&](const auto&) { return ++entries > 0; });
+  EXPECT_EQ(entries, 3);
 }
 
 TEST(Database, WhatIsNotOursOrIsNewerIsRefusedUntouched) {
