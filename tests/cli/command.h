@@ -79,8 +79,8 @@ class CommandTest : public testing::Test {
   }
 
   // Starts a coordinator, and gives what it prints.
-  nlohmann::json Serve(const std::string& flags) {
-    server_ = Start("serve --json --listen 127.0.0.1:0 " + flags);
+  nlohmann::json Serve(const std::string& flags, const std::string& listen = "127.0.0.1:0") {
+    server_ = Start("serve --json --listen " + listen + " " + flags);
     WaitUntil([&] { return server_->out().ends_with("}\n"); });
     return nlohmann::json::parse(server_->out());
   }

@@ -20,13 +20,9 @@ class Interruptions : public CommandTest {
   }
 
   // Its address.
-  std::string Serve(const std::string& listen) {
-    server_ = Start("serve --json --worker-timeout 2s --listen " + listen);
-    WaitUntil([&] { return server_->out().ends_with("}\n"); });
-    return nlohmann::json::parse(server_->out()).at("address");
+  std::string ServeOn(const std::string& listen) {
+    return Serve("--worker-timeout 2s", listen).at("address");
   }
-
-  std::unique_ptr<Running> server_;
 };
 
 TEST_F(Interruptions, CtrlCOrAKillLeavesAJobThatResumes) {
@@ -52,7 +48,7 @@ TEST_F(Interruptions, CtrlCOrAKillLeavesAJobThatResumes) {
 }
 
 TEST_F(Interruptions, ARemoteJobSurvivesAKilledCoordinatorAndAKilledWorker) {
-  const std::string address = Serve("127.0.0.1:0");
+  const std::string address = ServeOn("127.0.0.1:0");
   const std::string remote = " --server " + address;
   const auto doomed = Start("worker --replay REC" + remote);
   EXPECT_EQ(Run(std::string("submit scan --arch sm_90") + kSlow + remote).out, "1\n");
@@ -64,7 +60,7 @@ TEST_F(Interruptions, ARemoteJobSurvivesAKilledCoordinatorAndAKilledWorker) {
   server_.reset();
   EXPECT_GE(Evaluated(), acknowledged);
 
-  Serve(address);
+  ServeOn(address);
   const int before = Evaluated();
   doomed->process().Signal(SIGCONT);
   WaitUntil([&] { return Evaluated() > before; });
@@ -85,7 +81,7 @@ TEST_F(Interruptions, ARemoteJobSurvivesAKilledCoordinatorAndAKilledWorker) {
 
 TEST_F(Interruptions, OneCoordinatorOwnsADatabaseAndOthersGoThroughIt) {
   EXPECT_THAT(Run("submit reduce").err, HasSubstr("No coordinator is running"));
-  Serve("127.0.0.1:0");
+  ServeOn("127.0.0.1:0");
   const Outcome second = Run("tune --replay REC");
   EXPECT_EQ(second.code, 2);
   EXPECT_THAT(second.err, HasSubstr("in use by another coordinator"));

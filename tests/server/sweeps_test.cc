@@ -155,6 +155,28 @@ TEST_F(Sweeps, AWinnerThatNoLongerBeatsTheBaseIsWithdrawnUnlessItIsPinned) {
   EXPECT_EQ(Items(Best(1 << 22).answer().result()), 10);
 }
 
+TEST_F(Sweeps, AShippedWinnerThatDoesNotHoldHereIsWithdrawnWithNoneOfItsFigures) {
+  v1::GetBestRequest best;
+  (*sweep_.mutable_jobs(0)->mutable_problem()->mutable_options())["type"] = "f64";
+  *best.mutable_problem() = sweep_.jobs(0).problem();
+  best.set_size(1 << 28);
+  const v1::Answer shipped = client_->Call(best).answer();
+  ASSERT_NE(shipped.result().variant(), kBase);
+  FakeDevice& gpu = Card();
+  gpu.model = shipped.environment().gpu().model();
+  gain_ = 0.9;
+  Attach(gpu);
+  Add();
+  EXPECT_THAT(Night().withdrawn(), testing::Not(IsEmpty()));
+  const v1::Answer now = client_->Call(best).answer();
+  EXPECT_EQ(now.result().variant(), kBase);
+  EXPECT_EQ(now.environment().origin(), v1::ORIGIN_MEASURED);
+  for (const v1::Band& band : now.bands()) {
+    for (const v1::Speedup& speedup : band.result().speedups())
+      EXPECT_TRUE(speedup.base_seconds() == 0 || std::abs(speedup.base_seconds() - 1e-3) < 1e-5);
+  }
+}
+
 TEST_F(Sweeps, SearchesGoOnFromNightToNightAndTryNoVariantTwice) {
   *sweep_.mutable_jobs(0) = Spec("7:24");
   sweep_.mutable_jobs(0)->set_max_variants(5);
