@@ -34,18 +34,20 @@ bool HasWorker(const Workers& fleet, const v1::Search& search) {
 
 }  // namespace
 
-std::optional<v1::Plan> ActiveJob::PlanFor(const WorkerRecord& worker) {
+bool ActiveJob::Wants(const WorkerRecord& worker) const {
   const v1::JobSpec& spec = job_.spec();
-  const std::string& arch = worker.environment().gpu().arch();
-  const std::string& recording = spec.recording_sha256();
-  if (refused_.contains(worker.id) ||
-      (!spec.gpu().empty() && spec.gpu() != worker.environment().gpu().model()) ||
-      (!spec.arch().empty() && spec.arch() != kAllArchs && spec.arch() != arch) ||
-      (!recording.empty() && recording != worker.environment().recording_sha256())) {
-    return std::nullopt;
-  }
+  const v1::Environment& card = worker.environment();
+  return (spec.gpu().empty() || spec.gpu() == card.gpu().model()) &&
+         (spec.arch().empty() || spec.arch() == kAllArchs || spec.arch() == card.gpu().arch()) &&
+         (spec.recording_sha256().empty() || spec.recording_sha256() == card.recording_sha256());
+}
+
+std::optional<v1::Plan> ActiveJob::PlanFor(const WorkerRecord& worker) {
+  if (refused_.contains(worker.id) || !Wants(worker)) return std::nullopt;
+  const v1::JobSpec& spec = job_.spec();
   try {
-    return MakePlan(spec, arch, {worker.coverage(), LoadOwnSpec(db_, spec)});
+    return MakePlan(spec, worker.environment().gpu().arch(),
+                    {worker.coverage(), LoadOwnSpec(db_, spec)});
   } catch (const Error& error) {
     refused_.insert(worker.id);
     refusal_ = fmt::format("; worker {} cannot take it: {}", worker.id, error.what());
@@ -141,8 +143,16 @@ void ActiveJob::Forget(uint64_t worker, bool died) {
   for (const auto& [id, campaign] : campaigns_) campaign->Forget(worker, died);
 }
 
-void ActiveJob::Tick(double seconds) {
+void ActiveJob::Tick(double most_seconds) {
+  const double now = SteadySeconds();
+  const double seconds = std::min(now - std::exchange(last_tick_, now), most_seconds);
   for (const auto& [id, campaign] : campaigns_) campaign->Tick(seconds);
+}
+
+void ActiveJob::TakeUnsaved(std::vector<const v1::Search*>& searches) {
+  for (const auto& [id, campaign] : campaigns_) {
+    if (const v1::Search* search = campaign->TakeUnsaved()) searches.push_back(search);
+  }
 }
 
 void ActiveJob::Retire(const v1::Search& search, const Workers& fleet) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <set>
 
+#include "os/clock.h"
 #include "server/campaign.h"
 
 namespace warpsweep {
@@ -19,6 +20,9 @@ class ActiveJob {
 
   const v1::Job& job() const { return job_; }
 
+  // Whether the worker's GPU is of the kind that the job asks for.
+  bool Wants(const WorkerRecord& worker) const;
+
   // The campaign that a worker serves, which is started if need be. Null if the job has no use for
   // the worker. `settled` says that absent workers have had time to come back, so that a search
   // whose GPU model or toolchain is gone may be replaced.
@@ -33,7 +37,12 @@ class ActiveJob {
   int Progress() const;
 
   void Forget(uint64_t worker, bool died);
-  void Tick(double seconds);
+
+  // Counts the time since the last call, but at most `most_seconds`, against the searches' budgets.
+  void Tick(double most_seconds);
+
+  // Appends the searches that have counted time since they were last stored or taken.
+  void TakeUnsaved(std::vector<const v1::Search*>& searches);
 
   // Brings the job's state up to date with its searches and the fleet, and saves what changed.
   void Review(const Workers& fleet);
@@ -53,6 +62,9 @@ class ActiveJob {
   std::map<uint64_t, std::unique_ptr<Campaign>> campaigns_;  // By search.
   std::set<uint64_t> refused_;                               // Workers that cannot take it.
   std::string refusal_;                                      // Why the last of them cannot.
+  double last_tick_ = SteadySeconds();
 };
+
+using ActiveJobs = std::map<uint64_t, ActiveJob>;  // By id.
 
 }  // namespace warpsweep

@@ -20,7 +20,6 @@ using Standing = Backlog::Standing;
 
 constexpr int kErrorsToBar = 3;
 constexpr int kMostConfirmersLost = 8;
-constexpr double kSaveSeconds = 0.5;
 
 Leaderboard MakeLeaderboard(const v1::JobSpec& spec, const v1::Plan& plan) {
   return Leaderboard(RegressionLimit(spec), Sizes(ToVector(plan.workloads())));
@@ -318,17 +317,14 @@ void Campaign::Accept(const WorkerRecord& worker, const v1::ReportRequest& repor
   EndScreeningIfDue();
   db::SaveSearch(db_, search_);
   transaction.Commit();
-  unsaved_seconds_ = 0;
+  unsaved_ = false;
 }
 
 void Campaign::Tick(double seconds) {
   if (loans_.empty()) return;
   search_.set_elapsed_seconds(search_.elapsed_seconds() + seconds);
   EndScreeningIfDue();
-  unsaved_seconds_ += seconds;
-  if (unsaved_seconds_ < kSaveSeconds) return;
-  db::SaveSearch(db_, search_);
-  unsaved_seconds_ = 0;
+  unsaved_ = true;
 }
 
 void Campaign::FailForAll() {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "db/sqlite.h"
@@ -56,6 +57,9 @@ class Campaign {
 
   // Counts `seconds` against the budget, if a worker is busy with the search.
   void Tick(double seconds);
+
+  // Its search, if that has counted time since it was last stored or taken. Else null.
+  const v1::Search* TakeUnsaved() { return std::exchange(unsaved_, false) ? &search_ : nullptr; }
 
   // Why a worker gets no more leases, if it has failed at several in a row.
   std::optional<std::string> Barred(uint64_t worker) const;
@@ -110,7 +114,7 @@ class Campaign {
   Loans loans_;
   Backlog queued_;
   std::map<uint64_t, Errors> errors_;  // By worker.
-  double unsaved_seconds_ = 0;
+  bool unsaved_ = false;
 
   bool sizes_between_ = true;
   int confirmers_lost_ = 0;

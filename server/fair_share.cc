@@ -1,11 +1,34 @@
 #include "server/fair_share.h"
 
 #include <cmath>
-#include <tuple>
+#include <queue>
 
 namespace warpsweep {
+namespace {
 
 constexpr double kHalfLifeSeconds = 3600;
+
+// The least goes first.
+struct Place {
+  bool of_sweep;
+  int64_t minus_priority;
+  bool not_confirming;
+  int gpus_of_owner;
+  int gpus_of_job;
+  bool is_move;
+  double used_by_owner;
+  uint64_t job;
+
+  auto operator<=>(const Place&) const = default;
+};
+
+template <typename Key, typename Value>
+Value ValueOf(const std::map<Key, Value>& map, const Key& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? Value{} : found->second;
+}
+
+}  // namespace
 
 void FairShare::Charge(const Workers& fleet, double seconds) {
   for (auto& [owner, used] : used_) used *= std::exp2(-seconds / kHalfLifeSeconds);
@@ -14,9 +37,8 @@ void FairShare::Charge(const Workers& fleet, double seconds) {
   }
 }
 
-void FairShare::Order(const WorkerRecord& worker, const Workers& fleet,
-                      std::list<ActiveJob>& jobs) const {
-  if (jobs.size() < 2) return;
+void FairShare::TryInOrder(const WorkerRecord& worker, const Workers& fleet, const ActiveJobs& jobs,
+                           const std::function<bool(uint64_t)>& try_job) const {
   std::map<std::string, int> by_owner;
   std::map<uint64_t, int> by_job;
   for (const auto& [id, other] : fleet) {
@@ -26,15 +48,20 @@ void FairShare::Order(const WorkerRecord& worker, const Workers& fleet,
     ++by_owner[other.owner];
     ++by_job[other.job];
   }
-  const auto place = [&](const ActiveJob& active) {
-    const v1::Job& job = active.job();
-    const auto used = used_.find(job.owner());
+  std::vector<Place> places;
+  places.reserve(jobs.size());
+  for (const auto& [id, active] : jobs) {
+    if (!active.Wants(worker)) continue;
+    const std::string& owner = active.job().owner();
     // No other GPU can take over confirming, and it is soon done.
-    return std::tuple(job.owner().starts_with(kSweepOwner), -int64_t{job.spec().priority()},
-                      !active.ConfirmedBy(worker.id), by_owner[job.owner()], by_job[job.id()],
-                      job.id() != worker.job, used == used_.end() ? 0 : used->second, job.id());
-  };
-  jobs.sort([&](const ActiveJob& a, const ActiveJob& b) { return place(a) < place(b); });
+    const bool confirming = active.ConfirmedBy(worker.id);
+    places.push_back({owner.starts_with(kSweepOwner), -int64_t{active.job().spec().priority()},
+                      !confirming, ValueOf(by_owner, owner), ValueOf(by_job, id), id != worker.job,
+                      ValueOf(used_, owner), id});
+  }
+  // A heap, since the first nearly always takes the worker.
+  std::priority_queue queue(std::greater{}, std::move(places));
+  while (!queue.empty() && !try_job(queue.top().job)) queue.pop();
 }
 
 }  // namespace warpsweep

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <list>
+#include <functional>
 #include <map>
 #include <string>
 
@@ -17,10 +17,14 @@ class FairShare {
   // Counts `seconds` of each busy worker against its job's owner. Older use fades.
   void Charge(const Workers& fleet, double seconds);
 
-  // People's jobs before sweeps', and then by priority. Among equals a model's GPUs are divided
+  // Gives `try_job` the ids of the jobs that want the worker, until it returns true. It may drop
+  // them from `jobs`.
+  //
+  // People's jobs go before sweeps', and then by priority. Among equals a model's GPUs are divided
   // between owners, and then between an owner's jobs. Where that is a tie the worker stays, or else
   // goes to whoever has used least.
-  void Order(const WorkerRecord& worker, const Workers& fleet, std::list<ActiveJob>& jobs) const;
+  void TryInOrder(const WorkerRecord& worker, const Workers& fleet, const ActiveJobs& jobs,
+                  const std::function<bool(uint64_t)>& try_job) const;
 
  private:
   std::map<std::string, double> used_;  // Seconds, by owner.

@@ -29,6 +29,7 @@ namespace warpsweep {
 namespace {
 
 constexpr std::chrono::milliseconds kTickPeriod{50};
+constexpr double kSavingSeconds = 0.5;
 constexpr double kThinningSeconds = 3600;
 constexpr int kEpochShift = 32;
 constexpr uint32_t kMaxCompilers = 1024;
@@ -41,11 +42,15 @@ Scheduler::Scheduler(std::unique_ptr<db::Connection> db, Metrics& metrics, Optio
       db_(std::move(db)),
       last_number_(db::NewEpoch(*db_) << kEpochShift),
       last_tick_(SteadySeconds()),
-      settled_at_(last_tick_ + (options.adopt_jobs ? options.worker_seconds : 0)) {
+      settled_at_(last_tick_ + (options.adopt_jobs ? options.worker_seconds : 0)),
+      jobs_(*db_, workers_, [this](const ActiveJob& job) {
+        mutex_.AssertHeld();
+        WakeFor(job);
+      }) {
   db::DropPartialBlobs(*db_);
   if (options.adopt_jobs) {
     const absl::MutexLock lock(&mutex_);
-    for (const uint64_t id : db::UnfinishedJobs(*db_)) Activate(db::LoadJob(*db_, id));
+    for (const uint64_t id : db::UnfinishedJobs(*db_)) jobs_.Add(db::LoadJob(*db_, id));
   }
   ticker_ = std::jthread([this](const std::stop_token& stop) {
     for (; !stop.stop_requested(); std::this_thread::sleep_for(kTickPeriod)) {
@@ -56,34 +61,21 @@ Scheduler::Scheduler(std::unique_ptr<db::Connection> db, Metrics& metrics, Optio
   });
 }
 
-void Scheduler::Activate(v1::Job job) {
-  broken_.erase(job.id());
-  jobs_.emplace_back(*db_, std::move(job));
-}
-
-void Scheduler::ForEachJob(const std::function<void(ActiveJob&)>& step) {
-  for (auto job = jobs_.begin(); job != jobs_.end();) {
-    const uint64_t id = job->job().id();
-    const int before = job->Progress();
-    try {
-      step(*job);
-      if (!HasEnded(job->job().state())) job->Review(workers_);
-    } catch (const std::exception& error) {
-      spdlog::error("job {} stops: {}", id, error.what());
-      broken_[id] = fmt::format("{}; running the same job again resumes it", error.what());
-    }
-    if (job->Progress() != before || broken_.contains(id)) WakeAll();
-    if (HasEnded(job->job().state()) || broken_.contains(id)) {
-      spdlog::info("job {} has ended", id);
-      job = jobs_.erase(job);
-    } else {
-      ++job;
-    }
-  }
-}
-
 void Scheduler::Wake(uint64_t worker) {
   for (auto [poll, end] = polls_.equal_range(worker); poll != end; ++poll) poll->second->Signal();
+}
+
+void Scheduler::WakeFor(const ActiveJob& job) {
+  const uint64_t id = job.job().id();
+  for (const auto& [worker_id, poll] : polls_) {
+    const auto found = workers_.find(worker_id);
+    if (found == workers_.end()) continue;
+    // One that is busy with another job chooses anew when it next reports.
+    const WorkerRecord& worker = found->second;
+    if (worker.lender == id || worker.job == id ||
+        (job.Wants(worker) && jobs_.LenderOf(worker) == nullptr))
+      poll->Signal();
+  }
 }
 
 void Scheduler::WakeAll() {
@@ -104,7 +96,10 @@ void Scheduler::Tick() {
     Drop(id, true);
   }
   shares_.Charge(workers_, passed);
-  ForEachJob([&](ActiveJob& job) { job.Tick(std::min(passed, options_.worker_seconds)); });
+  jobs_.AdvanceAll([&](ActiveJob& job) { job.Tick(options_.worker_seconds); });
+  if (now < next_saving_) return;
+  jobs_.SaveClocks();
+  next_saving_ = now + kSavingSeconds;
 }
 
 void Scheduler::KeepHouse() {
@@ -122,7 +117,7 @@ void Scheduler::KeepHouse() {
 void Scheduler::Drop(uint64_t worker, bool died) {
   if (workers_.erase(worker) == 0) return;
   if (options_.adopt_jobs) settled_at_ = SteadySeconds() + options_.worker_seconds;
-  ForEachJob([&](ActiveJob& job) { job.Forget(worker, died); });
+  jobs_.AdvanceAll([&](ActiveJob& job) { job.Forget(worker, died); });
   WakeAll();
 }
 
@@ -149,9 +144,11 @@ v1::SubmitJobResponse Scheduler::Submit(v1::SubmitJobRequest request, const std:
   *request.mutable_spec() = NormalizeSpec(spec, {coverage, own});
 
   std::set<uint64_t> active;
-  for (const ActiveJob& job : jobs_) active.insert(job.job().id());
-  const size_t owned =
-      std::ranges::count(jobs_, owner, [](const ActiveJob& job) { return job.job().owner(); });
+  size_t owned = 0;
+  for (const auto& [id, job] : jobs_.all()) {
+    active.insert(active.end(), id);
+    if (job.job().owner() == owner) ++owned;
+  }
   const auto admit = [&] {
     if (active.size() < kMaxJobs && (owner.empty() || owned < kMaxJobsEach)) return;
     throw Error(Error::Kind::kOverLimit, fmt::format("at most {} jobs can be unfinished, and {} of "
@@ -162,27 +159,14 @@ v1::SubmitJobResponse Scheduler::Submit(v1::SubmitJobRequest request, const std:
   const v1::Job& job = response.job();
   if (!HasEnded(job.state()) && !active.contains(job.id())) {
     spdlog::info("job {} is queued: {}", job.id(), ProblemName(job.spec().problem()));
-    Activate(job);
-    WakeAll();
+    jobs_.Add(job);
   }
   return response;
 }
 
 v1::Job Scheduler::Cancel(uint64_t job) {
   const absl::MutexLock lock(&mutex_);
-  v1::Job stored = db::LoadJob(*db_, job);
-  if (HasEnded(stored.state())) return stored;
-  const auto active =
-      std::ranges::find(jobs_, job, [](const ActiveJob& j) { return j.job().id(); });
-  if (active == jobs_.end()) {
-    ActiveJob(*db_, stored).Cancel();
-  } else {
-    active->Cancel();
-    jobs_.erase(active);
-  }
-  broken_.erase(job);
-  WakeAll();
-  return db::LoadJob(*db_, job);
+  return jobs_.Cancel(job);
 }
 
 v1::ImportRecordingResponse Scheduler::Import(const v1::Recording& recording) {
@@ -203,10 +187,7 @@ void Scheduler::Use(const std::function<void(db::Connection&)>& use) {
 void Scheduler::Amend(v1::Job& job) {
   if (HasEnded(job.state())) return;
   const absl::MutexLock lock(&mutex_);
-  if (const auto broken = broken_.find(job.id()); broken != broken_.end()) {
-    job.set_state(v1::JOB_STATE_FAILED);
-    job.set_message(broken->second);
-  }
+  jobs_.Amend(job);
 }
 
 std::vector<v1::Worker> Scheduler::ListWorkers() {
@@ -215,7 +196,7 @@ std::vector<v1::Worker> Scheduler::ListWorkers() {
   for (v1::Worker& worker : list) {
     const uint64_t id = worker.id();
     worker.set_leases(static_cast<uint32_t>(Held(id).size()));
-    if (const ActiveJob* job = JobOf(id)) worker.set_job_id(job->job().id());
+    if (const ActiveJob* job = jobs_.LenderOf(FindWorker(id))) worker.set_job_id(job->job().id());
   }
   return list;
 }
@@ -223,15 +204,15 @@ std::vector<v1::Worker> Scheduler::ListWorkers() {
 std::map<uint64_t, v1::JobState> Scheduler::OpenJobs() {
   const absl::MutexLock lock(&mutex_);
   std::map<uint64_t, v1::JobState> states;
-  for (const ActiveJob& job : jobs_) states[job.job().id()] = job.job().state();
+  for (const auto& [id, job] : jobs_.all()) states[id] = job.job().state();
   return states;
 }
 
 std::set<uint64_t> Scheduler::OpenJobsOf(const std::string& owner) {
   const absl::MutexLock lock(&mutex_);
   std::set<uint64_t> ids;
-  for (const ActiveJob& job : jobs_) {
-    if (job.job().owner() == owner) ids.insert(job.job().id());
+  for (const auto& [id, job] : jobs_.all()) {
+    if (job.job().owner() == owner) ids.insert(id);
   }
   return ids;
 }
@@ -309,44 +290,44 @@ WorkerRecord& Scheduler::FindWorker(uint64_t id) {
   return found->second;
 }
 
-ActiveJob* Scheduler::JobOf(uint64_t worker) {
-  for (ActiveJob& job : jobs_) {
-    if (job.CampaignHeldBy(worker) != nullptr) return &job;
-  }
-  return nullptr;
-}
-
 std::vector<uint64_t> Scheduler::Held(uint64_t worker) {
-  const ActiveJob* job = JobOf(worker);
+  const auto found = workers_.find(worker);
+  const ActiveJob* job = found == workers_.end() ? nullptr : jobs_.LenderOf(found->second);
   return job == nullptr ? std::vector<uint64_t>() : job->CampaignHeldBy(worker)->Held(worker);
 }
 
 std::vector<v1::Lease> Scheduler::Offer(WorkerRecord& worker) {
   if (worker.draining) return {};
-  const ActiveJob* current = JobOf(worker.id);
+  const bool busy = jobs_.LenderOf(worker) != nullptr;
   const bool settled = SteadySeconds() >= settled_at_;
   std::vector<v1::Lease> leases;
   bool taken = false;
-  shares_.Order(worker, workers_, jobs_);
-  if (current == nullptr) worker.job = 0;
-  ForEachJob([&](ActiveJob& job) {
+  const auto offer = [&](ActiveJob& job) {
     mutex_.AssertHeld();
-    Campaign* campaign = taken ? nullptr : job.CampaignFor(worker, workers_, settled);
+    const uint64_t id = job.job().id();
+    Campaign* campaign = job.CampaignFor(worker, workers_, settled);
     if (campaign == nullptr) return;
-    if (current == nullptr || current == &job) {
+    if (!busy || worker.lender == id) {
       leases = campaign->Offer(worker, [&] {
         mutex_.AssertHeld();
         return ++last_number_;
       });
-      taken = current != nullptr || !leases.empty();
+      taken = busy || !leases.empty();
+      if (taken) worker.lender = id;
     } else {
       // A job that comes first has work, so the worker finishes what it holds and then moves over.
       taken = campaign->HasWorkFor(worker.id);
     }
     if (!taken) return;
-    worker.job = job.job().id();
+    worker.job = id;
     worker.owner = job.job().owner();
+  };
+  shares_.TryInOrder(worker, workers_, jobs_.all(), [&](uint64_t job) {
+    mutex_.AssertHeld();
+    jobs_.Advance(job, offer);
+    return taken;
   });
+  if (!busy && !taken) worker.job = 0;
   return leases;
 }
 
@@ -359,7 +340,7 @@ v1::PollResponse Scheduler::Poll(const v1::PollRequest& request) {
   for (const uint64_t lease : Held(id)) {
     // The answer that carried it was lost.
     if (std::ranges::count(request.held(), lease) == 0)
-      JobOf(id)->CampaignHeldBy(id)->TakeBack(lease);
+      jobs_.LenderOf(FindWorker(id))->CampaignHeldBy(id)->TakeBack(lease);
   }
   std::vector<uint64_t> claimed(request.held().begin(), request.held().end());
   v1::PollResponse response;
@@ -390,18 +371,20 @@ v1::PollResponse Scheduler::Poll(const v1::PollRequest& request) {
 
 v1::ReportResponse Scheduler::Report(v1::ReportRequest report) {
   const absl::MutexLock lock(&mutex_);
-  Tick();
   const uint64_t id = report.worker_id();
+  const uint64_t lender = workers_.contains(id) ? FindWorker(id).lender : 0;
+  jobs_.Advance(lender, [&](ActiveJob& job) { job.Tick(options_.worker_seconds); });
   if (std::ranges::count(Held(id), report.lease_id()) > 0) {
     WorkerRecord& worker = FindWorker(id);
-    CheckReport(JobOf(id)->CampaignHeldBy(id)->LeaseOf(report.lease_id()), report);
-    ForEachJob([&](ActiveJob& job) {
-      if (Campaign* campaign = job.CampaignHeldBy(id)) campaign->Accept(worker, report);
+    CheckReport(jobs_.LenderOf(worker)->CampaignHeldBy(id)->LeaseOf(report.lease_id()), report);
+    jobs_.Advance(lender, [&](ActiveJob& job) {
+      mutex_.AssertHeld();
+      job.CampaignHeldBy(id)->Accept(worker, report);
+      if (!report.has_screen() && !report.has_confirm()) WakeFor(job);  // The work is queued again.
     });
     metrics_.CountReport(report);
     worker.lease_error = report.error();
     Wake(id);
-    if (!report.has_screen() && !report.has_confirm()) WakeAll();  // Its work is back in the queue.
   }
   v1::ReportResponse response;
   response.set_accepted(db::HasReport(*db_, report.lease_id()));

@@ -3,13 +3,12 @@
 #include <absl/synchronization/mutex.h>
 
 #include <functional>
-#include <list>
 #include <memory>
 #include <set>
 #include <thread>
 
-#include "server/active_job.h"
 #include "server/fair_share.h"
+#include "server/job_table.h"
 #include "server/metrics.h"
 #include "warpsweep/v1/client_service.pb.h"
 
@@ -50,8 +49,7 @@ class Scheduler {
   // Lends its connection for a moment, for what has no bearing on jobs.
   void Use(const std::function<void(db::Connection&)>& use);
 
-  // Marks a stored job as failed if it was dropped for an error that could not be stored either,
-  // such as a full disk.
+  // As in JobTable.
   void Amend(v1::Job& job);
 
   v1::RegisterResponse Register(const v1::RegisterRequest& request);
@@ -65,20 +63,15 @@ class Scheduler {
 
  private:
   WorkerRecord& FindWorker(uint64_t id) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void Activate(v1::Job job) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Drop(uint64_t worker, bool died) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // Runs `step` on each job in order, and retires those that end or break.
-  void ForEachJob(const std::function<void(ActiveJob&)>& step)
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // Ends the wait of one worker's Poll, or of all.
+  // Ends the wait of one worker's Poll, of those that a change in a job concerns, or of all.
   void Wake(uint64_t worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void WakeFor(const ActiveJob& job) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void WakeAll() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Charges the time since the last call, and drops silent workers.
   void Tick() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Thins one old search, if that is due.
   void KeepHouse() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // The job whose leases a worker holds. It serves one at a time.
-  ActiveJob* JobOf(uint64_t worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::vector<uint64_t> Held(uint64_t worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::vector<v1::Lease> Offer(WorkerRecord& worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
@@ -91,12 +84,12 @@ class Scheduler {
   uint64_t last_number_ ABSL_GUARDED_BY(mutex_);  // Of workers and leases.
   double last_tick_ ABSL_GUARDED_BY(mutex_);
   double settled_at_ ABSL_GUARDED_BY(mutex_);  // By when absent workers would be back.
+  double next_saving_ ABSL_GUARDED_BY(mutex_) = 0;
   double next_thinning_ ABSL_GUARDED_BY(mutex_) = 0;
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   Workers workers_ ABSL_GUARDED_BY(mutex_);
   FairShare shares_ ABSL_GUARDED_BY(mutex_);
-  std::list<ActiveJob> jobs_ ABSL_GUARDED_BY(mutex_);
-  std::map<uint64_t, std::string> broken_ ABSL_GUARDED_BY(mutex_);  // Errors, by job.
+  JobTable jobs_ ABSL_GUARDED_BY(mutex_);
   std::jthread ticker_;
 };
 

@@ -18,6 +18,7 @@ struct WorkerRecord {
   // What it serves, also between leases. 0 if nothing.
   uint64_t job = 0;
   std::string owner;
+  uint64_t lender = 0;  // The job of its last leases, which it finishes before it moves to `job`.
 
   std::optional<v1::Calibration> calibration;
   bool calibration_due = false;

@@ -29,11 +29,11 @@ using namespace std::chrono_literals;
 using Stub = v1::ClientService::Stub;
 
 constexpr int kModels = 4;
-constexpr int kJobs = 4;  // Each has a search on every model.
 
 struct Options {
   std::vector<uint64_t> stored{100'000, 1'000'000, 10'000'000};
   int workers = 256;
+  int jobs = 4;
   double rate = 6000;
   double seconds = 20;
   uint64_t job_size = 2000;
@@ -204,7 +204,7 @@ void Load(const Options& options, uint64_t results) {
              static_cast<double>(std::filesystem::file_size(options.database)) / 1e9,
              1e3 * service.start_seconds);
   service.traffic.seconds_per_result = options.workers / options.rate;
-  std::vector<uint64_t> jobs(kJobs);
+  std::vector<uint64_t> jobs(options.jobs);
   for (uint64_t& job : jobs) job = service.Submit(0);
   Measure(service, "paced", options.seconds);
   service.traffic.seconds_per_result = 0;
@@ -235,6 +235,8 @@ int Main(int argc, char** argv) {
   app.add_option("--stored", options.stored,
                  "The database's sizes, in results; 0 only runs the first job");
   app.add_option("--workers", options.workers)->check(CLI::Range(kModels, 1000));
+  app.add_option("--jobs", options.jobs, "Unfinished jobs, each with a search on every model")
+      ->check(CLI::Range(1, 1000));
   app.add_option("--rate", options.rate, "Results a second that the workers offer")
       ->check(CLI::PositiveNumber);
   app.add_option("--seconds", options.seconds, "At each size")->check(CLI::PositiveNumber);

@@ -26,9 +26,9 @@ class Leases : public Fleet {
     return status;
   }
 
-  // Claims to hold nothing.
-  v1::Lease Poll() {
+  v1::Lease Poll(const std::vector<uint64_t>& held = {}) {
     v1::PollRequest request;
+    request.mutable_held()->Assign(held.begin(), held.end());
     request.set_worker_id(worker_);
     v1::PollResponse response;
     EXPECT_TRUE(Stub()->Poll(CallContext(60s).get(), request, &response).ok());
@@ -100,6 +100,29 @@ TEST_F(Leases, ALeaseWhoseAnswerWasLostIsOfferedAgain) {
   const v1::Lease again = Poll();
   EXPECT_GT(again.id(), lost.id());
   EXPECT_EQ(again.screen().variants(0).name(), lost.screen().variants(0).name());
+}
+
+TEST_F(Leases, TimeSpentOnALeaseCountsAfterARestartWithoutAReport) {
+  Submit(Spec());
+  ASSERT_TRUE(Register().ok());
+  ASSERT_TRUE(Poll().has_screen());
+  WaitUntil([&] { return Stored().elapsed_seconds() > 0.2; });
+  Restart();
+  EXPECT_GT(Stored().elapsed_seconds(), 0.2);
+  EXPECT_EQ(Stored().evaluated(), 0);
+}
+
+TEST_F(Leases, AWorkerReportsToItsOldJobBeforeItMovesToAMoreUrgentOne) {
+  Submit(Spec());
+  ASSERT_TRUE(Register().ok());
+  const v1::Lease old = Poll();
+  v1::JobSpec urgent = Spec("20:23");
+  urgent.set_priority(5);
+  Submit(urgent);
+  EXPECT_EQ(Poll({old.id()}).id(), 0);
+  EXPECT_EQ(Report(Do(old)), "accepted");
+  EXPECT_EQ(Stored().evaluated(), 1);
+  EXPECT_GE(IntParam(Poll().screen().variants(0), "ipt"), 20);
 }
 
 TEST_F(Leases, AMalformedReportIsRefusedAndAnImpossibleTimeIsAFailure) {
