@@ -21,6 +21,7 @@
 #include "os/program.h"
 #include "proto/channel.h"
 #include "warpsweep/v1/client_service.grpc.pb.h"
+#include "warpsweep/v1/sweep_service.grpc.pb.h"
 
 namespace warpsweep {
 namespace {
@@ -34,6 +35,7 @@ struct Options {
   std::vector<uint64_t> stored{100'000, 1'000'000, 10'000'000};
   int workers = 256;
   int jobs = 4;
+  int sweep = 0;
   double rate = 6000;
   double seconds = 20;
   uint64_t job_size = 2000;
@@ -43,6 +45,26 @@ struct Options {
 v1::Problem Scan() {
   v1::Problem problem;
   problem.set_kernel("scan");
+  return problem;
+}
+
+// One of 1,056 different ones.
+v1::Problem NthProblem(size_t n) {
+  const auto pick = [&](const std::string& words) {
+    const std::vector<std::string> choices = Split(words, ' ');
+    return choices[std::exchange(n, n / choices.size()) % choices.size()];
+  };
+  v1::Problem problem;
+  problem.set_kernel(pick("radix-sort topk"));
+  auto& options = *problem.mutable_options();
+  options["type"] = pick("i8 i16 i32 i64 u8 u16 u32 u64 f16 bf16 f32 f64");
+  options["value"] = pick("none i8 i16 i32 i64 u8 u16 u32 u64 f32 f64");
+  options["offset"] = pick("4 8");
+  if (problem.kernel() == "topk") {
+    options["op"] = pick("max min");
+  } else {
+    options["order"] = pick("ascending descending");
+  }
   return problem;
 }
 
@@ -61,7 +83,7 @@ class Service {
     }
     start_seconds = SteadySeconds() - start;
     const std::string address = Split(Trim(said), ' ').back();
-    stub_ = v1::ClientService::NewStub(Dial(address));
+    channel_ = Dial(address);
     for (int w = 0; w < workers; ++w)
       workers_.push_back(
           StartSimulatedWorker(address, w, fmt::format("Simulated {}", w % kModels), traffic));
@@ -78,11 +100,11 @@ class Service {
     workers_.clear();
   }
 
-  template <typename Request, typename Response>
-  Response Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+  template <typename Of, typename Request, typename Response>
+  Response Call(grpc::Status (Of::*method)(grpc::ClientContext*, const Request&, Response*),
                 const Request& request) {
     Response response;
-    const grpc::Status status = (*stub_.*method)(CallContext(60s).get(), request, &response);
+    const grpc::Status status = (Of(channel_).*method)(CallContext(60s).get(), request, &response);
     if (!status.ok()) throw Failed("{}", status.error_message());
     return response;
   }
@@ -97,6 +119,23 @@ class Service {
     spec.set_budget_seconds(3600);
     spec.set_max_variants(max_variants);
     return Call(&Stub::SubmitJob, request).job().id();
+  }
+
+  void RunSweep(int problems) {
+    v1::AddSweepRequest add;
+    v1::Sweep& sweep = *add.mutable_sweep();
+    sweep.set_name("load");
+    sweep.set_schedule("@yearly");
+    sweep.set_window_seconds(3600);
+    for (int p = 0; p < problems; ++p) {
+      v1::JobSpec& spec = *sweep.add_jobs();
+      *spec.mutable_problem() = NthProblem(p);
+      spec.set_strategy(v1::STRATEGY_RANDOM);
+    }
+    Call(&v1::SweepService::Stub::AddSweep, add);
+    v1::RunSweepRequest run;
+    run.set_name(sweep.name());
+    Call(&v1::SweepService::Stub::RunSweep, run);
   }
 
   double PeakMegabytes() const {
@@ -120,7 +159,7 @@ class Service {
  private:
   TempFolder folder_;
   Process process_;
-  std::unique_ptr<Stub> stub_;
+  std::shared_ptr<grpc::ChannelInterface> channel_;
   std::vector<std::jthread> workers_;
 };
 
@@ -206,6 +245,7 @@ void Load(const Options& options, uint64_t results) {
   service.traffic.seconds_per_result = options.workers / options.rate;
   std::vector<uint64_t> jobs(options.jobs);
   for (uint64_t& job : jobs) job = service.Submit(0);
+  if (options.sweep > 0) service.RunSweep(options.sweep);
   Measure(service, "paced", options.seconds);
   service.traffic.seconds_per_result = 0;
   Measure(service, "flat out", options.seconds / 4);
@@ -236,7 +276,9 @@ int Main(int argc, char** argv) {
                  "The database's sizes, in results; 0 only runs the first job");
   app.add_option("--workers", options.workers)->check(CLI::Range(kModels, 1000));
   app.add_option("--jobs", options.jobs, "Unfinished jobs, each with a search on every model")
-      ->check(CLI::Range(1, 1000));
+      ->check(CLI::Range(0, 1000));
+  app.add_option("--sweep", options.sweep, "Problems of a sweep that runs beside them")
+      ->check(CLI::Range(0, 1000));
   app.add_option("--rate", options.rate, "Results a second that the workers offer")
       ->check(CLI::PositiveNumber);
   app.add_option("--seconds", options.seconds, "At each size")->check(CLI::PositiveNumber);
