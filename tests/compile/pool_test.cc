@@ -1,5 +1,11 @@
 // The real NVRTC, in real compiler processes. No GPU is needed.
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include <array>
 #include <csignal>
 #include <future>
 
@@ -147,6 +153,39 @@ TEST_F(Compiling, ASourceCannotIncludeTheWorkersFiles) {
   if (!pool.sandboxed()) GTEST_SKIP() << "this Linux kernel has no Landlock";
   EXPECT_THAT(log, HasSubstr("cannot open source file"));
   EXPECT_THAT(log, testing::Not(HasSubstr("confidential")));
+}
+
+// From this thread and the processes that it starts, as some containers' profiles do.
+bool HideLandlock() {
+  std::array<sock_filter, 4> filter{{
+      {BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)},
+      {BPF_JMP | BPF_JEQ | BPF_K, 0, 1, SYS_landlock_create_ruleset},
+      {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ERRNO | ENOSYS},
+      {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW},
+  }};
+  const sock_fprog program{filter.size(), filter.data()};
+  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
+}
+
+TEST_F(Compiling, WithoutLandlockAUsersSourceIsCompiledOnlyIfThatIsAllowed) {
+  const auto compile = [&](bool by_user, bool allowed, const std::string& name) -> std::string {
+    CompilePool::Options options = Options();
+    options.allow_unconfined = allowed;
+    Source source = kSource;
+    source.by_user = by_user;
+    try {
+      return Log(CompilePool(options).Compile(source, 90, {{name}})[0].failure);
+    } catch (const Error& error) {
+      return error.what();
+    }
+  };
+  const std::jthread filtered([&] {
+    if (!HideLandlock()) GTEST_SKIP() << "this Linux kernel has no seccomp filters";
+    EXPECT_THAT(compile(true, false, "Fill<1>"), HasSubstr("with --allow-unconfined"));
+    EXPECT_EQ(compile(true, true, "Fill<2>"), "");
+    EXPECT_EQ(compile(false, false, "Fill<4>"), "");
+  });
 }
 
 }  // namespace
