@@ -6,12 +6,12 @@
 #include <filesystem>
 
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/render.h"
 #include "cli/session.h"
 #include "cli/table.h"
 #include "core/result.h"
 #include "core/text.h"
-#include "core/units.h"
 #include "os/descriptor.h"
 #include "os/paths.h"
 #include "os/program.h"
@@ -25,6 +25,7 @@ namespace fs = std::filesystem;
 void CheckBackupPath(const Arguments& arguments) {
   std::error_code no;
   const std::string& path = arguments.output;
+  CheckNotPartOfDatabase(path);
   if (fs::equivalent(path, arguments.database, no) || fs::exists(path + "-wal", no) ||
       !Coordinator::AddressFor(path).empty()) {
     throw BadInput("{} is a database in use; name another file", path);
@@ -96,12 +97,7 @@ int Backup(const Arguments& arguments) {
     }
   });
   require(fsync(file.get()) == 0 && rename(part.c_str(), arguments.output.c_str()) == 0);
-
-  google::protobuf::Struct summary;
-  (*summary.mutable_fields())["file"].set_string_value(Printable(arguments.output, SIZE_MAX));
-  (*summary.mutable_fields())["bytes"].set_number_value(static_cast<double>(bytes));
-  if (arguments.json) Print(JsonText(summary));
-  Say(fmt::format("Wrote {} ({} bytes)", arguments.output, FormatCount(bytes)));
+  SayWritten(arguments, "bytes", bytes);
   return kExitDone;
 }
 

@@ -40,7 +40,7 @@ std::string BestText(const v1::GetBestRequest& request, const v1::GetBestRespons
 
 int Best(const Arguments& arguments) {
   v1::GetBestRequest request;
-  *request.mutable_problem() = MakeProblem(arguments, ReadOwnKernel(arguments.kernel));
+  *request.mutable_problem() = StoredProblem(arguments);
   request.set_arch(Printable(arguments.arch, 64));
   request.set_gpu(Printable(Trim(arguments.gpu), 256));
   request.set_origin(ParseOrigin(arguments));

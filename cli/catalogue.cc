@@ -51,14 +51,26 @@ std::string KernelText(const v1::Kernel& kernel) {
   return fmt::format("{}: {}\n{}", kernel.name(), kernel.description(), Table(rows, 2));
 }
 
+// Checks what counting does not need. A T1 file may be for another language, and a spec's sources
+// may be elsewhere, so those only get a note.
+void CheckRest(const std::string& path, const LoadedSpec& own, v1::DescribeSpaceResponse& space) {
+  try {
+    ReadSpec(path);
+  } catch (const Error& error) {
+    if (!own.t1 && error.kind() != Error::Kind::kNotFound) throw;
+    space.add_notes(Printable(fmt::format("it cannot run as it is: {}", error.what()), 2000));
+  }
+}
+
 }  // namespace
 
 int ShowSpace(const Arguments& arguments) {
   v1::DescribeSpaceRequest request;
   const auto own = ReadOwnKernel(arguments.kernel, SpecUse::kSpaceOnly);
   *request.mutable_spec() = MakeSpec(arguments, own);
-  const auto described = own ? Coordinator::DescribeSpace(request.spec(), own->spec)
-                             : Session(arguments, Coordinator::Role::kRead).Call(request);
+  auto described = own ? Coordinator::DescribeSpace(request.spec(), own->spec)
+                       : Session(arguments, Coordinator::Role::kRead).Call(request);
+  if (own) CheckRest(arguments.kernel, *own, described);
   Print(arguments.json ? JsonText(described) : SpaceText(described));
   return kExitDone;
 }

@@ -1,5 +1,6 @@
 #include "cli/follow.h"
 
+#include <absl/synchronization/mutex.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -40,26 +41,45 @@ std::string ProgressText(const v1::Job& job) {
   return search.evaluated() == 0 ? text + "  compiling" : text;
 }
 
+// Progress for a log: the latest line, now and then. Thread-safe.
+class SlowLines {
+ public:
+  void Set(std::string line) {
+    const absl::MutexLock lock(&mutex_);
+    latest_ = std::move(line);
+  }
+
+  void SayIfDue() {
+    const absl::MutexLock lock(&mutex_);
+    if (latest_.empty() || SteadySeconds() - said_ < kLineSeconds) return;
+    said_ = SteadySeconds();
+    Say(std::exchange(latest_, ""));
+  }
+
+ private:
+  absl::Mutex mutex_;
+  std::string latest_ ABSL_GUARDED_BY(mutex_);
+  double said_ ABSL_GUARDED_BY(mutex_) = SteadySeconds();
+};
+
 }  // namespace
 
 v1::Job Follow(Session& session, uint64_t job, const std::function<bool()>& give_up) {
   CatchStopSignals();
   const bool terminal = isatty(STDERR_FILENO) != 0;
-  double shown = SteadySeconds();
+  SlowLines lines;
   const auto show = [&](const v1::Job& state) {
-    if (terminal) {
-      winsize window{};
-      ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-      // A line that wraps could not be redrawn.
-      const size_t room = window.ws_col > 4 ? window.ws_col - 4 : 76;
-      fmt::print(stderr, "\r{}\x1b[K", Printable(Split(ProgressText(state), '\n').front(), room));
-    } else if (SteadySeconds() - shown >= kLineSeconds) {
-      shown = SteadySeconds();
-      Say(ProgressText(state));
-    }
+    if (!terminal) return lines.Set(fmt::format("Job {}: {}", job, ProgressText(state)));
+    winsize window{};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    // A line that wraps could not be redrawn.
+    const size_t room = window.ws_col > 4 ? window.ws_col - 4 : 76;
+    fmt::print(stderr, "\r{}\x1b[K", Printable(Split(ProgressText(state), '\n').front(), room));
   };
-  v1::Job last =
-      session.Watch(job, show, [&] { return StopRequested() || (give_up && give_up()); });
+  v1::Job last = session.Watch(job, show, [&] {
+    lines.SayIfDue();  // A job that waits sends no news, but this is called all the while.
+    return StopRequested() || (give_up && give_up());
+  });
   if (terminal) fmt::print(stderr, "\r\x1b[K");
   return last;
 }

@@ -1,9 +1,13 @@
 #include "cli/commands.h"
+#include "cli/own_kernel.h"
 #include "cli/render.h"
 #include "cli/session.h"
 #include "cli/spec.h"
 #include "cli/table.h"
 #include "core/error.h"
+#include "core/text.h"
+#include "core/workload.h"
+#include "formats/file.h"
 #include "formats/winners/winners_file.h"
 #include "os/program.h"
 
@@ -18,18 +22,28 @@ int ImportWinners(const Arguments& arguments, const std::vector<v1::Answer>& ans
   v1::ImportWinnersRequest request;
   request.mutable_answers()->Assign(answers.begin(), answers.end());
   const auto response = Session(arguments, Coordinator::Role::kEdit).Call(request);
-  Print(arguments.json ? JsonText(response)
-                       : fmt::format("Imported {} winners; {} were there already.\n",
-                                     response.added(), answers.size() - response.added()));
+  Print(arguments.json
+            ? JsonText(response)
+            : fmt::format(
+                  "Imported {} winners; {} were there already, or lose to another of the file.\n",
+                  response.added(), answers.size() - response.added()));
   return kExitDone;
 }
 
 }  // namespace
 
 int Import(const Arguments& arguments) {
-  if (const auto answers = ReadWinners(arguments.recording))
+  if (NamesFile(arguments.kernel))
+    throw BadInput("--kernel {} would be taken for a file; give a plain name",
+                   Quote(arguments.kernel));
+  std::string text = ReadTextFile(arguments.recording);  // Once, since it may be a pipe.
+  if (const auto answers = ParseWinners(text, arguments.recording))
     return ImportWinners(arguments, *answers);
-  v1::Recording recording = LoadRecording(arguments);
+  v1::Recording recording = LoadRecording(arguments, std::exchange(text, {}));
+  if (!arguments.kernel.empty() && !recording.problem().options().empty()) {
+    throw BadInput("{} is a recording of {}, and --kernel names only another tool's kernel",
+                   arguments.recording, ProblemName(recording.problem()));
+  }
   const auto imported = Session(arguments, Coordinator::Role::kEdit).Import(std::move(recording));
   if (!imported.added())
     Say(fmt::format("Job {} already holds this recording.", imported.job().id()));

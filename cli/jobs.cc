@@ -1,12 +1,12 @@
 #include "cli/commands.h"
 #include "cli/follow.h"
+#include "cli/output.h"
 #include "cli/render.h"
 #include "cli/spec.h"
 #include "cli/table.h"
 #include "core/result.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "formats/file.h"
 #include "os/program.h"
 #include "web/page.h"
 
@@ -54,7 +54,10 @@ int Jobs(const Arguments& arguments) {
                     TimeText(job.create_time()), FormatCount(search.evaluated()),
                     search.id() == 0 ? "" : Word(search.environment().origin()),
                     search.has_winner() ? fmt::format("{:.3f}", search.winner().score()) : "",
-                    search.winner().variant()});
+                    search.winner().variant(),
+                    job.state() == v1::JOB_STATE_CANCELLED
+                        ? ""
+                        : Printable(Split(job.message(), '\n').front(), 120)});
   }
   const std::string text = list.jobs().empty() ? "There are no jobs.\n" : Table(rows);
   Print(arguments.json ? JsonText(list) : text);
@@ -84,17 +87,13 @@ int Cancel(const Arguments& arguments) {
 }
 
 int Report(const Arguments& arguments) {
+  CheckOutput(arguments.output);
   v1::DescribeJobRequest request;
   request.set_job_id(JobNumber(arguments));
   request.set_gpu(Printable(Trim(arguments.gpu), 256));
   const v1::DescribeJobResponse job = Session(arguments, Coordinator::Role::kRead).Call(request);
   const std::string text = arguments.json ? JsonText(job) : PageHtml(JobData(job), false);
-  if (arguments.output.empty()) {
-    fmt::print("{}", text);  // Whole, since the page holds its script's hash.
-  } else {
-    WriteTextFile(arguments.output, text);
-    Say("Wrote " + arguments.output);
-  }
+  WriteOutput(arguments, text, "bytes", text.size());
   return kExitDone;
 }
 
@@ -110,6 +109,7 @@ int Top(const Arguments& arguments) {
       });
   const std::string text = arguments.failed ? FailuresText(list) : RankingText(list);
   Print(arguments.json ? JsonText(list) : text);
+  for (const std::string& note : list.notes()) Say("Note: " + note);
   return kExitDone;
 }
 

@@ -5,6 +5,7 @@
 
 #include "cli/session.h"
 #include "cli/spec.h"
+#include "cli/table.h"
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/text.h"
@@ -41,6 +42,20 @@ bool NamesFile(const std::string& kernel) {
 
 std::optional<LoadedSpec> ReadOwnKernel(const std::string& kernel, SpecUse use) {
   return NamesFile(kernel) ? std::optional(ReadSpec(kernel, use)) : std::nullopt;
+}
+
+v1::Problem StoredProblem(const Arguments& arguments) {
+  try {
+    return MakeProblem(arguments, ReadOwnKernel(arguments.kernel));
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::kNotFound) throw;
+    v1::Problem named;
+    named.set_kernel(StoredName(
+        MakeProblem(arguments, ReadSpec(arguments.kernel, SpecUse::kSpaceOnly)).kernel()));
+    Say(fmt::format("{}\nLooking for the latest results of {} instead.", error.what(),
+                    named.kernel()));
+    return named;
+  }
 }
 
 void Upload(Session& session, const LoadedSpec& own) {

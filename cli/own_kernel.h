@@ -17,6 +17,10 @@ bool NamesFile(const std::string& kernel);
 // Nothing if the argument is a name.
 std::optional<LoadedSpec> ReadOwnKernel(const std::string& kernel, SpecUse use = SpecUse::kRun);
 
+// The problem whose results a command asks for. A spec that lacks a file can only have been
+// replayed, so it stands for its name.
+v1::Problem StoredProblem(const Arguments& arguments);
+
 // Sends it and its data files.
 void Upload(Session& session, const LoadedSpec& own);
 

@@ -17,7 +17,7 @@ namespace {
 template <typename Request>
 Request About(const Arguments& arguments) {
   Request request;
-  *request.mutable_problem() = MakeProblem(arguments, ReadOwnKernel(arguments.kernel));
+  *request.mutable_problem() = StoredProblem(arguments);
   request.set_gpu(Printable(Trim(arguments.gpu), 256));
   return request;
 }
@@ -47,7 +47,7 @@ int History(const Arguments& arguments) {
                     answer.job_id() == 0 ? "" : std::to_string(answer.job_id()),
                     fmt::format("{:.3f}", answer.result().score()),
                     std::to_string(answer.bands_size()), answer.result().variant(),
-                    Join(ToVector(answer.notes()), "; ")});
+                    answer.pinned() ? "PINNED" : "", Join(ToVector(answer.notes()), "; ")});
   }
   const std::string text =
       list.entries().empty() ? "Nothing has been published for it.\n" : Table(rows);
@@ -65,6 +65,9 @@ int Pin(const Arguments& arguments) {
                                    .Call(About<v1::GetBestRequest>(arguments));
              !best.has_answer()) {
     throw BadInput("{}", best.message());
+  } else if (best.match() == v1::MATCH_ARCHITECTURE) {
+    throw BadInput("there is no winner on {}, only on {}", Quote(arguments.gpu),
+                   GpuText(best.answer().environment()));
   }
   return Change(arguments, request, "pinned");
 }

@@ -59,10 +59,10 @@ std::string SearchText(const v1::Search& search) {
     for (const v1::Verified& verified : search.verified()) text += "\n" + VerifiedText(verified);
     return text;
   }
-  std::string text =
-      fmt::format("{}\n{} variants, {} failed, in {}\n", SourceText(search.environment()),
-                  FormatCount(search.evaluated()), FormatCount(search.failed()),
-                  FormatDuration(search.elapsed_seconds()));
+  const double seconds = search.elapsed_seconds();
+  std::string text = fmt::format("{}\n{} variants, {} failed{}\n", SourceText(search.environment()),
+                                 FormatCount(search.evaluated()), FormatCount(search.failed()),
+                                 seconds > 0 ? ", in " + FormatDuration(seconds) : "");
   const v1::Result& fastest = search.fastest();
   if (search.has_winner()) {
     text += "\n" + ResultText("Winner", search.winner());

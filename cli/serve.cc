@@ -1,3 +1,5 @@
+#include <spdlog/spdlog.h>
+
 #include "cli/commands.h"
 #include "cli/local_worker.h"
 #include "cli/render.h"
@@ -69,7 +71,7 @@ int Work(const Arguments& arguments) {
   const auto device = MakeReplayDevice(LoadRecording(arguments));
   CatchStopSignals();
   LeaseLoop loop(address, *device, credentials);
-  Say(SourceText(device->Describe().environment()));
+  spdlog::info("{}", Printable(SourceText(device->Describe().environment()), 1000));
   Announce(arguments, "Replaying for", address);
   RunUntilStopped({&loop});
   return kExitDone;

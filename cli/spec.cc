@@ -6,12 +6,14 @@
 
 #include <map>
 
+#include "cli/table.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "core/value.h"
 #include "formats/file.h"
 #include "formats/recording_file.h"
+#include "server/coordinator.h"
 
 namespace warpsweep {
 namespace {
@@ -189,12 +191,27 @@ v1::JobSpec MakeSpec(const Arguments& a, const std::optional<LoadedSpec>& own) {
   return spec;
 }
 
+std::string StoredName(const std::string& kernel) {
+  return Coordinator::IsFamily(kernel) ? kernel + "-own" : kernel;
+}
+
 v1::Recording LoadRecording(const Arguments& arguments) {
-  return ReadRecording(arguments.recording,
-                       {.kernel = Printable(Trim(arguments.kernel), 256),
-                        .gpu = Printable(Trim(arguments.gpu), 256),
-                        .arch = arguments.arch.empty() ? "" : ParseArch(arguments.arch),
-                        .base = arguments.base});
+  return LoadRecording(arguments, ReadTextFile(arguments.recording));
+}
+
+v1::Recording LoadRecording(const Arguments& arguments, const std::string& text) {
+  v1::Recording recording =
+      ParseRecording(text, arguments.recording,
+                     {.kernel = Printable(Trim(arguments.kernel), 256),
+                      .gpu = Printable(Trim(arguments.gpu), 256),
+                      .arch = arguments.arch.empty() ? "" : ParseArch(arguments.arch),
+                      .base = arguments.base});
+  v1::Problem& problem = *recording.mutable_problem();
+  if (problem.options().empty()) problem.set_kernel(StoredName(problem.kernel()));
+  const v1::Gpu& card = recording.environment().gpu();
+  if (!Trim(arguments.gpu).empty() && !NamesModel(Trim(arguments.gpu), card.model()))
+    Say(fmt::format("--gpu is ignored, since the file names its card: {}", card.model()));
+  return recording;
 }
 
 }  // namespace warpsweep

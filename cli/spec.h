@@ -31,7 +31,11 @@ v1::Problem MakeProblem(const Arguments& arguments, const std::optional<LoadedSp
 
 v1::JobSpec MakeSpec(const Arguments& arguments, const std::optional<LoadedSpec>& own);
 
-// The file of --replay or of import.
+// What another tool's kernel is stored under. A family's name keeps its meaning.
+std::string StoredName(const std::string& kernel);
+
+// The file of --replay or of import, which may have been read already.
 v1::Recording LoadRecording(const Arguments& arguments);
+v1::Recording LoadRecording(const Arguments& arguments, const std::string& text);
 
 }  // namespace warpsweep

@@ -58,13 +58,23 @@ int PrintRun(Session& session, const Arguments& arguments, v1::SweepRun run) {
   const std::string format = ReportFormat(arguments);
   if (arguments.watch) Await(session, run);
   Print(format == "json" ? JsonText(run) : RunText(run, format == "markdown"));
-  if (!run.regressions().empty()) return kExitFailed;
+  if (!run.regressions().empty() || (arguments.watch && run.state() == v1::JOB_STATE_CANCELLED))
+    return kExitFailed;
   return StopRequested() ? kExitInterrupted : kExitDone;
+}
+
+v1::ListSweepsResponse AllSweeps(Session& session) {
+  return session.List(v1::ListSweepsRequest(), UINT32_MAX,
+                      [](auto& all) { return all.sweeps_size(); });
 }
 
 int ListRuns(Session& session, const Arguments& arguments) {
   const auto list = session.List(Named<v1::ListSweepRunsRequest>(arguments), Limit(arguments, 50),
                                  [](auto& all) { return all.runs_size(); });
+  if (list.runs().empty() && std::ranges::count(AllSweeps(session).sweeps(),
+                                                Lower(Trim(arguments.name)), &v1::Sweep::name) == 0)
+    throw NotFound("there is no sweep {}; `warpsweep sweep list` lists them",
+                   Quote(arguments.name));
   std::vector<Row> rows{{"run", "state", "started", "regressions", "withdrawn", "new winners"}};
   for (const v1::SweepRun& run : list.runs()) {
     rows.push_back({std::to_string(run.id()), Word(run.state()), TimeText(run.start_time()),
@@ -72,7 +82,7 @@ int ListRuns(Session& session, const Arguments& arguments) {
                     std::to_string(run.new_winners_size())});
   }
   const std::string text = list.runs().empty()
-                               ? fmt::format("No sweep {} has run.\n", Quote(arguments.name))
+                               ? fmt::format("Sweep {} has not run yet.\n", Quote(arguments.name))
                                : Table(rows);
   Print(arguments.json ? JsonText(list) : text);
   return kExitDone;
@@ -90,9 +100,10 @@ int AddSweep(const Arguments& arguments) {
   const v1::AddSweepResponse added = session.Call(request);
   Print(arguments.json
             ? JsonText(added)
-            : fmt::format("Sweep {} is {}, with {} problems. Its next run is at {}.\n",
+            : fmt::format("Sweep {} is {}, with {} problem{}. Its next run is at {}.\n",
                           added.sweep().name(), added.replaced() ? "replaced" : "added",
-                          added.sweep().jobs_size(), TimeText(added.sweep().next_run_time())));
+                          added.sweep().jobs_size(), added.sweep().jobs_size() == 1 ? "" : "s",
+                          TimeText(added.sweep().next_run_time())));
   if (session.embedded()) Say("No coordinator is running; sweeps run under `warpsweep serve`.");
   return kExitDone;
 }
@@ -100,8 +111,7 @@ int AddSweep(const Arguments& arguments) {
 int ListSweeps(const Arguments& arguments) {
   Session session(arguments, Coordinator::Role::kRead);
   if (!arguments.name.empty()) return ListRuns(session, arguments);
-  const auto list = session.List(v1::ListSweepsRequest(), UINT32_MAX,
-                                 [](auto& all) { return all.sweeps_size(); });
+  const auto list = AllSweeps(session);
   std::vector<Row> rows{
       {"sweep", "schedule", "time zone", "window", "problems", "gpus", "next run"}};
   for (const v1::Sweep& sweep : list.sweeps()) {

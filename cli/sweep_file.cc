@@ -41,6 +41,25 @@ std::vector<std::string> Assignments(const Entry& group, const char* key) {
   return texts;
 }
 
+// The keys that set a job's arguments, with how to leave each out. Those that others depend on come
+// last.
+const std::vector<std::pair<const char*, void (*)(Arguments&)>> kSettings{
+    {"budget", [](Arguments& a) { a.budget.clear(); }},
+    {"strategy", [](Arguments& a) { a.strategy.clear(); }},
+    {"max_variants", [](Arguments& a) { a.max_variants.clear(); }},
+    {"regression_limit", [](Arguments& a) { a.regression_limit.clear(); }},
+    {"sizes", [](Arguments& a) { a.sizes.clear(); }},
+    {"axes", [](Arguments& a) { a.axes.clear(); }},
+    {"params", [](Arguments& a) { a.params.clear(); }},
+    {"all_params", [](Arguments& a) { a.all_params = false; }},
+    {"set", [](Arguments& a) { a.options.clear(); }},
+    {"types", [](Arguments& a) { a.type.clear(); }}};
+
+v1::JobSpec CheckJob(const Arguments& arguments, const std::optional<LoadedSpec>& own) {
+  return Coordinator::CheckSpec(MakeSpec(arguments, own), nullptr,
+                                own ? std::optional(own->spec) : std::nullopt);
+}
+
 class SweepReader {
  public:
   explicit SweepReader(const std::string& path)
@@ -104,14 +123,33 @@ class SweepReader {
             .regression_limit = text("regression_limit")};
   }
 
-  void AddJob(const Entry& kernel, const Arguments& arguments,
+  // Where an error comes from: the first key without which it is gone or another, else the kernel.
+  std::string Blame(const Entry& group, const Entry& kernel, const Arguments& arguments,
+                    const std::optional<LoadedSpec>& own, const std::string& error) const {
+    for (const auto& [key, clear] : kSettings) {
+      const Entry* entry = group.Find(key) != nullptr ? group.Find(key) : root_.Find(key);
+      if (entry == nullptr) continue;
+      Arguments without = arguments;
+      clear(without);
+      try {
+        CheckJob(without, own);
+      } catch (const Error& other) {
+        if (other.what() == error) continue;
+      }
+      return entry->where + ": " + key;
+    }
+    return kernel.where;
+  }
+
+  void AddJob(const Entry& group, const Entry& kernel, const Arguments& arguments,
               const std::optional<LoadedSpec>& own) {
-    At(kernel.where, [&] {
-      *loaded_.sweep.add_jobs() = Coordinator::CheckSpec(
-          MakeSpec(arguments, own), nullptr, own ? std::optional(own->spec) : std::nullopt);
-      if (std::cmp_greater(loaded_.sweep.jobs_size(), kMaxNames))
-        throw BadInput("a sweep has at most {} problems", kMaxNames);
-    });
+    try {
+      *loaded_.sweep.add_jobs() = CheckJob(arguments, own);
+    } catch (const Error& error) {
+      throw BadAt(Blame(group, kernel, arguments, own, error.what()), "{}", error.what());
+    }
+    if (std::cmp_greater(loaded_.sweep.jobs_size(), kMaxNames))
+      throw BadAt(kernel.where, "a sweep has at most {} problems", kMaxNames);
   }
 
   // Whether only other kernels have the type. One that none has is left to be refused.
@@ -139,7 +177,7 @@ class SweepReader {
       if (NamesFile(arguments.kernel)) {
         arguments.kernel = path_.parent_path() / arguments.kernel;
         const auto own = At(kernel.where, [&] { return ReadOwnKernel(arguments.kernel); });
-        AddJob(kernel, arguments, own);
+        AddJob(group, kernel, arguments, own);
         if (own) loaded_.specs.push_back(*own);
         continue;
       }
@@ -153,7 +191,7 @@ class SweepReader {
           loaded_.notes.push_back(
               fmt::format("{} has no type {}, so that pair is left out", arguments.kernel, type));
         } else {
-          AddJob(kernel, arguments, std::nullopt);
+          AddJob(group, kernel, arguments, std::nullopt);
         }
       }
     }

@@ -112,12 +112,13 @@ int RunToEnd(Session& session, const Arguments& arguments, const Order& order,
 int TuneReplay(const Arguments& arguments, Order order) {
   const std::optional<LoadedSpec> own = std::exchange(order.own, {});
   v1::Recording recording = own ? LoadRecordingFor(own->spec, arguments) : LoadRecording(arguments);
-  const bool same = arguments.kernel.empty() ||
-                    Lower(Trim(arguments.kernel)) == Lower(recording.problem().kernel());
+  Arguments asked = arguments;
+  if (recording.problem().options().empty()) asked.kernel.clear();  // It has named the recording.
+  const bool same =
+      asked.kernel.empty() || Lower(Trim(asked.kernel)) == Lower(recording.problem().kernel());
   v1::JobSpec& spec = order.spec;
   *spec.mutable_problem() =
-      own ? recording.problem()
-          : MakeProblem(arguments, same ? recording.problem() : v1::Problem());
+      own ? recording.problem() : MakeProblem(asked, same ? recording.problem() : v1::Problem());
   spec.set_recording_sha256(recording.environment().recording_sha256());
   spec.clear_arch();
   const auto device = MakeReplayDevice(std::move(recording));

@@ -104,10 +104,28 @@ std::string Suggest(std::string_view given, const std::vector<std::string>& choi
   return "choose from " + list;
 }
 
+bool IsKeyword(std::string_view word) {
+  static const std::vector<std::string> kKeywords = Split(
+      "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t "
+      "char16_t "
+      "char32_t class co_await co_return co_yield compl concept const const_cast consteval "
+      "constexpr "
+      "constinit continue decltype default delete do double dynamic_cast else enum explicit export "
+      "extern false float for friend goto if inline int long mutable namespace new noexcept not "
+      "not_eq nullptr operator or or_eq private protected public register reinterpret_cast "
+      "requires "
+      "return short signed sizeof static static_assert static_cast struct switch template this "
+      "thread_local throw true try typedef typeid typename union unsigned using virtual void "
+      "volatile wchar_t while xor xor_eq",
+      ' ');
+  return std::ranges::count(kKeywords, word) > 0;
+}
+
 void CheckNamespace(std::string_view name) {
   for (const absl::string_view part : absl::StrSplit(std::string(name), "::")) {
     const bool plain = std::ranges::all_of(part, IsWordPart);
-    if (part.empty() || !plain || absl::ascii_isdigit(part.front())) {
+    if (part.empty() || !plain || absl::ascii_isdigit(part.front()) ||
+        IsKeyword(std::string(part))) {
       throw BadInput("{} is not a C++ namespace; write one such as my_project::tuned", Quote(name));
     }
   }

@@ -26,6 +26,9 @@ std::string Quote(std::string_view text);
 // The way out of a misspelt name: 'did you mean "scan"? Choose from reduce, scan'.
 std::string Suggest(std::string_view given, const std::vector<std::string>& choices);
 
+// Whether C++ reserves it.
+bool IsKeyword(std::string_view word);
+
 // Refuses what is not identifiers joined by "::".
 void CheckNamespace(std::string_view name);
 

@@ -24,6 +24,11 @@ bool ThinOneSearch(Connection& db, int64_t before) {
       "AND id NOT IN (SELECT id FROM results WHERE search = ?1 ORDER BY peak DESC, id LIMIT ?2) "
       "AND id NOT IN (SELECT id FROM results WHERE search = ?1 AND score IS NULL LIMIT ?2)",
       search, kKept);
+  if (auto stored =
+          db.Select("SELECT body FROM searches WHERE id = ?", search).First<v1::Search>()) {
+    stored->add_notes(kThinnedNote);
+    SaveSearch(db, *stored);
+  }
   transaction.Commit();
   return true;
 }

@@ -25,8 +25,9 @@ void AddBand(Connection& db, const WinnerKey& key, const v1::Answer& answer) {
          key.problem, key.model, key.origin, answer.bands(0).min_elements(), answer);
 }
 
-// Adds the part of a band that lies from `low` to `high`, with the speedups measured there.
-void AddPart(Connection& db, const WinnerKey& key, v1::Answer answer, uint64_t low, uint64_t high) {
+// Adds the part of a band that lies from `low` to `high`, with the speedups measured there. False
+// if there is such a part, but nothing was measured in it.
+bool AddPart(Connection& db, const WinnerKey& key, v1::Answer answer, uint64_t low, uint64_t high) {
   v1::Band& band = *answer.mutable_bands(0);
   band.set_min_elements(std::max(low, band.min_elements()));
   band.set_max_elements(std::min(high, band.max_elements()));
@@ -34,10 +35,11 @@ void AddPart(Connection& db, const WinnerKey& key, v1::Answer answer, uint64_t l
   std::erase_if(speedups, [&](const v1::Speedup& speedup) {
     return Elements(speedup.workload()) < low || Elements(speedup.workload()) > high;
   });
-  if (band.min_elements() > band.max_elements()) return;
-  if (speedups.empty() && band.result().variant() != kBase) return;
+  if (band.min_elements() > band.max_elements()) return true;
+  if (speedups.empty() && band.result().variant() != kBase) return false;
   *band.mutable_result() = WithSpeedups(band.result(), speedups);
   AddBand(db, key, answer);
+  return true;
 }
 
 }  // namespace
@@ -50,7 +52,7 @@ void Publish(Connection& db, v1::Answer answer) {
   const WinnerKey key = KeyOf(answer.problem(), answer.environment());
   v1::Answer banded;
   banded.mutable_bands()->Swap(answer.mutable_bands());
-  const auto& bands = banded.bands();
+  auto& bands = *banded.mutable_bands();
   answer.mutable_problem()->clear_source();
   *answer.mutable_publish_time() = google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(Now());
   std::vector<Workload> workloads;
@@ -69,9 +71,20 @@ void Publish(Connection& db, v1::Answer answer) {
   const std::vector<v1::Answer> earlier = Bands(db, key);
   db.Run("DELETE FROM bands WHERE problem = ? AND model = ? AND origin = ?", key.problem, key.model,
          key.origin);
+  v1::Band& first = *bands.begin();
+  v1::Band& last = *bands.rbegin();
+  const uint64_t below = first.min_elements() - 1;
+  const uint64_t above = last.max_elements() + 1;
   for (const v1::Answer& old : earlier) {
-    AddPart(db, key, old, 0, bands.begin()->min_elements() - 1);
-    AddPart(db, key, old, bands.rbegin()->max_elements() + 1, UINT64_MAX);
+    // A variant that has won again keeps the sizes beside these that only its band spoke for.
+    const v1::Band& was = old.bands(0);
+    const std::string& variant = was.result().variant();
+    if (!AddPart(db, key, old, 0, below) && was.max_elements() > below &&
+        variant == first.result().variant())
+      first.set_min_elements(was.min_elements());
+    if (!AddPart(db, key, old, above, UINT64_MAX) && was.min_elements() < above &&
+        variant == last.result().variant())
+      last.set_max_elements(was.max_elements());
   }
   answer.clear_result();
   answer.add_bands();

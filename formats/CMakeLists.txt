@@ -1,5 +1,5 @@
 warpsweep_library(warpsweep_formats
-  SOURCES cards.cc document.cc file.cc json.cc kernel_tuner_reader.cc ncu_reader.cc ncu_summary.cc
+  SOURCES document.cc file.cc json.cc kernel_tuner_reader.cc ncu_reader.cc ncu_summary.cc
           record.cc recording_base.cc recording_file.cc result_table.cc t4_reader.cc
   USES warpsweep_core nlohmann_json::nlohmann_json ZLIB::ZLIB)
 

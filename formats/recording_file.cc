@@ -5,12 +5,12 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "core/cards.h"
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/recording.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "formats/cards.h"
 #include "formats/file.h"
 #include "formats/kernel_tuner_reader.h"
 #include "formats/recording_base.h"
@@ -76,7 +76,11 @@ void FillNames(const std::string& path, const RecordingOptions& options, v1::Rec
 }  // namespace
 
 v1::Recording ReadRecording(const std::string& path, const RecordingOptions& options) {
-  const std::string text = ReadTextFile(path);
+  return ParseRecording(ReadTextFile(path), path, options);
+}
+
+v1::Recording ParseRecording(const std::string& text, const std::string& path,
+                             const RecordingOptions& options) {
   try {
     v1::Recording recording = Parse(text, options);
     FillNames(path, options, recording);

@@ -18,6 +18,10 @@ struct RecordingOptions {
 // these options, from every other. Errors name the file.
 v1::Recording ReadRecording(const std::string& path, const RecordingOptions& options = {});
 
+// The same, as if the file at `path` held `text`.
+v1::Recording ParseRecording(const std::string& text, const std::string& path,
+                             const RecordingOptions& options);
+
 // In warpsweep's own format. The same recording always gives the same text.
 std::string FormatRecording(const v1::Recording& recording);
 

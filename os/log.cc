@@ -23,9 +23,13 @@ class JsonFormatter : public spdlog::formatter {
         {"level", spdlog::level::to_string_view(entry.level).data()},
         {"message", message}};
     const std::vector<std::string> words = Split(message, ' ');
-    const bool about =
-        words.size() > 1 && (words[0] == "job" || words[0] == "worker" || words[0] == "lease");
-    if (uint64_t number = 0; about && absl::SimpleAtoi(words[1], &number)) json[words[0]] = number;
+    // What it is about comes first or last.
+    for (const size_t at : {words.size() - 2, size_t{0}}) {
+      const bool about =
+          words.size() > 1 && (words[at] == "job" || words[at] == "worker" || words[at] == "lease");
+      if (uint64_t number = 0; about && absl::SimpleAtoi(words[at + 1], &number))
+        json[words[at]] = number;
+    }
     const std::string line =
         json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
     out.append(line.data(), line.data() + line.size());

@@ -12,7 +12,8 @@ int RunProgram(int (*body)(int, char**), int argc, char** argv) {
     spdlog::set_default_logger(spdlog::stderr_logger_mt("warpsweep"));
     spdlog::set_pattern("%Y-%m-%d %H:%M:%S %l: %v");
     const int code = body(argc, argv);
-    if (std::fflush(stdout) != 0) throw Failed("cannot write the output: {}", std::strerror(errno));
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      throw Failed("cannot write the output: {}", std::strerror(errno));
     return code;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "warpsweep: %s\n", Printable(error.what(), 8192).c_str());

@@ -14,6 +14,11 @@ namespace {
 
 namespace hooks = grpc::experimental;
 
+// Between calls, only this timer drives reconnecting. At its default of 5 s a worker would take as
+// long to find a restarted coordinator as that waits for it. gRPC reads it once, when it starts.
+[[maybe_unused]] const int kPollSoon =
+    setenv("GRPC_CLIENT_CHANNEL_BACKUP_POLL_INTERVAL_MS", "100", 0);
+
 // gRPC's own call credentials work only under TLS, and tokens serve on loopback too.
 class Bearer : public hooks::Interceptor {
  public:
@@ -54,6 +59,9 @@ std::shared_ptr<grpc::ChannelInterface> Dial(const std::string& address,
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);  // A web proxy does not lead to a coordinator.
   const bool tls = address.starts_with(kTlsScheme);
   std::string target = address.substr(tls ? kTlsScheme.size() : 0);
+  if (target.starts_with("http://") || target.starts_with("https://"))
+    throw BadInput("{} is a web address; give a coordinator's as HOST:PORT or tls://HOST:PORT",
+                   target);
   if (target.find(':') == std::string::npos || target.ends_with(']'))
     target += fmt::format(":{}", kDefaultPort);
   std::vector<std::unique_ptr<hooks::ClientInterceptorFactoryInterface>> interceptors;

@@ -198,11 +198,13 @@ void ActiveJob::Review(const Workers& fleet) {
 }
 
 void ActiveJob::Cancel() {
+  // On a copy, so that the job goes on if this cannot be stored.
+  v1::Job cancelled = job_;
+  cancelled.set_state(v1::JOB_STATE_CANCELLED);
+  cancelled.set_message("running the same job again resumes it");
   db::Transaction transaction(db_);
   for (const v1::Search& search : job_.searches()) db::SaveSearch(db_, search);
-  job_.set_state(v1::JOB_STATE_CANCELLED);
-  job_.set_message("running the same job again resumes it");
-  db::SaveJob(db_, job_);
+  db::SaveJob(db_, cancelled);
   transaction.Commit();
 }
 

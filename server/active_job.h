@@ -47,6 +47,7 @@ class ActiveJob {
   // Brings the job's state up to date with its searches and the fleet, and saves what changed.
   void Review(const Workers& fleet);
 
+  // Stores it as cancelled. It must be dropped afterwards, unless this throws.
   void Cancel();
 
  private:

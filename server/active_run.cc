@@ -225,6 +225,8 @@ void ActiveRun::Step(absl::Time now) {
     } else if (settled && !models.contains(target.gpu())) {
       scheduler_.Cancel(target.job_id());
       target.clear_job_id();
+      const std::string note = target.gpu() + " lost its last worker in the middle of a job";
+      if (std::ranges::count(run_.notes(), note) == 0) run_.add_notes(note);
     }
   }
   const double seconds_left =

@@ -16,9 +16,7 @@
 #include "kernels/shipped.h"
 
 namespace warpsweep {
-namespace {
 
-// The problem under which a published tuning for items of this one's size is stored.
 std::optional<v1::Problem> SizeTwin(v1::Problem problem) {
   const auto type = problem.options().find("type");
   if (type == problem.options().end() || std::ranges::count(ItemTypeNames(), type->second) == 0)
@@ -32,8 +30,6 @@ std::optional<v1::Problem> SizeTwin(v1::Problem problem) {
   (*problem.mutable_options())["type"] = twin;
   return problem;
 }
-
-}  // namespace
 
 bool IsPublishedTuning(const v1::Answer& answer) {
   return answer.environment().origin() == v1::ORIGIN_IMPORTED && answer.result().speedups().empty();

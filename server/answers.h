@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,6 +8,9 @@
 #include "warpsweep/v1/client_service.pb.h"
 
 namespace warpsweep {
+
+// The problem under which a published tuning for items of this one's size is stored, if another.
+std::optional<v1::Problem> SizeTwin(v1::Problem problem);
 
 // Whether it is only a summary from someone else's list, with no time behind it.
 bool IsPublishedTuning(const v1::Answer& answer);

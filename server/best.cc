@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "core/cards.h"
 #include "core/error.h"
 #include "core/result.h"
 #include "core/text.h"
@@ -38,6 +39,18 @@ std::vector<v1::Answer> ModelAnswers(db::Connection& db, const v1::GetBestReques
   return answers;
 }
 
+// Adds the problems of `types` that a published tuning of one of `all` may cover.
+void AddTwins(const std::string& types, std::map<std::string, v1::Problem>& all) {
+  for (auto [name, problem] : std::map(all)) {
+    if (!problem.options().contains("type")) continue;
+    for (const std::string& type : Split(Lower(types), ',')) {
+      (*problem.mutable_options())["type"] = type;
+      if (const auto twin = SizeTwin(problem); twin && ProblemName(*twin) == name)
+        all.emplace(ProblemName(problem), problem);
+    }
+  }
+}
+
 // Refuses kernels and options that are unknown, since a misspelling would only find nothing.
 std::vector<v1::Problem> SelectProblems(db::Connection& db, const v1::ListWinnersRequest& request) {
   std::map<std::string, v1::Problem> all;
@@ -52,6 +65,7 @@ std::vector<v1::Problem> SelectProblems(db::Connection& db, const v1::ListWinner
   for (const auto& [name, problem] : all) {
     for (const auto& option : problem.options()) known[option.first].insert(option.second);
   }
+  if (request.options().contains("type")) AddTwins(request.options().at("type"), all);
   std::set<std::string> kernels;
   for (const std::string& kernel : request.kernels()) {
     v1::Problem asked;
@@ -80,8 +94,19 @@ std::vector<v1::Problem> SelectProblems(db::Connection& db, const v1::ListWinner
   return problems;
 }
 
-std::string WhyNone(const v1::GetBestRequest& request, const std::string& problem,
+std::string WhyNone(db::Connection& db, const v1::GetBestRequest& request, const v1::Problem& asked,
                     const std::vector<v1::Answer>& answers) {
+  const std::string problem = ProblemName(asked);
+  if (answers.empty() && IsOwnKernel(asked)) {
+    for (const v1::Problem& other : db::WinnerProblems(db)) {
+      const bool alike = other.kernel() == asked.kernel() && ProblemName(other) != problem;
+      if (!alike || FindFamily(other) != nullptr) continue;
+      return fmt::format(
+          "there is no result for {}, only for another version or a recording of it; tune it, or "
+          "give the name {} in place of the file",
+          problem, Quote(asked.kernel()));
+    }
+  }
   std::vector<std::string> known;
   known.reserve(answers.size());
   for (const v1::Answer& answer : answers) {
@@ -124,8 +149,7 @@ v1::GetBestResponse GetBest(db::Connection& db, const v1::GetBestRequest& reques
                             const std::vector<std::string>& reference_gpus) {
   std::string arch = request.arch().empty() ? "" : ParseArch(request.arch());
   v1::GetBestResponse response;
-  const std::string problem =
-      ProblemName(*response.mutable_problem() = ResolveProblem(db, request.problem()));
+  *response.mutable_problem() = ResolveProblem(db, request.problem());
   const std::vector<v1::Environment> environments = db::Environments(db);
   response.mutable_problem()->clear_source();
   std::vector<v1::Answer> all = ModelAnswers(db, request, response.problem(), reference_gpus);
@@ -147,12 +171,13 @@ v1::GetBestResponse GetBest(db::Connection& db, const v1::GetBestRequest& reques
     for (const v1::Environment& known : environments) {
       if (arch.empty() && NamesModel(request.gpu(), known.gpu().model())) arch = known.gpu().arch();
     }
+    if (arch.empty()) arch = ArchOfCard(request.gpu());
   }
   if (!response.has_answer() && !arch.empty()) take(v1::MATCH_ARCHITECTURE, "");
   if (request.gpu().empty() && arch.empty()) take(v1::MATCH_ANY, "");
   if (!response.has_answer()) {
     response.set_match(v1::MATCH_NONE);
-    response.set_message(WhyNone(request, problem, all));
+    response.set_message(WhyNone(db, request, response.problem(), all));
   }
   return response;
 }
@@ -166,7 +191,9 @@ v1::ListWinnersResponse ListWinners(db::Connection& db, const v1::ListWinnersReq
   v1::ListWinnersResponse response;
   uint64_t position = 0;
   for (const v1::Problem& problem : SelectProblems(db, request)) {
-    std::vector<v1::Answer> answers = CurrentAnswers(db, problem, reference_gpus);
+    std::vector<v1::Answer> answers = request.options().contains("type")
+                                          ? ApplicableAnswers(db, problem, reference_gpus)
+                                          : CurrentAnswers(db, problem, reference_gpus);
     std::ranges::stable_sort(answers, {}, [](const v1::Answer& answer) {
       return ArchNumber(answer.environment().gpu().arch());
     });

@@ -15,6 +15,7 @@
 #include "core/text.h"
 #include "db/database.h"
 #include "db/tokens.h"
+#include "kernels/registry.h"
 #include "os/paths.h"
 #include "proto/channel.h"
 #include "server/dashboard.h"
@@ -187,6 +188,8 @@ std::string Coordinator::http_url() const { return parts_->http ? parts_->http->
 void Coordinator::CheckToken(const v1::CreateTokenRequest& request) { CheckNewToken(request); }
 
 void Coordinator::CheckSweep(const v1::Sweep& sweep) { NormalizeSweep(sweep); }
+
+bool Coordinator::IsFamily(const std::string& kernel) { return FindFamily(kernel) != nullptr; }
 
 v1::ListKernelsResponse Coordinator::ListKernels() { return warpsweep::ListKernels(); }
 

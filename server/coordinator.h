@@ -61,6 +61,8 @@ class Coordinator {
   // The same, but not of its jobs.
   static void CheckSweep(const v1::Sweep& sweep);
 
+  static bool IsFamily(const std::string& kernel);
+
   // As the RPC, with no database.
   static v1::ListKernelsResponse ListKernels();
 

@@ -77,7 +77,8 @@ absl::TimeZone LoadZone(const std::string& name) {
   }
   // The loader would also open a path.
   const auto plain = [](char c) { return IsWordPart(c) || c == '/' || c == '-' || c == '+'; };
-  if (name.size() <= kMaxBytes && !name.starts_with('/') && std::ranges::all_of(name, plain)) {
+  if (name.size() <= kMaxBytes && !name.starts_with('/') && Lower(name) != "localtime" &&
+      std::ranges::all_of(name, plain)) {
     for (const std::string& spelling : {name, titled, absl::AsciiStrToUpper(name)}) {
       if (absl::TimeZone zone; absl::LoadTimeZone(spelling, &zone)) return zone;
     }

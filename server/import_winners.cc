@@ -3,6 +3,7 @@
 #include <google/protobuf/util/message_differencer.h>
 
 #include <algorithm>
+#include <map>
 
 #include "core/error.h"
 #include "core/result.h"
@@ -64,6 +65,28 @@ v1::Answer Clean(const v1::Answer& given) {
   return answer;
 }
 
+// In their order. Of several for one problem and model, only that with the best score is left.
+std::vector<v1::Answer> CleanAll(const v1::ImportWinnersRequest& request) {
+  std::vector<v1::Answer> answers;
+  std::map<std::pair<std::string, std::string>, size_t> places;
+  for (const v1::Answer& given : request.answers()) {
+    try {
+      answers.push_back(Clean(given));
+    } catch (const Error& error) {
+      throw BadInput("the winner of {} on {}: {}", Quote(ProblemName(given.problem())),
+                     Quote(given.environment().gpu().arch()), error.what());
+    }
+    v1::Answer& last = answers.back();
+    const auto [place, added] = places.try_emplace(
+        {ProblemName(last.problem()), last.environment().gpu().model()}, answers.size() - 1);
+    if (added) continue;
+    if (v1::Answer& rival = answers[place->second]; last.result().score() > rival.result().score())
+      rival.Swap(&last);
+    answers.pop_back();
+  }
+  return answers;
+}
+
 }  // namespace
 
 v1::ImportWinnersResponse ImportWinners(db::Connection& db,
@@ -72,21 +95,14 @@ v1::ImportWinnersResponse ImportWinners(db::Connection& db,
     throw BadInput("there are over {} winners", kMaxAnswers);
   v1::ImportWinnersResponse response;
   db::Transaction transaction(db);
-  for (const v1::Answer& given : request.answers()) {
-    try {
-      v1::Answer answer = Clean(given);
-      const auto same = [&](v1::Answer stored) {
-        stored.clear_publish_time();
-        return google::protobuf::util::MessageDifferencer::Equals(stored, answer);
-      };
-      if (std::ranges::any_of(CurrentAnswers(db, answer.problem()), same)) continue;
-      db::Publish(db, std::move(answer));
-      response.set_added(response.added() + 1);
-    } catch (const Error& error) {
-      if (error.kind() != Error::Kind::kBadInput) throw;
-      throw BadInput("the winner of {} on {}: {}", Quote(ProblemName(given.problem())),
-                     Quote(given.environment().gpu().arch()), error.what());
-    }
+  for (v1::Answer& answer : CleanAll(request)) {
+    const auto same = [&](v1::Answer stored) {
+      stored.clear_publish_time();
+      return google::protobuf::util::MessageDifferencer::Equals(stored, answer);
+    };
+    if (std::ranges::any_of(CurrentAnswers(db, answer.problem()), same)) continue;
+    db::Publish(db, std::move(answer));
+    response.set_added(response.added() + 1);
   }
   transaction.Commit();
   return response;

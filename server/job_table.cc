@@ -25,6 +25,7 @@ v1::Job JobTable::Cancel(uint64_t id) {
     jobs_.erase(active);
   }
   broken_.erase(id);
+  spdlog::info("job {} is cancelled", id);
   return db::LoadJob(db_, id);
 }
 

@@ -1,5 +1,7 @@
 #include "server/pins.h"
 
+#include <google/protobuf/util/time_util.h>
+
 #include <set>
 
 #include "core/error.h"
@@ -15,6 +17,13 @@ namespace {
 
 bool IsOn(const std::string& gpu, const v1::Answer& answer) {
   return gpu.empty() || NamesModel(gpu, answer.environment().gpu().model());
+}
+
+bool IsPinned(const std::vector<v1::Answer>& pins, const v1::Answer& answer) {
+  return std::ranges::any_of(pins, [&](const v1::Answer& pin) {
+    return pin.environment().gpu().model() == answer.environment().gpu().model() &&
+           pin.publish_time() == answer.publish_time();
+  });
 }
 
 // The first of the one model that `gpu` names. `what` says what they are.
@@ -41,15 +50,18 @@ v1::Answer OfOneModel(std::vector<v1::Answer> answers, const std::string& gpu,
 v1::ListHistoryResponse ListHistory(db::Connection& db, const v1::ListHistoryRequest& request) {
   const Page page(request.page_size(), request.page_token());
   v1::ListHistoryResponse response;
-  db::ForEachPublished(db, ProblemName(ResolveProblem(db, request.problem())),
-                       page.token == 0 ? INT64_MAX : page.token,
+  const std::string problem = ProblemName(ResolveProblem(db, request.problem()));
+  const std::vector<v1::Answer> pins = db::Pins(db, problem);
+  db::ForEachPublished(db, problem, page.token == 0 ? INT64_MAX : page.token,
                        [&](const v1::HistoryEntry& entry) {
                          if (!IsOn(request.gpu(), entry.answer())) return true;
                          if (std::cmp_equal(response.entries_size(), page.size)) {
                            response.set_next_page_token(std::to_string(entry.id()));
                            return false;
                          }
-                         *response.add_entries() = entry;
+                         (*response.add_entries() = entry)
+                             .mutable_answer()
+                             ->set_pinned(IsPinned(pins, entry.answer()));
                          return true;
                        });
   return response;

@@ -9,9 +9,11 @@
 #include "core/recording.h"
 #include "core/result.h"
 #include "core/space.h"
+#include "core/text.h"
 #include "db/jobs.h"
 #include "db/results.h"
 #include "db/winners.h"
+#include "kernels/registry.h"
 #include "search/confirmation.h"
 #include "server/results.h"
 
@@ -66,6 +68,24 @@ void Judge(const v1::Recording& recording, const v1::Plan& plan, v1::Search& sea
     }
   }
   search.set_total(search.evaluated());
+}
+
+// The winner of an earlier import, if this recording lacks it and has nothing as fast.
+std::optional<v1::Answer> Unbeaten(db::Connection& db, const v1::Recording& recording,
+                                   const v1::Plan& plan, const v1::Search& search) {
+  auto earlier = db::FindWinner(db, db::KeyOf(plan.problem(), search.environment()), plan);
+  if (!earlier) return std::nullopt;
+  const v1::Result& result = earlier->result();
+  const auto same = [&](const auto& row) { return row.variant().name() == result.variant(); };
+  if (result.variant() == kBase || std::ranges::any_of(recording.rows(), same)) return std::nullopt;
+  // By time, since the two may have other bases.
+  std::map<std::string, double> seconds;
+  for (const v1::Speedup& speedup : result.speedups())
+    seconds[WorkloadName(speedup.workload())] = speedup.seconds();
+  double score = 0;
+  for (const v1::Speedup& speedup : search.winner().speedups())
+    score += speedup.weight() * seconds[WorkloadName(speedup.workload())] / speedup.seconds();
+  return score > 0 && score < 1 ? earlier : std::nullopt;
 }
 
 v1::ReportRequest AsReport(const v1::Recording& recording, uint64_t lease) {
@@ -153,6 +173,10 @@ v1::ImportRecordingResponse ImportRecording(db::Connection& db, const v1::Record
   v1::Environment& environment = *search.mutable_environment() = recording.environment();
   environment.set_origin(v1::ORIGIN_IMPORTED);
   if (environment.gpu().model().empty()) throw BadInput("the recording names no GPU model");
+  if (plan.problem().options().empty() && FindFamily(plan.problem()) != nullptr) {
+    throw BadInput("another tool's kernel cannot take the name of the family {}; rename it",
+                   Quote(plan.problem().kernel()));
+  }
   if (environment.recording_sha256().empty()) {
     environment.set_recording_sha256(Sha256(recording.SerializeAsString()));
   }
@@ -168,11 +192,17 @@ v1::ImportRecordingResponse ImportRecording(db::Connection& db, const v1::Record
     job.mutable_spec()->set_recording_sha256(environment.recording_sha256());
     job.set_state(v1::JOB_STATE_DONE);
     Judge(recording, plan, search);
+    const auto unbeaten = Unbeaten(db, recording, plan, search);
+    if (unbeaten) {
+      search.add_notes(
+          fmt::format("the published winner stays, since {} is faster and not in this file",
+                      unbeaten->result().variant()));
+    }
     db::AddJob(db, job, fingerprint);
     db::AddSearch(db, job.id(), search, plan);
     db::AddReport(db, search.id(), db::RegisterEnvironment(db, environment),
                   AsReport(recording, lease), plan);
-    db::Publish(db, job.id(), plan, search);
+    if (!unbeaten) db::Publish(db, job.id(), plan, search);
   }
   response.set_added(!earlier);
   *response.mutable_job() = earlier ? *earlier : db::LoadJob(db, job.id());

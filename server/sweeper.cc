@@ -58,6 +58,8 @@ v1::Sweep NormalizeSweep(v1::Sweep sweep) {
   for (std::string& gpu : *sweep.mutable_gpus()) {
     gpu = Printable(Trim(gpu), 256);
     if (gpu.empty()) throw BadInput("a GPU model has no name; write it as H100");
+    if (Lower(gpu).starts_with("sm_"))
+      throw BadInput("{} is an architecture; name its models, such as H100", Quote(gpu));
   }
   return sweep;
 }

@@ -80,7 +80,7 @@ function heatMap(parameters, scores, across, down) {
         plugins: {legend: {display: false}, tooltip: {callbacks: {title: () => '', label: describe}}},
       },
     }),
-    dim(low < 1 && swatch(low, fixed(low)), swatch(1, 'the base'), high > 1 && swatch(high, fixed(high)), swatch(0, 'failed'), 'Blank: not tried.'),
+    dim(low < 1 && swatch(low, fixed(low)), swatch(1, 'the base'), high > 1 && swatch(high, fixed(high)), swatch(0, 'failed'), 'Blank: no result.'),
   ];
 }
 

@@ -1,5 +1,7 @@
 #include "formats/spec/assets.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <fstream>
 
@@ -24,8 +26,8 @@ uint64_t FileSize(const fs::path& path, const std::string& where) {
   std::error_code error;
   const uint64_t size = fs::file_size(path, error);
   if (error) {
-    throw BadAt(where, "cannot read {}: {}; give a file's path, relative to the spec",
-                Printable(path.string(), 300), error.message());
+    throw NotFound("{}: cannot read {}: {}; give a file's path, relative to the spec",
+                   Printable(where, 400), Printable(path.string(), 300), error.message());
   }
   return size;
 }
@@ -106,10 +108,11 @@ std::string Assets::ReadCode(const fs::path& path, const std::string& where) {
     throw BadAt(where, "the sources and headers hold more than the limit of {} MiB; include less",
                 kMaxSourceBytes >> 20);
   }
-  // The same code has the same hash on every system.
+  // The same code has the same hash on every system, and however an editor ends the file.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   std::erase(text, '\r');
-  return text;
+  absl::StripTrailingAsciiWhitespace(&text);
+  return text + '\n';
 }
 
 v1::SpecFile Assets::ReadSource(const fs::path& path, const std::string& where) {

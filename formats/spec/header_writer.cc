@@ -20,18 +20,10 @@ namespace {
 // In the order in which each can stand for those before it.
 enum class Type : uint8_t { kBool, kInt, kLong, kDouble, kString };
 
-constexpr std::string_view kKeywords =
-    " alignas alignof and asm auto bitand bitor bool break case catch char class compl concept "
-    "const consteval constexpr constinit continue decltype default delete do double else enum "
-    "explicit export extern false float for friend goto if inline int long mutable namespace new "
-    "noexcept not nullptr operator or private protected public register requires return short "
-    "signed sizeof static struct switch template this throw true try typedef typeid typename union "
-    "unsigned using virtual void volatile while xor Params ";
-
 std::string ToIdentifier(std::string name) {
   std::ranges::replace_if(name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
   if (name.empty() || absl::ascii_isdigit(name[0])) name.insert(0, "k");
-  return kKeywords.find(" " + name + " ") == std::string_view::npos ? name : name + "_";
+  return IsKeyword(name) || name == "Params" ? name + "_" : name;
 }
 
 std::string StringLiteral(const std::string& text) {

@@ -54,7 +54,7 @@ LoadedSpec ParseSpec(std::string_view text, const std::string& path, SpecUse use
   } else {
     ReadTomlSpec(spec::ParseToml(text, file), space_only, assets, message);
   }
-  return {Spec(std::move(message)), assets.TakeBlobs()};
+  return {Spec(std::move(message)), assets.TakeBlobs(), text[start] == '{'};
 }
 
 }  // namespace warpsweep

@@ -12,6 +12,7 @@ namespace warpsweep {
 struct LoadedSpec {
   Spec spec;
   std::map<std::string, std::string> blobs;  // The bytes of spec.blobs(), by SHA-256.
+  bool t1 = false;
 };
 
 enum class SpecUse : uint8_t {
@@ -20,7 +21,8 @@ enum class SpecUse : uint8_t {
 };
 
 // Reads a TOML spec, or a T1 file of either dialect, and all the files that it names. The content
-// tells the format. Errors name the file and the line.
+// tells the format. Errors name the file and the line, and are kNotFound if a named file is
+// missing.
 LoadedSpec ReadSpec(const std::string& path, SpecUse use = SpecUse::kRun);
 
 // The same, as if the file at `path` held `text`.

@@ -29,6 +29,8 @@ class T1Reader {
     }
     const Entry& space = root_.Get("ConfigurationSpace");
     space.CatchMisspelling({"TuningParameters", "Conditions"});
+    if (const Entry* constraints = space.Find("Constraints"))
+      throw BadAt(constraints->where, R"(unknown key "Constraints"; T1 calls them "Conditions")");
     const Entry* kernel = root_.Find("KernelSpecification");
     kernel_tuner_ = kernel != nullptr && kernel->Find("ProblemSize") != nullptr;
     if (const Entry* name = kernel == nullptr ? nullptr : kernel->Find("KernelName")) {

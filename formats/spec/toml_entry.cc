@@ -66,8 +66,14 @@ Entry ParseToml(std::string_view text, const std::string& file) {
   } catch (const toml::parse_error& error) {
     const std::vector<std::string> lines = Split(text, '\n');
     const size_t line = std::clamp<size_t>(error.source().begin.line, 1, lines.size());
-    throw BadInput("{}:{}: {} is not valid TOML ({}); text, ranges and expressions need quotes",
-                   file, line, Quote(lines[line - 1]), Printable(error.description(), 200));
+    const std::string cause = Printable(error.description(), 200);
+    const auto has = [&](const char* words) { return cause.find(words) != std::string::npos; };
+    const char* way_out = "text, ranges and expressions need quotes";
+    if (lines[line - 1].find('=') == std::string::npos) way_out = "write it as key = value";
+    if (has("redefine")) way_out = "give each key and table once";
+    if (has("utf-8")) way_out = "save the file in UTF-8";
+    throw BadInput("{}:{}: {} is not valid TOML ({}); {}", file, line, Quote(lines[line - 1]),
+                   cause, way_out);
   }
 }
 

@@ -91,9 +91,13 @@ std::string FormatResultsCsv(const v1::ListResultsResponse& list) {
   };
   collect(list.results());
   collect(list.failures());
+  const Cells fixed{"policy", "origin", "status", "reason", "score", "min", "mean", "max"};
   Cells head{"variant"};
-  std::ranges::transform(names, std::back_inserter(head), Text);
-  head.insert(head.end(), {"policy", "origin", "status", "reason", "score", "min", "mean", "max"});
+  for (const std::string& name : names) {
+    const bool taken = name == head.front() || std::ranges::count(fixed, name) > 0;
+    head.push_back(Text(taken ? "param " + name : name));
+  }
+  head.insert(head.end(), fixed.begin(), fixed.end());
   if (!list.results().empty()) {
     for (const v1::Speedup& s : list.results(0).speedups())
       head.push_back(Text("speedup " + WorkloadName(s.workload())));

@@ -7,7 +7,6 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "core/workload.h"
-#include "formats/file.h"
 #include "formats/result_table.h"
 #include "formats/winners/cccl_json.h"
 
@@ -71,8 +70,8 @@ std::string FormatWinners(const std::vector<v1::Answer>& answers) {
                      kVersion, Join(lines, ",\n"));
 }
 
-std::optional<std::vector<v1::Answer>> ReadWinners(const std::string& path) {
-  const std::string text = ReadTextFile(path);
+std::optional<std::vector<v1::Answer>> ParseWinners(const std::string& text,
+                                                    const std::string& path) {
   if (text.size() > kMaxBytes) return std::nullopt;
   try {
     const Document document = ParseDocument(text);

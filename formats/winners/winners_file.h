@@ -12,7 +12,8 @@ namespace warpsweep {
 // without what holds only for one database or card.
 std::string FormatWinners(const std::vector<v1::Answer>& answers);
 
-// Reads that format or a list of CUB's tunings. Nothing if the file holds neither.
-std::optional<std::vector<v1::Answer>> ReadWinners(const std::string& path);
+// Reads that format or a list of CUB's tunings from the text of a file. Nothing if it is neither.
+std::optional<std::vector<v1::Answer>> ParseWinners(const std::string& text,
+                                                    const std::string& path);
 
 }  // namespace warpsweep

@@ -35,10 +35,11 @@ class CommandTest : public testing::Test {
 
     Process& process() { return process_; }
     std::string out() const { return ReadBytes(stem_ + ".out").value_or(""); }
+    std::string err() const { return ReadBytes(stem_ + ".err").value_or(""); }
 
     Outcome Finish() {
       const int code = process_.Wait(200).value_or(-1);
-      return {code, out(), ReadBytes(stem_ + ".err").value_or("")};
+      return {code, out(), err()};
     }
 
    private:
@@ -78,9 +79,15 @@ class CommandTest : public testing::Test {
     return Running(command, logs_.Path(std::to_string(++started_))).Finish();
   }
 
+  // A line of sh, in which $0 is the program. It runs in the scratch folder, on the usual database.
+  Outcome Shell(const std::string& line) {
+    return Tool({"-C", data_.Path(""), "WARPSWEEP_DB=test.db", "sh", "-c", line,
+                 ProgramPath().parent_path() / "warpsweep"});
+  }
+
   // Starts a coordinator, and gives what it prints.
   nlohmann::json Serve(const std::string& flags, const std::string& listen = "127.0.0.1:0") {
-    server_ = Start("serve --json --listen " + listen + " " + flags);
+    server_ = Start(Trim("serve --json --listen " + listen + " " + flags));
     WaitUntil([&] { return server_->out().ends_with("}\n"); });
     return nlohmann::json::parse(server_->out());
   }

@@ -75,6 +75,31 @@ TEST_F(Commands, AnExportedRecordingReplaysAndImports) {
   EXPECT_EQ(Json("best scan --db @other.db").at("origin"), "imported");
 }
 
+TEST_F(Commands, NoOutputReplacesADatabaseAndAFailedWriteIsAFailure) {
+  Json("tune --replay REC --max-variants 20");
+  Json("backup @copy.db");
+  for (const std::string command : {"report 1", "export --job 1 --format csv"}) {
+    for (const char* file : {"test.db", "copy.db", "test.db-wal"})
+      EXPECT_THAT(Run(command + " -o @" + file).err, HasSubstr("a database; name another"));
+    EXPECT_EQ(Run(command + " -o -").out, Run(command).out);
+    EXPECT_EQ(Json(command + " -o @out").at("file"), data_.Path("out"));
+    EXPECT_EQ(Shell("$0 " + command + " >/dev/full").code, 1);
+  }
+  EXPECT_EQ(Shell("$0 export --format cub >/dev/full").code, 1);
+  EXPECT_EQ(Json("jobs").at("jobs").size(), 1);
+  EXPECT_EQ(Json("jobs --db @copy.db").at("jobs").size(), 1);
+}
+
+TEST_F(Commands, AJobOnOneSizeLeavesItsWinnerTheRestOfItsBand) {
+  Json("tune --replay REC --seed 1");
+  const auto before = Json("best scan --size 100000").at("variant");
+  ASSERT_NE(before, "base");
+  ASSERT_EQ(
+      Json("tune --replay REC --sizes 2^16 --seed 1").at("bands").at(0).at("result").at("variant"),
+      before);
+  EXPECT_EQ(Json("best scan --size 100000").at("variant"), before);
+}
+
 TEST_F(Commands, SpaceAndKernelsNeedNoDatabase) {
   const auto reduce = Json("space reduce --type f32");
   EXPECT_EQ(reduce.at("size"), 1044);
@@ -135,6 +160,13 @@ TEST_F(Commands, BadInputGetsOneMessageAndChangesNothing) {
       {"export scna --format cub", "did you mean \"scan\""},
       {"export scan --type i33 --format cub", "unknown type"},
       {"export --format cub --namespace a;b", "not a C++ namespace"},
+      {"export --format cub --namespace a::class", "not a C++ namespace"},
+      {"export --job 1 --format csv --origin measured", "--job says what to export"},
+      {"export --source @notes --format cub", "--source needs a kernel"},
+      {"import REC --kernel other", "only another tool's kernel"},
+      {"import REC --kernel a/b", "taken for a file"},
+      {"pin scan --gpu H200", "only on NVIDIA H100"},
+      {"jobs --server https://127.0.0.1:0", "is a web address"},
       {"best scan --origin guessed", "unknown origin"},
       {"tune scan --axis entropy=1", "has no axis"},
       {"tune scan --weights 1,2", "2 weights for 4 values"},

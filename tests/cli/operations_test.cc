@@ -65,6 +65,19 @@ TEST_F(Operations, AJobRunsUnderTlsAndTokensAndShowsInMetricsAndLogs) {
   EXPECT_EQ(about_the_job, 2) << "queued, and ended";
 }
 
+TEST_F(Operations, AWorkersLogIsAllJsonAndAWaitingJobSaysWhyInALog) {
+  Serve("");
+  const auto worker = Start("worker --replay REC --log-format json");
+  const auto waiter = Start("submit scan --arch sm_80 --watch");
+  WaitUntil([&] { return waiter->err().starts_with("Job 1: waiting for a worker with sm_80\n"); });
+  EXPECT_THAT(Run("jobs").out, HasSubstr("waiting for a worker with sm_80"));
+  WaitUntil([&] { return !worker->out().empty(); });
+  nlohmann::json fields;
+  for (const std::string& line : Split(Trim(worker->err()), '\n'))
+    fields.update(nlohmann::json::parse(line));
+  EXPECT_EQ(fields.at("worker"), Json("workers").at("workers").at(0).at("id"));
+}
+
 TEST_F(Operations, AFlagBeatsItsVariable) {
   const std::string address = Serve("--tokens").at("address");
   TokenFlag("reader");
@@ -195,6 +208,8 @@ TEST_F(Operations, ABackupOfARunningJobRestoresAndGoesOn) {
   worker->process().Signal(SIGSTOP);
   EXPECT_GT(Json("backup @copy.db" + remote).at("bytes"), 0);
   EXPECT_THAT(Run("backup @test.db" + remote).err, HasSubstr("in use"));
+  for (const std::string part : {"wal", "shm", "lock"})
+    EXPECT_THAT(Run("backup @test.db-" + part + remote).err, HasSubstr("part of a database"));
   worker.reset();
 
   EXPECT_EQ(Json("best scan --origin replayed --db @copy.db").at("variant"), winner.at("variant"));

@@ -31,6 +31,27 @@ TEST_F(SpecFiles, SpaceCountsVariantsWithoutTheSource) {
   EXPECT_THAT(Run("space @tile.toml --sizes 2^10,2^12").out, HasSubstr("workloads: 2^10, 2^12"));
 }
 
+TEST_F(SpecFiles, SpaceChecksTheWholeSpecOrSaysThatItCannot) {
+  EXPECT_THAT(Run("space @tile.toml").out, HasSubstr("cannot run as it is"));
+  data_.Write("absent.cu", "");
+  EXPECT_TRUE(Json("space @tile.toml").at("notes").empty());
+  data_.Write("tile.toml", ReadBytes(spec_).value() + "cache = 'tepid'\n");
+  EXPECT_THAT(Run("space @tile.toml").err, HasSubstr("tile.toml:10: cache cannot be"));
+}
+
+TEST_F(SpecFiles, ASyntaxErrorGetsTheAdviceThatFitsIt) {
+  for (const auto& [text, advice] : std::vector<std::array<std::string, 2>>{
+           {"block = x * 2", "need quotes"},
+           {"a = 1\na = 2", "each key and table once"},
+           {"# caf\xe9 au lait", "in UTF-8"},
+           {"int main();", "key = value"},
+           {R"({"ConfigurationSpace": {"TuningParameters": [], "Constraints": []}})",
+            "Conditions"}}) {
+    data_.Write("bad.toml", text);
+    EXPECT_THAT(Run("space @bad.toml").err, HasSubstr(advice));
+  }
+}
+
 TEST_F(SpecFiles, SpaceRefusesWhatItWouldIgnore) {
   EXPECT_THAT(Run("space @tile.toml --type f32").err, HasSubstr("a spec takes no --type"));
   EXPECT_THAT(Run("space @absent.toml").err, HasSubstr("absent.toml"));
@@ -75,6 +96,11 @@ TEST_F(SpecFiles, AReplayKeepsToTheSpecAndItsWinnerExportsInEveryFormat) {
   EXPECT_EQ(samples.at("gpu_median_seconds"), samples.at("gpu_seconds").at(0));
   EXPECT_THAT(Run("export scan --format header").err, HasSubstr("--format cub"));
   EXPECT_THAT(Run("export --job 1 --format t4 --size 7").err, HasSubstr("has no size"));
+
+  EXPECT_EQ(Json("best @tile.toml").at("variant"), "x_32.y_2");
+  EXPECT_THAT(Run("export @tile.toml --format header").out, HasSubstr("return {32, 2};"));
+  data_.Write("absent.cu", "");  // Now it is a version of its own, which nothing has measured.
+  EXPECT_THAT(Run("best @tile.toml").err, HasSubstr(R"(give the name "tile")"));
 }
 
 TEST_F(SpecFiles, HowASourceEndsDoesNotMakeItAnotherProblem) {
@@ -86,6 +112,13 @@ TEST_F(SpecFiles, HowASourceEndsDoesNotMakeItAnotherProblem) {
   EXPECT_EQ(problem("struct Item;\r\nstruct Op;"), plain);
   EXPECT_EQ(problem("struct Item;\nstruct Op;\n \n\n"), plain);
   EXPECT_NE(problem("struct Item;\nclass Op;\n"), plain);
+
+  const auto version = [&](const std::string& text) {
+    data_.Write("absent.cu", text);
+    return Json("submit @tile.toml").at("spec").at("problem");
+  };
+  EXPECT_EQ(version("int a;"), version("int a;\r\n\r\n"));
+  EXPECT_NE(version("int a;"), version("int b;"));
 }
 
 }  // namespace

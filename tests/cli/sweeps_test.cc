@@ -31,7 +31,9 @@ TEST_F(SweepCommands, AReportNamesNewWinnersAndThenARegressionWithExitCode1) {
   EXPECT_EQ(Json("pin scan --entry " + history.at(0).at("id").dump()).at("answer").at("pinned"),
             true);
   EXPECT_THAT(Run("best scan").out, HasSubstr("PINNED"));
+  EXPECT_EQ(Json("history scan").at("entries").at(0).at("answer").at("pinned"), true);
   Json("unpin scan");
+  EXPECT_EQ(Json("history scan").at("entries").at(0).at("answer").at("pinned"), false);
   EXPECT_EQ(Run("unpin scan").code, 2);
 
   // The same recording's worker, on which every variant has become 10% slower.
@@ -82,6 +84,17 @@ budget = 5
   EXPECT_EQ(sweep.at("jobs").at(4).at("budget_seconds"), 5);
 }
 
+TEST_F(SweepCommands, WatchingARunThatIsCancelledFails) {
+  Serve("--worker-timeout 10m");  // For so long, a run waits for workers.
+  data_.Write("s.toml", kTimes + "kernels = 'scan'");
+  Json("sweep add @s.toml");
+  EXPECT_THAT(Run("sweep list s").out, HasSubstr("has not run yet"));
+  const auto watcher = Start("sweep run s --watch");
+  WaitUntil([&] { return !Json("sweep list s").at("runs").empty(); });
+  Json("sweep remove s");
+  EXPECT_EQ(watcher->Finish().code, 1);
+}
+
 TEST_F(SweepCommands, TheExampleHasTenProblems) {
   EXPECT_EQ(Json("sweep add " WARPSWEEP_SOURCE_DIR "/examples/nightly.toml")
                 .at("sweep")
@@ -93,7 +106,11 @@ TEST_F(SweepCommands, TheExampleHasTenProblems) {
 TEST_F(SweepCommands, ABadFileIsRefusedWithItsLineAndCreatesNothing) {
   for (const auto& [text, message] : std::map<std::string, std::string>{
            {kTimes + "kernels = 'scna'", R"(s.toml:3: unknown kernel "scna"; did you mean "scan")"},
-           {kTimes + "kernels = 'scan'\ntypes = 'i33'", "s.toml:3: unknown type \"i33\""},
+           {kTimes + "kernels = 'scan'\ntypes = 'i33'", "s.toml:4: types: unknown type \"i33\""},
+           {kTimes + "kernels = 'scan'\ntypes = 'i8'\nbudget = '0'", "s.toml:5: budget: "},
+           {kTimes + "kernels = 'scan'\nparams.foo = 1\nbudget = 9", "s.toml:4: params: unknown"},
+           {kTimes + "kernels = 'scan'\ngpus = 'sm_90'", "s.toml:4: \"sm_90\" is an architecture"},
+           {kTimes + "kernels = 'scan'\ntime_zone = 'localtime'", "s.toml:4: unknown time zone"},
            {kTimes + "kernels = 'scan'\ntimezone = 'UTC'",
             R"(s.toml:4: unknown key "timezone"; did you mean "time_zone")"},
            {kTimes + "kernels = 'scan'\ntime_zone = 'Berlin'", "s.toml:4: unknown time zone"},
@@ -109,8 +126,8 @@ TEST_F(SweepCommands, ABadFileIsRefusedWithItsLineAndCreatesNothing) {
     EXPECT_EQ(outcome.code, 2) << text;
     EXPECT_THAT(outcome.err, HasSubstr(message));
   }
-  for (const char* line : {"sweep run s", "sweep report s", "sweep remove s", "pin scna",
-                           "unpin scan", "pin scan --entry 4"})
+  for (const char* line : {"sweep run s", "sweep list s", "sweep report s", "sweep remove s",
+                           "pin scna", "unpin scan", "pin scan --entry 4"})
     EXPECT_EQ(Run(line).code, 2) << line;
   EXPECT_FALSE(std::filesystem::exists(data_.Path("test.db")));
 }

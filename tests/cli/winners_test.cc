@@ -95,6 +95,50 @@ TEST_F(Winners, TheirOwnFormatKeepsBandsAndHeadersAreStable) {
   EXPECT_EQ(Json("verify scan --replay REC").at("verified").at(0).at("holds"), true);
 }
 
+TEST_F(Winners, AnExportHoldsWhatBestGivesAndNotWhatThatOutranks) {
+  const auto own = Json("tune --replay REC --seed 1").at("winner").at("variant");
+  ASSERT_NE(own, "base");
+  EXPECT_THAT(Run("export scan --type i32 --format csv").out, Not(HasSubstr("shipped")));
+  EXPECT_EQ(Json("export scan --type i32 --format winners -o @own.json").at("winners"), 1);
+  EXPECT_EQ(Json("import @own.json --db @other.db").at("added"), 1);
+  EXPECT_EQ(Json("import @own.json --db @other.db").at("added"), 0);
+  EXPECT_EQ(Json("best scan --db @other.db").at("variant"), own);
+
+  Json("import @tunings.json");
+  EXPECT_THAT(Run("export scan --type f32 --arch sm_100 --format cub --include-imported").out,
+              testing::AllOf(HasSubstr("namespace scan_f32 {"), HasSubstr("ipt_11.tpb_256")));
+}
+
+TEST_F(Winners, OfTwoForOneProblemAndCardTheBetterIsImportedOnce) {
+  const std::string key = R"("sm86_det_float64")";
+  const std::string twin =
+      R"("sm86_det_f64": {"benchmark": "ipt_6.tpb_160", "speedup": [1.3, 1.0, 1.2, 1.5]}, )" + key;
+  EXPECT_THAT(ImportChanged(key, twin).out, HasSubstr("Imported 3 winners"));
+  EXPECT_THAT(ImportChanged(key, twin).out, HasSubstr("Imported 0 winners"));
+  EXPECT_EQ(Json("best reduce-deterministic --type f64 --arch sm_86").at("variant"),
+            "ipt_6.tpb_160");
+}
+
+TEST_F(Winners, AWellKnownCardGetsItsArchitecturesWinner) {
+  EXPECT_EQ(Json("best scan --gpu H200").at("match"), "architecture");
+  EXPECT_EQ(Run("best scan --gpu A100").code, 3);
+}
+
+TEST_F(Winners, AnOwnItemTypeIsExportedByItsSource) {
+  data_.Write("item.cuh", "struct Item;\n");
+  data_.Write("other.cuh", "class Item;\n");
+  auto file = Run("export scan --type i32 --format winners").json();
+  auto& answer = file.at("answers").at(0);
+  answer["problem"] = Json("space scan --source @item.cuh --set bytes=4").at("plan").at("problem");
+  answer.erase("bands");
+  data_.Write("own.json", file.dump());
+  Json("import @own.json");
+  const std::string rest = " --set bytes=4 --format cub --include-imported";
+  EXPECT_THAT(Run("export scan --source @item.cuh" + rest).out,
+              HasSubstr("namespace scan_custom_"));
+  EXPECT_EQ(Run("export scan --source @other.cuh" + rest).code, 3);
+}
+
 TEST_F(Winners, ASizeThatIsTextIsRefused) {
   std::string text = Run("export scan --type i32 --format winners").out;
   const std::string size = R"("elements":65536)";

@@ -2,8 +2,8 @@
 
 #include <absl/strings/str_replace.h>
 
+#include "core/cards.h"
 #include "core/result.h"
-#include "formats/cards.h"
 #include "formats/file.h"
 #include "tests/support/expect.h"
 #include "tests/support/scratch.h"

@@ -146,6 +146,10 @@ TEST_F(Answers, OldSamplesGoButWinnersBestVariantsAndImportsStay) {
   EXPECT_EQ(listed(1)[0].variant(), top);
   EXPECT_EQ(Best(1 << 22).answer().result().DebugString(), best);
   EXPECT_THAT([&] { client_->Call(request); }, RefusesWith("--keep-samples"));
+  EXPECT_THAT(Await(1).searches(0).notes(), Contains(HasSubstr("--keep-samples")));
+  v1::ListResultsRequest thinned;
+  thinned.set_job_id(1);
+  EXPECT_THAT(client_->Call(thinned).notes(), Contains(HasSubstr("--keep-samples")));
   Attach(NewGpu());
   EXPECT_GT(Finish(Spec()).priors(), 0);
   EXPECT_EQ(listed(2).size(), evaluated);

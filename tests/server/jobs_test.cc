@@ -1,3 +1,4 @@
+#include "db/database.h"
 #include "tests/server/fleet.h"
 
 namespace warpsweep {
@@ -200,6 +201,18 @@ TEST_F(Jobs, HigherPriorityGoesFirstAndAJobWaitsForItsArchitecture) {
   v1::GetJobRequest request;
   request.set_job_id(ids[0]);
   EXPECT_EQ(client_->Call(request).job().message(), "waiting for a worker with sm_80");
+}
+
+TEST_F(Jobs, ACancelThatCannotBeStoredChangesNothing) {
+  v1::CancelJobRequest request;
+  request.set_job_id(Submit(Spec()));
+  const auto db = db::Open(scratch_.Path("fleet.db"), false);
+  db->RunScript("CREATE TRIGGER refusal BEFORE UPDATE ON jobs WHEN new.state = " +
+                std::to_string(v1::JOB_STATE_CANCELLED) +
+                " BEGIN SELECT raise(FAIL, 'no room'); END");
+  EXPECT_THAT([&] { client_->Call(request); }, testing::ThrowsMessage<Error>(HasSubstr("no room")));
+  Attach(NewGpu());
+  EXPECT_EQ(Await(request.job_id()).state(), v1::JOB_STATE_DONE);
 }
 
 TEST_F(Jobs, AnIdempotencyKeyAddsOneJobAndListsArePaged) {

@@ -1,4 +1,4 @@
-#include "formats/cards.h"
+#include "core/cards.h"
 
 #include <array>
 

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "cli/arguments.h"
+
+// The file of a command's -o.
+namespace warpsweep {
+
+// Refuses a file that is kept beside a database, and the second also a database itself. Call them
+// before opening any, since closing a file drops this process's locks on it.
+void CheckNotPartOfDatabase(const std::string& path);
+void CheckOutput(const std::string& path);
+
+// Whole, to the file or else to standard output. It holds `count` of `what`.
+void WriteOutput(const Arguments& arguments, const std::string& text, const char* what,
+                 uint64_t count);
+
+// Says that the file is written, in JSON too if that is asked for.
+void SayWritten(const Arguments& arguments, const char* what, uint64_t count);
+
+}  // namespace warpsweep

@@ -1,0 +1,71 @@
+// Other tools' results, once they are stored.
+
+#include "tests/cli/command.h"
+
+namespace warpsweep {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class Imports : public CommandTest {
+ protected:
+  // A Kernel Tuner cache with one parameter. The times are by its value.
+  void WriteCache(const std::string& kernel, const std::map<int, double>& times,
+                  const std::string& card = "NVIDIA H100", const std::string& parameter = "x") {
+    nlohmann::json cache{
+        {"device_name", card}, {"kernel_name", kernel}, {"tune_params_keys", {parameter}}};
+    for (const auto& [value, time] : times)
+      cache["cache"][std::to_string(value)] = {{parameter, value}, {"time", time}};
+    data_.Write("cache.json", cache.dump());
+  }
+
+  nlohmann::json Import(const std::map<int, double>& times) {
+    WriteCache("blur", times);
+    return Json("import @cache.json");
+  }
+};
+
+TEST_F(Imports, AWinnerGivesWayOnlyToAFasterOneOrToNewTimesOfItsOwn) {
+  Import({{1, 10}, {2, 5}, {3, 2}});
+  EXPECT_THAT(Import({{1, 10}, {2, 5}}).at("notes").dump(), HasSubstr("x_3 is faster"));
+  EXPECT_EQ(Json("best blur").at("variant"), "x_3");
+  Import({{1, 10}, {4, 1}});
+  EXPECT_EQ(Json("best blur").at("variant"), "x_4");
+  Import({{1, 10}, {2, 5}, {4, 8}});
+  EXPECT_EQ(Json("best blur").at("variant"), "x_2");
+}
+
+TEST_F(Imports, AFamilysNameKeepsItsMeaning) {
+  WriteCache("scan", {{1, 10}, {2, 5}});
+  Json("import @cache.json");
+  Json("tune scan --replay @cache.json");
+  EXPECT_EQ(Json("best scan").at("origin"), "shipped");
+  EXPECT_EQ(Json("best scan-own").at("variant"), "x_2");
+}
+
+TEST_F(Imports, APipeWorksAsAFileDoes) {
+  WriteCache("blur", {{1, 10}, {2, 5}});
+  const Outcome outcome = Shell("cat cache.json | $0 import /dev/stdin");
+  EXPECT_THAT(outcome.out, HasSubstr("2 variants, 0 failed\n")) << outcome.err;
+}
+
+TEST_F(Imports, AHeaderTakesATemplatesNameAndLeavesOutCardsOfOtherMakers) {
+  WriteCache("add<float,4>", {{1, 10}, {2, 5}});
+  Json("import @cache.json");
+  WriteCache("add<float,4>", {{1, 10}, {3, 5}}, "AMD Instinct MI250X");
+  EXPECT_THAT(Run("import @cache.json --gpu A100").err, HasSubstr("--gpu is ignored"));
+  const Outcome header = Run("export add<float,4> --format header");
+  EXPECT_THAT(header.out, testing::AllOf(HasSubstr("return {2};"), Not(HasSubstr("return {3};"))));
+  EXPECT_THAT(header.err, HasSubstr(R"(MI250X" is left out)"));
+}
+
+TEST_F(Imports, NoTwoColumnsShareAName) {
+  WriteCache("blur", {{1, 10}}, "NVIDIA H100", "score");
+  Json("import @cache.json");
+  EXPECT_THAT(Run("export --job 1 --format csv").out, testing::StartsWith("variant,param score,"));
+  EXPECT_THAT(Run("export --job 1 --format record --gpu A100").err, HasSubstr("did not run on"));
+}
+
+}  // namespace
+}  // namespace warpsweep
