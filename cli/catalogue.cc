@@ -51,13 +51,12 @@ std::string KernelText(const v1::Kernel& kernel) {
   return fmt::format("{}: {}\n{}", kernel.name(), kernel.description(), Table(rows, 2));
 }
 
-// Checks what counting does not need. A T1 file may be for another language, and a spec's sources
-// may be elsewhere, so those only get a note.
+// Checks what counting does not need.
 void CheckRest(const std::string& path, const LoadedSpec& own, v1::DescribeSpaceResponse& space) {
   try {
     ReadSpec(path);
   } catch (const Error& error) {
-    if (!own.t1 && error.kind() != Error::Kind::kNotFound) throw;
+    if (!ServesOnlyAsSpace(own, error)) throw;
     space.add_notes(Printable(fmt::format("it cannot run as it is: {}", error.what()), 2000));
   }
 }

@@ -108,7 +108,7 @@ Writer FindWriter(const Arguments& a) {
       {"cub", CubHeader},
       {"header", AllWinners<OwnHeaderWinners, FormatHeader>},
       {"wisdom", AllWinners<OwnWinners, FormatWisdom>},
-      {"cccl-json", AllWinners<CubWinners, FormatCcclJson>},
+      {"cccl-json", AllWinners<CcclWinners, FormatCcclJson>},
       {"csv", AllWinners<Winners, FormatWinnersCsv>},
       {"winners", AllWinners<CubWinners, FormatWinners>}};
   const std::map<std::string, Writer> of_job{{"record", Record},

@@ -44,14 +44,19 @@ std::optional<LoadedSpec> ReadOwnKernel(const std::string& kernel, SpecUse use) 
   return NamesFile(kernel) ? std::optional(ReadSpec(kernel, use)) : std::nullopt;
 }
 
+bool ServesOnlyAsSpace(const LoadedSpec& space, const Error& error) {
+  return space.t1 || error.kind() == Error::Kind::kNotFound;
+}
+
 v1::Problem StoredProblem(const Arguments& arguments) {
   try {
     return MakeProblem(arguments, ReadOwnKernel(arguments.kernel));
   } catch (const Error& error) {
-    if (error.kind() != Error::Kind::kNotFound) throw;
+    if (!NamesFile(arguments.kernel)) throw;
+    const LoadedSpec space = ReadSpec(arguments.kernel, SpecUse::kSpaceOnly);
+    if (!ServesOnlyAsSpace(space, error)) throw;
     v1::Problem named;
-    named.set_kernel(StoredName(
-        MakeProblem(arguments, ReadSpec(arguments.kernel, SpecUse::kSpaceOnly)).kernel()));
+    named.set_kernel(StoredName(MakeProblem(arguments, space).kernel()));
     Say(fmt::format("{}\nLooking for the latest results of {} instead.", error.what(),
                     named.kernel()));
     return named;

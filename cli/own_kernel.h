@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cli/arguments.h"
+#include "core/error.h"
 #include "formats/spec/spec_file.h"
 #include "warpsweep/v1/recording.pb.h"
 
@@ -17,8 +18,12 @@ bool NamesFile(const std::string& kernel);
 // Nothing if the argument is a name.
 std::optional<LoadedSpec> ReadOwnKernel(const std::string& kernel, SpecUse use = SpecUse::kRun);
 
-// The problem whose results a command asks for. A spec that lacks a file can only have been
-// replayed, so it stands for its name.
+// Whether the error of reading a file whole need be no mistake, though its space was read: a T1
+// file may be for another language, and a spec's sources may be elsewhere.
+bool ServesOnlyAsSpace(const LoadedSpec& space, const Error& error);
+
+// The problem whose results a command asks for. A file that serves only as a space can only have
+// been replayed, so it stands for its name.
 v1::Problem StoredProblem(const Arguments& arguments);
 
 // Sends it and its data files.

@@ -44,7 +44,11 @@ std::string VerifiedText(const v1::Verified& verified) {
   if (!verified.has_published())
     return ResultText(verified.holds() ? "Beats the base" : "Does not beat the base everywhere",
                       result);
-  return ResultText(verified.holds() ? "Holds" : "DOES NOT HOLD", result) +
+  const std::string sizes = verified.max_elements() == 0
+                                ? " overall"
+                                : fmt::format(" from {} to {}", FormatSize(verified.min_elements()),
+                                              FormatSize(verified.max_elements()));
+  return ResultText((verified.holds() ? "Holds" : "DOES NOT HOLD") + sizes, result) +
          fmt::format("  Its {} score was {:.3f}\n", Word(verified.published().origin()),
                      verified.published().score());
 }

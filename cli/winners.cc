@@ -11,6 +11,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "core/workload.h"
+#include "formats/winners/cccl_json.h"
 
 namespace warpsweep {
 namespace {
@@ -98,6 +99,12 @@ Answers Winners(const Arguments& arguments) { return FirstOfEachModel(EveryOrigi
 
 Answers CubWinners(const Arguments& arguments) { return OfCub(Winners(arguments)); }
 
+Answers CcclWinners(const Arguments& arguments) {
+  Answers answers = CubWinners(arguments);
+  std::erase_if(answers, [](const v1::Answer& answer) { return !FitsCcclJson(answer); });
+  return answers;
+}
+
 Answers CubHeaderWinners(const Arguments& arguments) {
   const bool imported = arguments.include_imported || ParseOrigin(arguments) == v1::ORIGIN_IMPORTED;
   Answers chosen;
@@ -106,7 +113,7 @@ Answers CubHeaderWinners(const Arguments& arguments) {
     const std::string place =
         ProblemName(answer.problem()) + " on " + answer.environment().gpu().arch();
     if (covered.contains(place)) continue;
-    if (!imported && answer.environment().origin() == v1::ORIGIN_IMPORTED) {
+    if (!imported && !answer.pinned() && answer.environment().origin() == v1::ORIGIN_IMPORTED) {
       Say(fmt::format("The imported winner of {} is left out; --include-imported takes it", place));
       continue;
     }

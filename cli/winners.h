@@ -14,7 +14,10 @@ std::vector<v1::Answer> Winners(const Arguments& arguments);
 // Those of CUB's kernels.
 std::vector<v1::Answer> CubWinners(const Arguments& arguments);
 
-// One for each problem and architecture, and no imported one unless that is asked for.
+// Those that CUB's list of tunings can hold.
+std::vector<v1::Answer> CcclWinners(const Arguments& arguments);
+
+// One for each problem and architecture, and no imported one unless it is asked for or pinned.
 std::vector<v1::Answer> CubHeaderWinners(const Arguments& arguments);
 
 // Those of the latest version of one kernel whose base has values.

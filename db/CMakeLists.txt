@@ -1,5 +1,6 @@
 warpsweep_library(warpsweep_db
-  SOURCES blobs.cc database.cc jobs.cc results.cc retention.cc sqlite.cc sweeps.cc tokens.cc winners.cc
+  SOURCES band_merge.cc blobs.cc database.cc jobs.cc results.cc retention.cc sqlite.cc sweeps.cc
+          tokens.cc winners.cc
   USES warpsweep_core SQLite::SQLite3)
 # In order. A file that has been released never changes.
 warpsweep_embed(warpsweep_db Migrations

@@ -7,6 +7,7 @@
 #include "core/result.h"
 #include "core/space.h"
 #include "core/text.h"
+#include "db/band_merge.h"
 #include "db/database.h"
 
 namespace warpsweep::db {
@@ -20,39 +21,11 @@ std::string Scope(const std::vector<Workload>& workloads) {
   return Join(names, ";");
 }
 
-void AddBand(Connection& db, const WinnerKey& key, const v1::Answer& answer) {
-  db.Run("INSERT INTO bands (problem, model, origin, min_elements, body) VALUES (?, ?, ?, ?, ?)",
-         key.problem, key.model, key.origin, answer.bands(0).min_elements(), answer);
-}
-
-// Adds the part of a band that lies from `low` to `high`, with the speedups measured there. False
-// if there is such a part, but nothing was measured in it.
-bool AddPart(Connection& db, const WinnerKey& key, v1::Answer answer, uint64_t low, uint64_t high) {
-  v1::Band& band = *answer.mutable_bands(0);
-  band.set_min_elements(std::max(low, band.min_elements()));
-  band.set_max_elements(std::min(high, band.max_elements()));
-  std::vector<v1::Speedup> speedups = ToVector(band.result().speedups());
-  std::erase_if(speedups, [&](const v1::Speedup& speedup) {
-    return Elements(speedup.workload()) < low || Elements(speedup.workload()) > high;
-  });
-  if (band.min_elements() > band.max_elements()) return true;
-  if (speedups.empty() && band.result().variant() != kBase) return false;
-  *band.mutable_result() = WithSpeedups(band.result(), speedups);
-  AddBand(db, key, answer);
-  return true;
-}
-
-}  // namespace
-
-WinnerKey KeyOf(const v1::Problem& problem, const v1::Environment& environment) {
-  return {ProblemName(problem), environment.gpu().model(), environment.origin()};
-}
-
-void Publish(Connection& db, v1::Answer answer) {
+void Store(Connection& db, v1::Answer answer, bool sparse) {
   const WinnerKey key = KeyOf(answer.problem(), answer.environment());
   v1::Answer banded;
   banded.mutable_bands()->Swap(answer.mutable_bands());
-  auto& bands = *banded.mutable_bands();
+  const auto& bands = banded.bands();
   answer.mutable_problem()->clear_source();
   *answer.mutable_publish_time() = google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(Now());
   std::vector<Workload> workloads;
@@ -68,31 +41,25 @@ void Publish(Connection& db, v1::Answer answer) {
       key.problem, key.model, key.origin, Scope(workloads), answer, banded);
 
   if (bands.empty()) return;
-  const std::vector<v1::Answer> earlier = Bands(db, key);
+  answer.clear_result();
+  std::vector<v1::Answer> fresh;
+  for (const v1::Band& band : bands) *fresh.emplace_back(answer).add_bands() = band;
+  const std::vector<v1::Answer> merged = MergeBands(Bands(db, key), fresh, sparse);
   db.Run("DELETE FROM bands WHERE problem = ? AND model = ? AND origin = ?", key.problem, key.model,
          key.origin);
-  v1::Band& first = *bands.begin();
-  v1::Band& last = *bands.rbegin();
-  const uint64_t below = first.min_elements() - 1;
-  const uint64_t above = last.max_elements() + 1;
-  for (const v1::Answer& old : earlier) {
-    // A variant that has won again keeps the sizes beside these that only its band spoke for.
-    const v1::Band& was = old.bands(0);
-    const std::string& variant = was.result().variant();
-    if (!AddPart(db, key, old, 0, below) && was.max_elements() > below &&
-        variant == first.result().variant())
-      first.set_min_elements(was.min_elements());
-    if (!AddPart(db, key, old, above, UINT64_MAX) && was.min_elements() < above &&
-        variant == last.result().variant())
-      last.set_max_elements(was.max_elements());
-  }
-  answer.clear_result();
-  answer.add_bands();
-  for (const v1::Band& band : bands) {
-    *answer.mutable_bands(0) = band;
-    AddBand(db, key, answer);
+  for (const v1::Answer& part : merged) {
+    db.Run("INSERT INTO bands (problem, model, origin, min_elements, body) VALUES (?, ?, ?, ?, ?)",
+           key.problem, key.model, key.origin, part.bands(0).min_elements(), part);
   }
 }
+
+}  // namespace
+
+WinnerKey KeyOf(const v1::Problem& problem, const v1::Environment& environment) {
+  return {ProblemName(problem), environment.gpu().model(), environment.origin()};
+}
+
+void Publish(Connection& db, v1::Answer answer) { Store(db, std::move(answer), false); }
 
 void Publish(Connection& db, uint64_t job, const v1::Plan& plan, const v1::Search& search) {
   v1::Answer answer;
@@ -102,7 +69,7 @@ void Publish(Connection& db, uint64_t job, const v1::Plan& plan, const v1::Searc
   *answer.mutable_result() = search.winner();
   *answer.mutable_bands() = search.bands();
   answer.set_job_id(job);
-  Publish(db, std::move(answer));
+  Store(db, std::move(answer), true);
 }
 
 std::vector<v1::Problem> WinnerProblems(Connection& db) {

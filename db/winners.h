@@ -24,7 +24,7 @@ WinnerKey KeyOf(const v1::Problem& problem, const v1::Environment& environment);
 // span. Winners for other workloads, and bands at other sizes, stay.
 void Publish(Connection& db, v1::Answer answer);
 
-// The same, for a finished search.
+// The same, for a finished search. Bands between its sizes stay too, if it measured nothing near.
 void Publish(Connection& db, uint64_t job, const v1::Plan& plan, const v1::Search& search);
 
 // All that have a winner, the latest first.

@@ -65,7 +65,8 @@ std::vector<v1::Verified> Verification::Conclude() const {
     result = MakeResult(VariantOf(subject.result), speedups, weights);
     result.set_policy(subject.result.policy());
     result.set_confirmed(true);
-    verified.set_holds(result.score_interval().low() > 1 && result.min() >= floor_);
+    verified.set_holds((result.score_interval().low() > 1 || !subject.must_gain) &&
+                       result.min() >= floor_);
   }
   return all;
 }

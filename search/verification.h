@@ -17,6 +17,7 @@ class Verification {
     std::optional<v1::Result> published;
     uint64_t min_elements = 0;  // Of the band that it is published for.
     uint64_t max_elements = 0;
+    bool must_gain = true;  // Or it holds by not losing.
   };
 
   // `seconds` bounds the GPU time after the first lease, about.

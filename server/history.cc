@@ -77,6 +77,23 @@ v1::Result OnPlan(v1::Result result, const v1::Plan& plan, uint64_t low = 0,
   return result;
 }
 
+// The figures that `published` has on the workloads of `asked`, with its weights, if it has all.
+std::optional<v1::Result> PartOn(const v1::Result& published, const v1::Result& asked) {
+  std::vector<v1::Speedup> speedups;
+  std::vector<double> weights;
+  for (const v1::Speedup& wanted : asked.speedups()) {
+    const auto found = std::ranges::find(published.speedups(), WorkloadName(wanted.workload()),
+                                         [](auto& each) { return WorkloadName(each.workload()); });
+    if (found == published.speedups().end()) return std::nullopt;
+    speedups.push_back(*found);
+    weights.push_back(wanted.weight());
+  }
+  v1::Result part = MakeResult(VariantOf(published), speedups, weights);
+  part.set_policy(published.policy());
+  part.set_origin(published.origin());
+  return part;
+}
+
 }  // namespace
 
 std::optional<Observation> ToObservation(const Space& space, Doubles weights,
@@ -184,8 +201,11 @@ std::vector<Verification::Subject> LoadSubjects(db::Connection& db, const v1::Jo
     const v1::Result asked = own || result.speedups().empty()
                                  ? OnPlan(result, plan, low, high == 0 ? UINT64_MAX : high)
                                  : result;
-    if (result.variant() != kBase && !asked.speedups().empty())
-      subjects.push_back({asked, result, low, high});
+    if (result.variant() == kBase || asked.speedups().empty()) return;
+    // A winner need not have gained on each of its workloads.
+    const std::optional<v1::Result> part = own ? PartOn(result, asked) : std::nullopt;
+    subjects.push_back(
+        {asked, part.value_or(result), low, high, !part || part->score_interval().low() > 1});
   };
   add(answer->result(), 0, 0);
   for (const v1::Band& band : answer->bands())

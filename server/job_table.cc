@@ -8,10 +8,10 @@
 
 namespace warpsweep {
 
-void JobTable::Add(v1::Job job) {
+void JobTable::Add(const v1::Job& job) {
   const uint64_t id = job.id();
   broken_.erase(id);
-  changed_(jobs_.try_emplace(id, db_, std::move(job)).first->second);
+  changed_(jobs_.try_emplace(id, db_, job).first->second);
 }
 
 v1::Job JobTable::Cancel(uint64_t id) {

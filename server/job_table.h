@@ -21,7 +21,7 @@ class JobTable {
   const ActiveJobs& all() const { return jobs_; }
 
   // It is stored already.
-  void Add(v1::Job job);
+  void Add(const v1::Job& job);
   v1::Job Cancel(uint64_t id);
 
   // The job whose leases a worker holds, or null. It serves one at a time.

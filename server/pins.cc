@@ -72,7 +72,7 @@ v1::PinWinnerResponse PinWinner(db::Connection& db, const v1::PinWinnerRequest& 
   std::string what = "winner of " + ProblemName(problem);
   std::vector<v1::Answer> answers;
   if (request.entry_id() == 0) {
-    answers = CurrentAnswers(db, problem);
+    answers = ApplicableAnswers(db, problem);
   } else {
     what = fmt::format("entry {} in the history of {}", request.entry_id(), ProblemName(problem));
     db::ForEachPublished(db, ProblemName(problem), request.entry_id(),

@@ -1,5 +1,7 @@
 #include "server/recordings.h"
 
+#include <google/protobuf/util/message_differencer.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -76,8 +78,14 @@ std::optional<v1::Answer> Unbeaten(db::Connection& db, const v1::Recording& reco
   auto earlier = db::FindWinner(db, db::KeyOf(plan.problem(), search.environment()), plan);
   if (!earlier) return std::nullopt;
   const v1::Result& result = earlier->result();
-  const auto same = [&](const auto& row) { return row.variant().name() == result.variant(); };
-  if (result.variant() == kBase || std::ranges::any_of(recording.rows(), same)) return std::nullopt;
+  // Only CUB's base has no values, and it is in every recording. Another tool's may be any variant.
+  const auto& params = result.variant() == kBase ? earlier->base().params() : result.params();
+  const auto same = [&](const v1::RecordedVariant& row) {
+    return google::protobuf::util::MessageDifferencer::Equals(row.variant().params(), params);
+  };
+  if (params.fields().empty() || same(recording.base()) ||
+      std::ranges::any_of(recording.rows(), same))
+    return std::nullopt;
   // By time, since the two may have other bases.
   std::map<std::string, double> seconds;
   for (const v1::Speedup& speedup : result.speedups())

@@ -200,6 +200,10 @@ std::vector<v1::Answer> ReadCcclJson(const Node& root) {
   return answers;
 }
 
+bool FitsCcclJson(const v1::Answer& answer) {
+  return answer.result().variant() != kBase && !answer.problem().options().contains("source");
+}
+
 std::string FormatCcclJson(const std::vector<v1::Answer>& answers) {
   Json json{{"source", "warpsweep"}};
   // Where two share a key, a published tuning keeps it.
@@ -207,8 +211,7 @@ std::string FormatCcclJson(const std::vector<v1::Answer>& answers) {
   std::ranges::stable_partition(
       ordered, [](const v1::Answer& answer) { return answer.result().speedups().empty(); });
   for (const v1::Answer& answer : ordered) {
-    if (answer.result().variant() == kBase || answer.problem().options().contains("source"))
-      continue;
+    if (!FitsCcclJson(answer)) continue;
     std::string section =
         answer.problem().kernel() == kDeterministic ? "reduce" : answer.problem().kernel();
     std::ranges::replace(section, '-', '_');

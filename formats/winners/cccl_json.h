@@ -17,4 +17,7 @@ std::vector<v1::Answer> ReadCcclJson(const Node& root);
 // The overall winners that are not the base.
 std::string FormatCcclJson(const std::vector<v1::Answer>& answers);
 
+// False where the base won overall, and for a user's own item type.
+bool FitsCcclJson(const v1::Answer& answer);
+
 }  // namespace warpsweep

@@ -100,6 +100,20 @@ TEST_F(Commands, AJobOnOneSizeLeavesItsWinnerTheRestOfItsBand) {
   EXPECT_EQ(Json("best scan --size 100000").at("variant"), before);
 }
 
+TEST_F(Commands, AJobOnFarSizesLeavesTheBandsBetweenThem) {
+  Json("tune --replay REC --seed 1");
+  const auto before = Json("best scan --size 2^24");
+  ASSERT_NE(before.at("variant"), "base");
+  Json("tune --replay REC --sizes 2^16,2^28 --seed 1");
+  const auto after = Json("best scan --size 2^24");
+  EXPECT_EQ(after.at("variant"), before.at("variant"));
+  EXPECT_EQ(after.at("job_id"), 1);
+  EXPECT_EQ(Json("best scan --size 2^28").at("job_id"), 2);
+  uint64_t covered = 0;
+  for (const auto& band : after.at("bands"))
+    EXPECT_GT(band.at("min_elements"), std::exchange(covered, band.at("max_elements")));
+}
+
 TEST_F(Commands, SpaceAndKernelsNeedNoDatabase) {
   const auto reduce = Json("space reduce --type f32");
   EXPECT_EQ(reduce.at("size"), 1044);

@@ -36,6 +36,21 @@ TEST_F(Imports, AWinnerGivesWayOnlyToAFasterOneOrToNewTimesOfItsOwn) {
   EXPECT_EQ(Json("best blur").at("variant"), "x_2");
 }
 
+TEST_F(Imports, ABaseThatWonStaysAgainstAnotherFilesSlowerWinner) {
+  Import({{1, 1}, {2, 5}});
+  Import({{3, 9}, {4, 8}});
+  EXPECT_EQ(Json("best blur").at("params").at("x"), 1);
+}
+
+TEST_F(Imports, AT1FileOfAnotherLanguageFindsWhatItsReplayFound) {
+  WriteCache("blur", {{1, 10}, {2, 5}});
+  data_.Write("t1.json", R"({
+    "ConfigurationSpace": {"TuningParameters": [{"Name": "x", "Values": "[1, 2]"}]},
+    "KernelSpecification": {"Language": "OpenCL", "KernelName": "blur"}})");
+  Json("tune @t1.json --replay @cache.json");
+  EXPECT_EQ(Json("best @t1.json").at("variant"), "x_2");
+}
+
 TEST_F(Imports, AFamilysNameKeepsItsMeaning) {
   WriteCache("scan", {{1, 10}, {2, 5}});
   Json("import @cache.json");

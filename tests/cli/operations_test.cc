@@ -208,8 +208,8 @@ TEST_F(Operations, ABackupOfARunningJobRestoresAndGoesOn) {
   worker->process().Signal(SIGSTOP);
   EXPECT_GT(Json("backup @copy.db" + remote).at("bytes"), 0);
   EXPECT_THAT(Run("backup @test.db" + remote).err, HasSubstr("in use"));
-  for (const std::string part : {"wal", "shm", "lock"})
-    EXPECT_THAT(Run("backup @test.db-" + part + remote).err, HasSubstr("part of a database"));
+  for (const char* backup : {"backup @test.db-wal", "backup @test.db-shm", "backup @test.db-lock"})
+    EXPECT_THAT(Run(backup + remote).err, HasSubstr("part of a database"));
   worker.reset();
 
   EXPECT_EQ(Json("best scan --origin replayed --db @copy.db").at("variant"), winner.at("variant"));

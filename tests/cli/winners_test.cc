@@ -109,6 +109,14 @@ TEST_F(Winners, AnExportHoldsWhatBestGivesAndNotWhatThatOutranks) {
               testing::AllOf(HasSubstr("namespace scan_f32 {"), HasSubstr("ipt_11.tpb_256")));
 }
 
+TEST_F(Winners, APinTakesAnImportedOneIntoAHeaderAndAListOfTuningsIsNeverEmpty) {
+  EXPECT_EQ(Run("export scan --type i32 --format cccl-json").code, 3) << "its base wins overall";
+  Json("import @tunings.json");
+  Json("pin scan --type f32 --gpu sm_100");
+  EXPECT_THAT(Run("export scan --type f32 --arch sm_100 --format cub").out,
+              HasSubstr("ipt_11.tpb_256"));
+}
+
 TEST_F(Winners, OfTwoForOneProblemAndCardTheBetterIsImportedOnce) {
   const std::string key = R"("sm86_det_float64")";
   const std::string twin =

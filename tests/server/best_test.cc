@@ -90,6 +90,26 @@ TEST_F(Answers, AJobReplacesWinnersOnlyForTheSizesThatItMeasured) {
   EXPECT_EQ(Items(Best(1 << 24).answer().result()), 10);
 }
 
+TEST_F(Answers, AWinnerHoldsOnASizeWhereItNeverGainedUntilItLosesThere) {
+  std::atomic<double> small = 0.995;
+  FakeDevice& gpu = NewGpu();
+  gpu.speedup = [&](const v1::Variant&, uint64_t size) {
+    return size > 1 << 20 ? 1.3 : small.load();
+  };
+  Attach(gpu);
+  ASSERT_EQ(Items(Finish(Spec("10")).winner()), 10);
+  v1::JobSpec verify;
+  *verify.mutable_problem() = Reduce();
+  verify.add_sizes(1 << 20);
+  verify.mutable_verify();
+  const v1::Verified overall = Finish(verify).verified(0);
+  EXPECT_TRUE(overall.holds());
+  EXPECT_NEAR(overall.published().score(), 0.995, 0.004);
+  small = 0.9;
+  EXPECT_FALSE(Finish(verify).verified(0).holds());
+  workers_.clear();
+}
+
 TEST_F(Answers, UnmeasuredSizesTakeTheBaseExceptPastASaturatingOne) {
   Attach(NewGpu());
   Finish(Spec());
