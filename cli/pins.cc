@@ -22,6 +22,18 @@ Request About(const Arguments& arguments) {
   return request;
 }
 
+void RequireWinner(const Arguments& arguments, const v1::PinWinnerRequest& pin) {
+  v1::GetBestRequest request;
+  *request.mutable_problem() = pin.problem();
+  request.set_gpu(pin.gpu());
+  const v1::GetBestResponse best = Session(arguments, Coordinator::Role::kRead).Call(request);
+  if (!best.has_answer()) throw BadInput("{}", best.message());
+  if (best.match() == v1::MATCH_ARCHITECTURE) {
+    throw BadInput("there is no winner on {}, only on {}", Quote(arguments.gpu),
+                   GpuText(best.answer().environment()));
+  }
+}
+
 template <typename Request>
 int Change(const Arguments& arguments, const Request& request, const char* outcome) {
   const auto response = Session(arguments, Coordinator::Role::kEdit).Call(request);
@@ -61,13 +73,8 @@ int Pin(const Arguments& arguments) {
   // Only a shipped winner can be pinned in a new database, and a mistake must not create one.
   if (request.entry_id() != 0) {
     RequireDatabase(arguments, "history");
-  } else if (const auto best = Session(arguments, Coordinator::Role::kRead)
-                                   .Call(About<v1::GetBestRequest>(arguments));
-             !best.has_answer()) {
-    throw BadInput("{}", best.message());
-  } else if (best.match() == v1::MATCH_ARCHITECTURE) {
-    throw BadInput("there is no winner on {}, only on {}", Quote(arguments.gpu),
-                   GpuText(best.answer().environment()));
+  } else {
+    RequireWinner(arguments, request);
   }
   return Change(arguments, request, "pinned");
 }

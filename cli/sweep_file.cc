@@ -104,9 +104,15 @@ class SweepReader {
   }
 
  private:
+  // The group's own, else the top level's.
+  const Entry* Inherited(const Entry& group, const char* key) const {
+    const Entry* own = group.Find(key);
+    return own != nullptr ? own : root_.Find(key);
+  }
+
   Arguments Settings(const Entry& group) const {
     const auto text = [&](const char* key) {
-      const Entry* entry = group.Find(key) != nullptr ? group.Find(key) : root_.Find(key);
+      const Entry* entry = Inherited(group, key);
       if (entry != nullptr && entry->Text().text().empty())
         throw BadAt(entry->where, "{} is empty; give a value, or leave it out", key);
       return entry == nullptr ? "" : entry->Text().text();
@@ -127,7 +133,7 @@ class SweepReader {
   std::string Blame(const Entry& group, const Entry& kernel, const Arguments& arguments,
                     const std::optional<LoadedSpec>& own, const std::string& error) const {
     for (const auto& [key, clear] : kSettings) {
-      const Entry* entry = group.Find(key) != nullptr ? group.Find(key) : root_.Find(key);
+      const Entry* entry = Inherited(group, key);
       if (entry == nullptr) continue;
       Arguments without = arguments;
       clear(without);

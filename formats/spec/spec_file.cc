@@ -48,13 +48,14 @@ LoadedSpec ParseSpec(std::string_view text, const std::string& path, SpecUse use
   message.set_name(spec::ToSpecName(std::filesystem::path(path).stem().string()));
   spec::Assets assets(std::filesystem::path(path).parent_path(), message);
   const bool space_only = use == SpecUse::kSpaceOnly;
-  if (text[start] == '{') {
+  const bool t1 = text[start] == '{';
+  if (t1) {
     ReadT1Spec(spec::ParseJson(text, file), space_only, assets, message);
     DropInvalidBase(message);
   } else {
     ReadTomlSpec(spec::ParseToml(text, file), space_only, assets, message);
   }
-  return {Spec(std::move(message)), assets.TakeBlobs(), text[start] == '{'};
+  return {Spec(std::move(message)), assets.TakeBlobs(), t1};
 }
 
 }  // namespace warpsweep

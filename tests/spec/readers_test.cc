@@ -36,7 +36,8 @@ TEST_F(TomlTest, ErrorsNameTheLineAndTheWayOut) {
   ExpectRefusal(kJob + "buffers.x = { type = 'f31', size = 1 }", "job:7: unknown type \"f31\"");
   ExpectRefusal(kJob + "options = ['--use_fast_mat']", "did you mean \"--use_fast_math\"?");
   ExpectRefusal(kJob + "check.buffers.z = {}", "job:7: unknown buffer \"z\"");
-  ExpectRefusal(Replaced(kJob, "k.cu", "none.cu"), "job:1: cannot read");
+  EXPECT_THAT([&] { Read(Replaced(kJob, "k.cu", "none.cu")); },
+              RefusesWith("job:1: cannot read", Error::Kind::kNotFound));
   ExpectRefusal(Replaced(kJob, "size = 8", "size = 8, fill = 0"), "no output to check");
   ExpectRefusal(Join(std::vector<std::string>(200'000, "a"), ".") + "=1", "limit of 256");
   ExpectRefusal(kJob + std::string(2 << 20, '#'), "limit of 1 MiB");

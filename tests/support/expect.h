@@ -9,13 +9,11 @@
 
 namespace warpsweep {
 
-// Matches a callable that throws bad input, or that something is missing, with `text` in its
-// message.
-inline auto RefusesWith(const std::string& text) {
-  return testing::Throws<Error>(testing::AllOf(
-      testing::Property(&Error::kind,
-                        testing::AnyOf(Error::Kind::kBadInput, Error::Kind::kNotFound)),
-      testing::Property(&Error::what, testing::HasSubstr(text))));
+// Matches a callable that throws bad input, or another `kind`, whose message holds `text`.
+inline auto RefusesWith(const std::string& text, Error::Kind kind = Error::Kind::kBadInput) {
+  return testing::Throws<Error>(
+      testing::AllOf(testing::Property(&Error::kind, kind),
+                     testing::Property(&Error::what, testing::HasSubstr(text))));
 }
 
 }  // namespace warpsweep
