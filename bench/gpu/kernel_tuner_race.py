@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """Tunes examples/convolution with warpsweep and with Kernel Tuner, all caches cold, and has Kernel
-Tuner read warpsweep's exports. It needs a GPU, CuPy, kernel_tuner and about 20 minutes."""
+Tuner read warpsweep's exports. It needs a GPU, CuPy, kernel_tuner and about 15 minutes."""
 
 import argparse
 import itertools
@@ -134,7 +134,7 @@ class Race:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prefix", type=Path, help="the build folder, or an unpacked bundle")
-    parser.add_argument("--variants", type=int, default=400, help="in the list; 0 skips that race")
+    parser.add_argument("--variants", type=int, default=240, help="in the list; 0 skips that race")
     parser.add_argument("--seconds", type=int, default=60, help="for each; 0 skips that race")
     parser.add_argument("--strategy", default="simulated_annealing", help="Kernel Tuner's")
     parser.add_argument("--seed", type=int, default=1)
