@@ -78,6 +78,7 @@ int RevokeToken(const Arguments& arguments) {
 
 int Backup(const Arguments& arguments) {
   CheckBackupPath(arguments);
+  const bool replaces = IsDatabase(arguments.output);
   Session session(arguments, Coordinator::Role::kRead);
   // The last backup stays until this one is whole and on the disk.
   const TempFolder folder(fs::absolute(arguments.output).parent_path());
@@ -96,7 +97,13 @@ int Backup(const Arguments& arguments) {
       data.remove_prefix(written);
     }
   });
-  require(fsync(file.get()) == 0 && rename(part.c_str(), arguments.output.c_str()) == 0);
+  require(fsync(file.get()) == 0);
+  if (replaces && !Coordinator::IsEarlierCopy(arguments.output, part)) {
+    throw BadInput(
+        "{} is a database, and no earlier backup of this one; name another file, or remove it",
+        arguments.output);
+  }
+  require(rename(part.c_str(), arguments.output.c_str()) == 0);
   SayWritten(arguments, "bytes", bytes);
   return kExitDone;
 }

@@ -17,12 +17,13 @@ void DeclareJobs(CLI::App& app, Arguments& a) {
           "tune scan --type i32 --budget 60s")
       .Problem(false)
       .Search()
-      .Worker();
+      .Anywhere();
   Command(app, a, kGroup, "submit", Submit, "Give a coordinator a job",
           "submit reduce --type f32 --arch sm_90 --server localhost:7421")
       .Problem()
       .Search()
       .Option("--arch", "ARCH", a.arch, "Search each GPU model of sm_90, say, or of all")
+      .Option("--gpu", "MODEL", a.gpu, "Search only this GPU model, such as H100")
       .Option("--priority", "N", a.priority, "Higher goes first; default: 0")
       .Option("--idempotency-key", "KEY", a.idempotency_key, "Submitting a key again adds no job")
       .Flag("--watch", a.watch, "Follow the job to its end");
@@ -34,7 +35,7 @@ void DeclareJobs(CLI::App& app, Arguments& a) {
       .Workloads()
       .Option("--regression-limit", "PERCENT", a.regression_limit,
               "What a variant that holds may lose on any workload; default: 2%")
-      .Worker();
+      .Anywhere();
   Command(app, a, kGroup, "profile", Profile, "Show why a winner wins, with Nsight Compute",
           "profile scan --type i32 --size 2^28")
       .Problem(false)
@@ -43,6 +44,8 @@ void DeclareJobs(CLI::App& app, Arguments& a) {
       .Repeated("--axis", "NAME=VALUE", a.axes, "The value of another axis; default: its last")
       .Option("--read", "FILE", a.file,
               "Summarise what ncu printed, as text or CSV, in place of running it")
+      .Option("--gpu", "MODEL", a.gpu, "Which of a server's models")
+      .Option("--arch", "ARCH", a.arch, "Each of a server's models of sm_90, say")
       .Gpus();
   Command(app, a, kGroup, "jobs", Jobs, "List jobs, newest first", "jobs --limit 5")
       .Option("--limit", "N", a.limit, "How many; default: 50");
@@ -100,7 +103,8 @@ void DeclareResults(CLI::App& app, Arguments& a) {
       .Option("--gpu", "MODEL", a.gpu, "A GPU model; default: each architecture's reference")
       .Origin()
       .Flag("--include-imported", a.include_imported, "Let imported winners into a cub header")
-      .Option("--namespace", "NAME", a.name_space, "Of a cub header; default: warpsweep_tuned")
+      .Option("--namespace", "NAME", a.name_space,
+              "Of a header; default: warpsweep_tuned for cub, else KERNEL_tuning")
       .Option("--job", "JOB", a.job, "Write this job's measurements in place of winners")
       .Option("--size", "N", a.size, "The workload of t4 and kernel-tuner; default: the largest")
       .Option("-o,--output", "FILE", a.output, "Gzip if it ends in .gz; default: standard output");
@@ -165,7 +169,9 @@ void DeclareService(CLI::App& app, Arguments& a) {
                 "The model that answers for its architecture; default: the most measured");
   Command(app, a, kGroup, "worker", Work, "Lend this machine's GPUs to a coordinator",
           "worker --server localhost:7421")
-      .Worker()
+      .Replay()
+      .RecordingNames()
+      .Gpus()
       .Flag("--allow-unconfined", a.allow_unconfined, "Compile users' code even without Landlock")
       .Logs();
   Command(app, a, kGroup, "backup", Backup, "Copy the database, while jobs go on",
@@ -204,7 +210,10 @@ void AddOutline(const CLI::App& app, const std::string& path, Arguments& a) {
     AddOutline(*command, Trim(path + " " + command->get_name()), a);
   }
   for (const CLI::Option* option : app.get_options()) {
-    for (const std::string& name : option->get_lnames()) words.push_back("--" + name);
+    for (const std::string& name : option->get_lnames()) {
+      words.push_back("--" + name);
+      if (option->get_expected_min() == 0) a.switches.insert("--" + name);
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -61,7 +62,7 @@ struct Arguments {
   std::vector<std::string> kernels;
   std::vector<std::string> types;
   std::vector<std::string> archs;
-  std::string name_space = "warpsweep_tuned";
+  std::string name_space;
   bool include_imported = false;
 
   // Workers and coordinators.
@@ -88,6 +89,7 @@ struct Arguments {
 
   // What may follow each command, such as "sweep add": its subcommands and flags.
   std::map<std::string, std::vector<std::string>> outline;
+  std::set<std::string> switches;  // The flags that take no value.
 };
 
 // Nothing if it has printed the help or the version.

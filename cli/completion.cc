@@ -13,7 +13,7 @@ namespace {
 using Outline = std::map<std::string, std::vector<std::string>>;
 
 // What is no known word is completed as a file name.
-std::string Bash(const Outline& outline) {
+std::string Bash(const Outline& outline, const std::set<std::string>& switches) {
   std::string cases;
   // Each goes before the last, so that "sweep add" comes before "sweep".
   for (const auto& [path, words] : outline) {
@@ -21,17 +21,21 @@ std::string Bash(const Outline& outline) {
     cases.insert(0, fmt::format("    {}) words='{}' ;;\n", pattern, Join(words, " ")));
   }
   return fmt::format(R"sh(_warpsweep() {{
-  local word=${{COMP_WORDS[COMP_CWORD]}} before='' words i
+  local word=${{COMP_WORDS[COMP_CWORD]}} last=${{COMP_WORDS[COMP_CWORD - 1]}} before='' words i
   for ((i = 1; i < COMP_CWORD; i++)); do before+="${{COMP_WORDS[i]}} "; done
   case $before in
 {}  esac
   COMPREPLY=()
-  [[ $word != -* && ${{COMP_WORDS[COMP_CWORD - 1]}} == -* ]] && return
-  COMPREPLY=($(compgen -W "$words" -- "$word"))
+  if [[ $word == -* ]]; then
+    COMPREPLY=($(compgen -W "$words" -- "$word"))
+  elif [[ $last != -* || ' {} ' == *" $last "* ]]; then
+    for i in $words; do [[ $i != -* && $i == "$word"* ]] && COMPREPLY+=("$i"); done
+  fi
+  return 0
 }}
 complete -o default -F _warpsweep warpsweep
 )sh",
-                     cases);
+                     cases, Join({switches.begin(), switches.end()}, " "));
 }
 
 std::string Fish(const Outline& outline) {
@@ -58,16 +62,17 @@ int Completion(const Arguments& arguments) {
     if (std::ranges::count(words, "--type") == 0) continue;
     for (const v1::Kernel& kernel : built_in.kernels()) words.push_back(kernel.name());
   }
+  const std::vector<std::string> shells{"bash", "zsh", "fish"};
+  std::ranges::copy(shells, std::back_inserter(outline.at("completion")));
   const std::string shell = Lower(Trim(arguments.format));
   if (shell == "bash") {
-    Print(Bash(outline));
+    Print(Bash(outline, arguments.switches));
   } else if (shell == "zsh") {
-    Print("autoload -U +X bashcompinit && bashcompinit\n" + Bash(outline));
+    Print("autoload -U +X bashcompinit && bashcompinit\n" + Bash(outline, arguments.switches));
   } else if (shell == "fish") {
     Print(Fish(outline));
   } else {
-    throw BadInput("unknown shell {}; {}", Quote(arguments.format),
-                   Suggest(shell, {"bash", "zsh", "fish"}));
+    throw BadInput("unknown shell {}; {}", Quote(arguments.format), Suggest(shell, shells));
   }
   return kExitDone;
 }

@@ -117,15 +117,27 @@ class Command {
     return Flag("--fresh", a_.fresh, "Start again, even if this job was interrupted");
   }
 
+  Command& Base() {
+    return Option("--base", "VARIANT", a_.base,
+                  "The recording's base; default: its own or its first row");
+  }
+
   Command& RecordingNames() {
-    Option("--base", "VARIANT", a_.base, "The recording's base; default: its own or its first row");
-    Option("--gpu", "MODEL", a_.gpu, "The recording's card, if it names none");
+    Base().Option("--gpu", "MODEL", a_.gpu, "The recording's card, if it names none");
     return Option("--arch", "ARCH", a_.arch, "That card's architecture, such as sm_90");
   }
 
-  Command& Worker() {
-    Option("--replay", "FILE", a_.recording, "Answer from a recording, with no GPU");
-    return RecordingNames().Gpus();
+  Command& Replay() {
+    return Option("--replay", "FILE", a_.recording, "Answer from a recording, with no GPU");
+  }
+
+  // For a job that runs here, on a server or on a recording.
+  Command& Anywhere() {
+    Replay().Base();
+    Option("--gpu", "MODEL", a_.gpu,
+           "Which of a server's models; or a recording's, if it names none");
+    Option("--arch", "ARCH", a_.arch, "Each of a server's models of sm_90, say; or a recording's");
+    return Gpus();
   }
 
   Command& Gpus() {

@@ -29,16 +29,25 @@ void Add(v1::Diagnosis& diagnosis, const char* subject, v1::Health otherwise, co
   *diagnosis.add_findings() = finding;
 }
 
-}  // namespace
-
-int Doctor(const Arguments& arguments) {
-  v1::Diagnosis diagnosis;
-  Add(diagnosis, arguments.server.empty() ? "database" : "server", v1::HEALTH_FAILED, [&] {
+std::string CheckData(const Arguments& arguments) {
+  try {
     const auto jobs = Session(arguments, Coordinator::Role::kRead).Call(v1::ListJobsRequest());
     const uint64_t count = jobs.jobs().empty() ? 0 : jobs.jobs(0).id();
     return fmt::format("{}{}: {} job{}", arguments.server, arguments.database, count,
                        count == 1 ? "" : "s");
-  });
+  } catch (const Error& error) {
+    // Only a worker's token may not read.
+    if (error.kind() != Error::Kind::kDenied) throw;
+    return arguments.server + ": it knows this token, which is a worker's";
+  }
+}
+
+}  // namespace
+
+int Doctor(const Arguments& arguments) {
+  v1::Diagnosis diagnosis;
+  Add(diagnosis, arguments.server.empty() ? "database" : "server", v1::HEALTH_FAILED,
+      [&] { return CheckData(arguments); });
   v1::Diagnosis machine;
   Add(diagnosis, "worker", v1::HEALTH_WARNING, [&] {
     Process worker({.command = {GpuWorkerProgram(), "doctor"}});

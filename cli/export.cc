@@ -2,12 +2,14 @@
 #include <map>
 
 #include "cli/commands.h"
+#include "cli/follow.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "cli/spec.h"
 #include "cli/table.h"
 #include "cli/winners.h"
 #include "core/error.h"
+#include "core/result.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "core/workload.h"
@@ -33,9 +35,15 @@ struct Exported {
 using Writer = Exported (*)(const Arguments&);
 
 Exported CubHeader(const Arguments& arguments) {
-  CheckNamespace(arguments.name_space);
+  const std::string name = arguments.name_space.empty() ? "warpsweep_tuned" : arguments.name_space;
   const std::vector<v1::Answer> chosen = CubHeaderWinners(arguments);
-  return {FormatCubHeader(chosen, arguments.name_space), "winners", chosen.size()};
+  return {FormatCubHeader(chosen, name), "winners", chosen.size()};
+}
+
+Exported OwnHeader(const Arguments& arguments) {
+  const std::vector<v1::Answer> chosen = OwnHeaderWinners(arguments);
+  return {chosen.empty() ? "" : FormatHeader(chosen, arguments.name_space), "winners",
+          chosen.size()};
 }
 
 template <auto Load, auto Format>
@@ -48,7 +56,10 @@ v1::Recording FetchRecording(const Arguments& arguments) {
   v1::ExportRecordingRequest request;
   request.set_job_id(JobNumber(arguments));
   request.set_gpu(Printable(arguments.gpu, 256));
-  return Session(arguments, Coordinator::Role::kRead).Call(request);
+  Session session(arguments, Coordinator::Role::kRead);
+  v1::Recording recording = session.Call(request);
+  SayWhichModel(session, arguments);
+  return recording;
 }
 
 Exported Recording(const Arguments& arguments) {
@@ -75,10 +86,10 @@ Exported Record(const Arguments& arguments) {
   v1::GetJobRequest lookup;
   lookup.set_job_id(JobNumber(arguments));
   v1::Job job = session.Call(lookup).job();
+  const ModelNames named = ModelsNamed(arguments.gpu, ModelsOf(job));
   std::vector<v1::SearchRecord> records;
   for (v1::Search& search : std::exchange(*job.mutable_searches(), {})) {
-    if (!arguments.gpu.empty() && !NamesModel(arguments.gpu, search.environment().gpu().model()))
-      continue;
+    if (!named.contains(search.environment().gpu().model())) continue;
     v1::ExportRecordRequest request;
     request.set_job_id(job.id());
     request.set_search_id(search.id());
@@ -98,6 +109,7 @@ Exported ResultsCsv(const Arguments& arguments) {
   const auto count = [](const auto& all) { return all.results_size() + all.failures_size(); };
   v1::ListResultsResponse list = session.List(request, UINT32_MAX, count);
   for (const std::string& note : list.notes()) Say("Note: " + note);
+  SayWhichModel(session, arguments);
   request.set_failed(true);
   *list.mutable_failures() = session.List(request, UINT32_MAX, count).failures();
   return {FormatResultsCsv(list), "variants", static_cast<size_t>(count(list))};
@@ -106,7 +118,7 @@ Exported ResultsCsv(const Arguments& arguments) {
 Writer FindWriter(const Arguments& a) {
   const std::map<std::string, Writer> of_winners{
       {"cub", CubHeader},
-      {"header", AllWinners<OwnHeaderWinners, FormatHeader>},
+      {"header", OwnHeader},
       {"wisdom", AllWinners<OwnWinners, FormatWisdom>},
       {"cccl-json", AllWinners<CcclWinners, FormatCcclJson>},
       {"csv", AllWinners<Winners, FormatWinnersCsv>},
@@ -126,6 +138,11 @@ Writer FindWriter(const Arguments& a) {
   }
   if (!a.size.empty() && format != "t4" && format != "kernel-tuner")
     throw BadInput("only the formats t4 and kernel-tuner take --size");
+  if (!a.name_space.empty()) {
+    if (format != "cub" && format != "header")
+      throw BadInput("only the formats cub and header take --namespace");
+    CheckNamespace(a.name_space);
+  }
   if (usable.contains(format)) return usable.at(format);
   if (other.contains(format)) {
     throw BadInput("format {} is of {}", format,

@@ -7,7 +7,9 @@
 #include <algorithm>
 
 #include "cli/render.h"
+#include "cli/spec.h"
 #include "cli/table.h"
+#include "core/result.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "os/clock.h"
@@ -99,6 +101,18 @@ int PrintEnded(const Arguments& arguments, const v1::Job& job) {
   Say(fmt::format("warpsweep: job {} {}: {}", job.id(), failed ? "failed" : "was stopped",
                   job.message()));
   return !failed && StopRequested() ? kExitInterrupted : kExitFailed;
+}
+
+void SayWhichModel(Session& session, const Arguments& arguments) {
+  v1::GetJobRequest request;
+  request.set_job_id(JobNumber(arguments));
+  const v1::Job job = session.Call(request).job();
+  ModelNames others = ModelsNamed(arguments.gpu, ModelsOf(job));
+  if (others.size() < 2) return;
+  const std::string& shown = LeadSearch(job, arguments.gpu)->environment().gpu().model();
+  others.erase(shown);
+  Say(fmt::format("Note: this is for {}; --gpu chooses {}", shown,
+                  Join({others.begin(), others.end()}, " or ")));
 }
 
 }  // namespace warpsweep

@@ -13,4 +13,7 @@ v1::Job Follow(Session& session, uint64_t job, const std::function<bool()>& give
 // Prints a job that has ended, and returns the exit code that goes with it.
 int PrintEnded(const Arguments& arguments, const v1::Job& job);
 
+// For a command that shows one search of its job: says which, if --gpu has left a choice.
+void SayWhichModel(Session& session, const Arguments& arguments);
+
 }  // namespace warpsweep

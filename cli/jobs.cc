@@ -47,11 +47,14 @@ int Jobs(const Arguments& arguments) {
       Session(arguments, Coordinator::Role::kRead)
           .List(v1::ListJobsRequest(), limit, [](auto& all) { return all.jobs_size(); });
   std::vector<Row> rows{
-      {"job", "state", "problem", "created", "variants", "origin", "score", "winner"}};
+      {"job", "state", "problem", "created", "variants", "gpu", "origin", "score", "winner"}};
   for (const v1::Job& job : list.jobs()) {
     const v1::Search search = Summary(job);
+    std::string gpu = search.environment().gpu().model();
+    if (const size_t models = ModelsOf(job).size(); models > 1)
+      gpu += fmt::format(" and {} more", models - 1);
     rows.push_back({std::to_string(job.id()), Word(job.state()), ProblemName(job.spec().problem()),
-                    TimeText(job.create_time()), FormatCount(search.evaluated()),
+                    TimeText(job.create_time()), FormatCount(search.evaluated()), gpu,
                     search.id() == 0 ? "" : Word(search.environment().origin()),
                     search.has_winner() ? fmt::format("{:.3f}", search.winner().score()) : "",
                     search.winner().variant(),
@@ -91,7 +94,9 @@ int Report(const Arguments& arguments) {
   v1::DescribeJobRequest request;
   request.set_job_id(JobNumber(arguments));
   request.set_gpu(Printable(Trim(arguments.gpu), 256));
-  const v1::DescribeJobResponse job = Session(arguments, Coordinator::Role::kRead).Call(request);
+  Session session(arguments, Coordinator::Role::kRead);
+  const v1::DescribeJobResponse job = session.Call(request);
+  SayWhichModel(session, arguments);
   const std::string text = arguments.json ? JsonText(job) : PageHtml(JobData(job), false);
   WriteOutput(arguments, text, "bytes", text.size());
   return kExitDone;
@@ -103,13 +108,13 @@ int Top(const Arguments& arguments) {
   request.set_gpu(Printable(arguments.gpu, 256));
   request.set_failed(arguments.failed);
   const uint64_t limit = Limit(arguments, 20);
-  const auto list =
-      Session(arguments, Coordinator::Role::kRead).List(request, limit, [](auto& all) {
-        return all.results_size() + all.failures_size();
-      });
+  Session session(arguments, Coordinator::Role::kRead);
+  const auto list = session.List(
+      request, limit, [](auto& all) { return all.results_size() + all.failures_size(); });
   const std::string text = arguments.failed ? FailuresText(list) : RankingText(list);
   Print(arguments.json ? JsonText(list) : text);
   for (const std::string& note : list.notes()) Say("Note: " + note);
+  SayWhichModel(session, arguments);
   return kExitDone;
 }
 

@@ -15,11 +15,13 @@ std::string GpuWorkerProgram() {
   return program;
 }
 
-void CheckWorkerOptions(const Arguments& a) {
-  if (a.recording.empty() && !(a.base.empty() && a.gpu.empty() && a.arch.empty())) {
+void CheckWorkerOptions(const Arguments& a, bool of_fleet) {
+  if (a.recording.empty() && !a.base.empty())
+    throw BadInput("--base names a recording's base, so it needs --replay");
+  if (a.recording.empty() && !of_fleet && !(a.gpu.empty() && a.arch.empty())) {
     throw BadInput(
-        "--base, --gpu and --arch describe a recording, so they need --replay; to "
-        "choose among this machine's GPUs, use --device");
+        "--gpu and --arch describe a recording, or choose a job's GPU among a server's; to "
+        "choose among this machine's, use --device");
   }
   if (!a.recording.empty() && !(a.devices.empty() && a.compilers.empty())) {
     throw BadInput("--replay uses no GPU and no compiler; leave out --device and --compilers");

@@ -13,7 +13,6 @@
 #include "formats/file.h"
 
 namespace warpsweep {
-namespace {
 
 bool IsDatabase(const std::string& path) {
   // Reading a pipe or a terminal would wait.
@@ -23,8 +22,6 @@ bool IsDatabase(const std::string& path) {
   return std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head)) &&
          head == "SQLite format 3";
 }
-
-}  // namespace
 
 void CheckNotPartOfDatabase(const std::string& path) {
   std::error_code ignored;

@@ -8,8 +8,10 @@
 // The file of a command's -o.
 namespace warpsweep {
 
-// Refuses a file that is kept beside a database, and the second also a database itself. Call them
-// before opening any, since closing a file drops this process's locks on it.
+// Call these three before opening a database, since closing a file drops this process's locks on
+// it.
+bool IsDatabase(const std::string& path);
+// Refuses a file that is kept beside a database, and the second also a database itself.
 void CheckNotPartOfDatabase(const std::string& path);
 void CheckOutput(const std::string& path);
 

@@ -29,6 +29,15 @@ std::optional<Point> InSpace(const Space& space, const v1::Variant& recorded) {
   return space.Find(variant);
 }
 
+// As far as it records them.
+bool HasValuesOf(const v1::Variant& wanted, const v1::Variant& recorded) {
+  const auto& fields = recorded.params().fields();
+  return std::ranges::all_of(wanted.params().fields(), [&](const auto& field) {
+    return !fields.contains(field.first) ||
+           FromProto(fields.at(field.first)) == FromProto(field.second);
+  });
+}
+
 }  // namespace
 
 bool NamesFile(const std::string& kernel) {
@@ -71,17 +80,25 @@ void Upload(Session& session, const LoadedSpec& own) {
 v1::Recording LoadRecordingFor(const Spec& spec, Arguments arguments) {
   arguments.kernel = spec.message().name();
   v1::Recording recording = LoadRecording(arguments);
-  const Domain domain = spec.MakeDomain();
-  const std::optional<Point> base = domain.space().Find(spec.base());
   std::vector<std::string> kept{recording.environment().recording_sha256()};
+  const auto& rows = recording.rows();
+  const auto is_base = [&](const v1::RecordedVariant& row) {
+    return !row.has_failure() && HasValuesOf(spec.base(), row.variant());
+  };
+  if (arguments.base.empty() && !is_base(recording.base())) {
+    if (const auto base = std::ranges::find_if(rows, is_base); base != rows.end()) {
+      kept.push_back("base " + base->variant().name());
+      (*recording.mutable_base() = *base).mutable_variant()->set_name(kBase);
+    } else {
+      Say("The recording has no time for the spec's base, so its own is used; --base names "
+          "another.");
+    }
+  }
+  const Domain domain = spec.MakeDomain();
   for (v1::RecordedVariant& row : std::exchange(*recording.mutable_rows(), {})) {
     const std::optional<Point> point = InSpace(domain.space(), row.variant());
     if (!point || !domain.Identify(*point)) continue;
     kept.push_back(row.variant().name());
-    if (point == base && arguments.base.empty() && !row.has_failure()) {
-      (*recording.mutable_base() = row).mutable_variant()->set_name(kBase);
-      kept.emplace_back(kBase);
-    }
     *recording.add_rows() = std::move(row);
   }
   if (recording.rows().empty())

@@ -8,6 +8,7 @@
 #include "cli/render.h"
 #include "cli/table.h"
 #include "core/error.h"
+#include "core/text.h"
 #include "core/units.h"
 #include "core/workload.h"
 #include "formats/file.h"
@@ -59,7 +60,8 @@ void AddRows(const std::vector<v1::PhaseProfile>& columns, std::vector<Row>& row
         fmt::format("{:.3f}", bytes / static_cast<double>(columns[c].algorithm_bytes())));
   }
   for (const auto& key : order) {
-    rows.push_back({key.first});
+    const bool ambiguous = columns.size() == 1 && kernels.contains({key.first, 1});
+    rows.push_back({ambiguous ? Printable(kernels.at(key).front().signature(), 60) : key.first});
     for (size_t f = 0; f < Figures({}).size(); ++f) {
       Row row{fmt::format("  {}", Figures({})[f].first)};
       bool known = false;

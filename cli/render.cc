@@ -191,13 +191,12 @@ std::string JobText(const v1::Job& job) {
 }
 
 v1::Search Summary(const v1::Job& job) {
-  v1::Search lead;
+  v1::Search lead = job.searches().empty() ? v1::Search() : *LeadSearch(job);
   uint64_t evaluated = 0;
   uint64_t failed = 0;
   uint64_t total = 0;
   for (const v1::Search& search : job.searches()) {
     if (search.phase() == v1::SEARCH_PHASE_SUPERSEDED) continue;
-    if (lead.id() == 0 || search.evaluated() > lead.evaluated()) lead = search;
     evaluated += search.evaluated();
     failed += search.failed();
     total += search.total();

@@ -40,8 +40,9 @@ struct Session::Impl {
       case grpc::INVALID_ARGUMENT:
       case grpc::NOT_FOUND:
       case grpc::UNAUTHENTICATED:
-      case grpc::PERMISSION_DENIED:
         throw BadInput("{}", message);
+      case grpc::PERMISSION_DENIED:
+        throw Error(Error::Kind::kDenied, message);
       case grpc::UNIMPLEMENTED:
         throw BadInput("{} is not a warpsweep coordinator, or is too old for this command",
                        address);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "cli/table.h"
+#include "core/cards.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "core/units.h"
@@ -172,6 +173,7 @@ v1::JobSpec MakeSpec(const Arguments& a, const std::optional<LoadedSpec>& own) {
   spec.set_all_params(a.all_params);
   spec.set_strategy(ParseStrategy(a.strategy));
   spec.set_arch(Printable(a.arch, 64));
+  spec.set_gpu(Printable(Trim(a.gpu), 250));
   spec.set_no_warm_start(a.no_warm_start);
   if (!a.budget.empty()) spec.set_budget_seconds(ParseDuration(a.budget));
   if (!a.max_variants.empty())

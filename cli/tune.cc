@@ -111,16 +111,21 @@ int RunToEnd(Session& session, const Arguments& arguments, const Order& order,
 
 int TuneReplay(const Arguments& arguments, Order order) {
   const std::optional<LoadedSpec> own = std::exchange(order.own, {});
-  v1::Recording recording = own ? LoadRecordingFor(own->spec, arguments) : LoadRecording(arguments);
+  v1::JobSpec& spec = order.spec;
+  v1::Recording recording =
+      own ? LoadRecordingFor(own->spec.WithRanges({spec.params().begin(), spec.params().end()}),
+                             arguments)
+          : LoadRecording(arguments);
+  if (own) spec.clear_params();  // They have chosen its rows.
   Arguments asked = arguments;
   if (recording.problem().options().empty()) asked.kernel.clear();  // It has named the recording.
   const bool same =
       asked.kernel.empty() || Lower(Trim(asked.kernel)) == Lower(recording.problem().kernel());
-  v1::JobSpec& spec = order.spec;
   *spec.mutable_problem() =
       own ? recording.problem() : MakeProblem(asked, same ? recording.problem() : v1::Problem());
   spec.set_recording_sha256(recording.environment().recording_sha256());
   spec.clear_arch();
+  spec.clear_gpu();
   const auto device = MakeReplayDevice(std::move(recording));
   const v1::RegisterRequest described = device->Describe();
   Coordinator::CheckSpec(spec, &described.coverage());
@@ -132,14 +137,14 @@ int TuneReplay(const Arguments& arguments, Order order) {
 }
 
 int RunHere(const Arguments& arguments, const Order& order) {
-  CheckWorkerOptions(arguments);
+  // `submit` cannot verify or profile, so these go to a coordinator that has the database.
+  const bool joins = order.spec.has_verify() && !RunningCoordinator(arguments).empty();
+  CheckWorkerOptions(arguments, joins || !arguments.server.empty());
   if (!arguments.recording.empty()) return TuneReplay(arguments, order);
   if (arguments.kernel.empty()) {
     throw BadInput("tune needs a kernel, as in `warpsweep tune scan`, or a recording to --replay");
   }
   if (arguments.server.empty() || order.own) order.Check();
-  // `submit` cannot verify or profile, so these go to a coordinator that has the database.
-  const bool joins = order.spec.has_verify() && !RunningCoordinator(arguments).empty();
   Session session(arguments, joins ? Coordinator::Role::kEdit : Coordinator::Role::kTune);
   CatchStopSignals();
   if (!session.embedded()) return RunToEnd(session, arguments, order);
@@ -182,6 +187,7 @@ int Profile(const Arguments& arguments) {
 int Submit(const Arguments& arguments) {
   const Order order(arguments);
   if (RunningCoordinator(arguments).empty() || order.own) order.Check();
+  if (!arguments.gpu.empty()) RequireDatabase(arguments, "GPU to choose");
   v1::Job job;
   {
     Session session(arguments, Coordinator::Role::kEdit);

@@ -86,18 +86,29 @@ bool HasNoArch(const v1::Answer& answer) {
   return ArchNumber(answer.environment().gpu().arch()) == 0;
 }
 
-Answers OfCub(Answers answers) {
+Answers OfCub(const Arguments& arguments, Answers answers) {
+  const bool named = !answers.empty() && !arguments.kernels.empty();
   std::erase_if(answers, [](const v1::Answer& answer) {
-    return !answer.problem().options().contains("offset") || HasNoArch(answer);
+    return !answer.problem().options().contains("offset");
   });
+  if (answers.empty() && named)
+    Say(fmt::format("Format {} is for CUB's kernels; your own take --format header",
+                    arguments.format));
+  std::erase_if(answers, HasNoArch);
   return answers;
+}
+
+std::set<std::string> ParameterNames(const v1::Answer& answer) {
+  std::set<std::string> names;
+  for (const auto& field : answer.base().params().fields()) names.insert(field.first);
+  return names;
 }
 
 }  // namespace
 
 Answers Winners(const Arguments& arguments) { return FirstOfEachModel(EveryOrigin(arguments)); }
 
-Answers CubWinners(const Arguments& arguments) { return OfCub(Winners(arguments)); }
+Answers CubWinners(const Arguments& arguments) { return OfCub(arguments, Winners(arguments)); }
 
 Answers CcclWinners(const Arguments& arguments) {
   Answers answers = CubWinners(arguments);
@@ -109,7 +120,7 @@ Answers CubHeaderWinners(const Arguments& arguments) {
   const bool imported = arguments.include_imported || ParseOrigin(arguments) == v1::ORIGIN_IMPORTED;
   Answers chosen;
   std::set<std::string> covered;
-  for (v1::Answer& answer : OfCub(EveryOrigin(arguments))) {
+  for (v1::Answer& answer : OfCub(arguments, EveryOrigin(arguments))) {
     const std::string place =
         ProblemName(answer.problem()) + " on " + answer.environment().gpu().arch();
     if (covered.contains(place)) continue;
@@ -133,13 +144,19 @@ Answers OwnWinners(const Arguments& arguments) {
   if (answers.empty() && of_cub)
     throw BadInput("format {} is for your own kernels; CUB's take --format cub", arguments.format);
   if (answers.empty()) return {};
-  const v1::Problem latest = std::ranges::max(answers, {}, &v1::Answer::job_id).problem();
+  const v1::Answer last = std::ranges::max(answers, {}, &v1::Answer::job_id);
+  const v1::Problem& latest = last.problem();
   std::erase_if(answers, [&](const v1::Answer& answer) {
     if (answer.problem().kernel() != latest.kernel()) {
       throw BadInput("format {} holds one kernel; name one, such as {}", arguments.format,
                      latest.kernel());
     }
-    return ProblemName(answer.problem()) != ProblemName(latest);
+    if (ProblemName(answer.problem()) != ProblemName(latest)) return true;
+    if (ParameterNames(answer) == ParameterNames(last)) return false;
+    Say(fmt::format("{} is left out, since it was tuned with other parameters than {}",
+                    Quote(answer.environment().gpu().model()),
+                    Quote(last.environment().gpu().model())));
+    return true;
   });
   return answers;
 }

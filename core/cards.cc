@@ -1,5 +1,8 @@
 #include "core/cards.h"
 
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
 #include <array>
 
 #include "core/text.h"
@@ -27,7 +30,36 @@ constexpr std::array<Generation, 10> kGenerations{{
     {"sm_120", "RTX 5060, RTX 5070, RTX 5080, RTX 5090, RTX PRO 6000"},
 }};
 
+// In lower case, with a space around each.
+std::string Words(std::string_view text) {
+  std::string words = " ";
+  for (const char c : text) {
+    if (absl::ascii_isalnum(c)) {
+      words += absl::ascii_tolower(c);
+    } else if (words.back() != ' ') {
+      words += ' ';
+    }
+  }
+  return words.back() == ' ' ? words : words + ' ';
+}
+
 }  // namespace
+
+bool NamesModel(std::string_view query, std::string_view model) {
+  const std::string words = Words(query);
+  return query == model || (words != " " && Words(model).find(words) != std::string::npos);
+}
+
+ModelNames ModelsNamed(std::string_view query, ModelNames models) {
+  if (query.empty()) return models;
+  if (models.contains(std::string(query))) return {std::string(query)};
+  std::erase_if(models, [&](const std::string& model) { return !NamesModel(query, model); });
+  for (const char* maker : {"", " nvidia"}) {
+    const auto whole = std::ranges::find(models, maker + Words(query), Words);
+    if (whole != models.end()) return {*whole};
+  }
+  return models;
+}
 
 std::string ArchOfCard(std::string_view model) {
   std::string arch;

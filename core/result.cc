@@ -166,4 +166,23 @@ std::string EnumWord(const google::protobuf::EnumValueDescriptor& value) {
   return Lower(value.name().substr(type.size() + words));
 }
 
+ModelNames ModelsOf(const v1::Job& job) {
+  ModelNames models;
+  for (const v1::Search& search : job.searches()) models.insert(search.environment().gpu().model());
+  return models;
+}
+
+const v1::Search* LeadSearch(const v1::Job& job, std::string_view gpu) {
+  const ModelNames named = ModelsNamed(gpu, ModelsOf(job));
+  const auto rank = [](const v1::Search& search) {
+    return std::pair(search.phase() != v1::SEARCH_PHASE_SUPERSEDED, search.evaluated());
+  };
+  const v1::Search* lead = nullptr;
+  for (const v1::Search& search : job.searches()) {
+    if (!named.contains(search.environment().gpu().model())) continue;
+    if (lead == nullptr || rank(search) > rank(*lead)) lead = &search;
+  }
+  return lead;
+}
+
 }  // namespace warpsweep

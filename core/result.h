@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/cards.h"
 #include "core/statistics.h"
 #include "core/workload.h"
 #include "warpsweep/v1/job.pb.h"
@@ -69,6 +70,13 @@ inline bool SameSetting(const v1::Environment& a, const v1::Environment& b) {
          a.gpu().arch() == b.gpu().arch() && a.recording_sha256() == b.recording_sha256() &&
          SameToolchain(a, b);
 }
+
+// Of a job's searches on the models that `gpu` means, the one that speaks for it: the first of
+// those that measured most, and one that was superseded only if all were. Null if there is none.
+const v1::Search* LeadSearch(const v1::Job& job, std::string_view gpu = {});
+
+// Those that it has searched on.
+ModelNames ModelsOf(const v1::Job& job);
 
 inline bool HasEnded(v1::JobState state) {
   return state != v1::JOB_STATE_QUEUED && state != v1::JOB_STATE_RUNNING;

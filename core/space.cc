@@ -175,4 +175,10 @@ int IntParam(const v1::Variant& variant, const std::string& name) {
   throw BadInput("variant {} has no whole-numbered parameter {}", Quote(variant.name()), name);
 }
 
+bool IsReal(const v1::Parameter& parameter) {
+  return parameter.real() || std::ranges::any_of(parameter.values(), [](const auto& value) {
+           return value.number_value() != std::floor(value.number_value());
+         });
+}
+
 }  // namespace warpsweep

@@ -76,4 +76,7 @@ class Space {
 // A whole-numbered parameter of a variant. Throws if it has none of that name.
 int IntParam(const v1::Variant& variant, const std::string& name);
 
+// Whether it is declared a float, or has a value with a fraction.
+bool IsReal(const v1::Parameter& parameter);
+
 }  // namespace warpsweep

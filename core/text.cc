@@ -42,18 +42,6 @@ size_t SequenceLength(std::string_view text) {
   return overlong || outside ? 0 : length;
 }
 
-std::string Words(std::string_view text) {
-  std::string words = " ";
-  for (const char c : text) {
-    if (absl::ascii_isalnum(c)) {
-      words += absl::ascii_tolower(c);
-    } else if (words.back() != ' ') {
-      words += ' ';
-    }
-  }
-  return words.back() == ' ' ? words : words + ' ';
-}
-
 }  // namespace
 
 bool IsWordPart(char c) { return absl::ascii_isalnum(c) || c == '_'; }
@@ -126,11 +114,6 @@ void CheckNamespace(std::string_view name) {
       throw BadInput("{} is not a C++ namespace; write one such as my_project::tuned", Quote(name));
     }
   }
-}
-
-bool NamesModel(std::string_view query, std::string_view model) {
-  const std::string words = Words(query);
-  return query == model || (words != " " && Words(model).find(words) != std::string::npos);
 }
 
 }  // namespace warpsweep

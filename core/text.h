@@ -32,7 +32,4 @@ bool IsKeyword(std::string_view word);
 // Refuses what is not identifiers joined by "::".
 void CheckNamespace(std::string_view name);
 
-// Whether `query` is a run of whole words of `model`, in any case: "h100" of "NVIDIA H100 PCIe".
-bool NamesModel(std::string_view query, std::string_view model);
-
 }  // namespace warpsweep

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -80,7 +81,7 @@ Value FromProto(const google::protobuf::Value& value) {
   throw BadInput("a parameter or axis must be a finite number, a boolean or a string");
 }
 
-std::vector<Value> ParseRange(std::string_view name, std::string_view text) {
+std::vector<Value> ParseList(std::string_view name, std::string_view text) {
   std::vector<Value> values;
   for (const std::string& part : Split(text, ',')) {
     if (part.empty()) continue;
@@ -95,8 +96,14 @@ std::vector<Value> ParseRange(std::string_view name, std::string_view text) {
   if (values.empty()) {
     throw BadInput("the range of {0} is empty; write {0}=128:1024:32 or {0}=128,256", name);
   }
+  std::set<Value> seen;
+  std::erase_if(values, [&](const Value& value) { return !seen.insert(value).second; });
+  return values;
+}
+
+std::vector<Value> ParseRange(std::string_view name, std::string_view text) {
+  std::vector<Value> values = ParseList(name, text);
   std::ranges::sort(values);
-  values.erase(std::unique(values.begin(), values.end()), values.end());
   return values;
 }
 

@@ -22,8 +22,11 @@ google::protobuf::Value ToProto(const Value& value);
 // Refuses null, lists, structs and numbers that are not finite.
 Value FromProto(const google::protobuf::Value& value);
 
-// The sorted, distinct values of "start:end:step" (both ends included), of "start:end", of a single
+// The distinct values of "start:end:step" (both ends included), of "start:end", of a single
 // value, or of a comma-separated list of those. `name` is the parameter, for error messages.
+std::vector<Value> ParseList(std::string_view name, std::string_view text);
+
+// The same, sorted.
 std::vector<Value> ParseRange(std::string_view name, std::string_view text);
 
 // The inverse of ParseRange.

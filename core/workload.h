@@ -2,6 +2,7 @@
 
 #include <google/protobuf/struct.pb.h>
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -12,6 +13,9 @@ namespace warpsweep {
 
 // A map of axes, such as {"elements": 65536}.
 using Workload = google::protobuf::Struct;
+
+// Kernel Tuner's problem size.
+inline constexpr std::array kProblemSizeAxes{"problem_size_x", "problem_size_y", "problem_size_z"};
 
 Workload SizedWorkload(uint64_t elements);
 

@@ -1,5 +1,7 @@
 #include "db/database.h"
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <filesystem>
 
@@ -71,6 +73,20 @@ std::unique_ptr<Connection> Open(const std::string& path, bool create,
 
 void CopyTo(Connection& db, const std::string& path) {
   db.Run("VACUUM INTO ?", std::filesystem::absolute(path).string());
+}
+
+bool IsEarlierCopy(const std::string& older, const std::string& newer) {
+  Connection then(std::filesystem::absolute(older), false);
+  Connection now(std::filesystem::absolute(newer), false);
+  if (then.Run("PRAGMA application_id") != kApplicationId) return false;
+  // Each coordinator notes its start, and that tells one database's past from another's.
+  const uint64_t epoch = then.Run("SELECT max(id) FROM epochs");
+  constexpr const char* kStart = "SELECT started FROM epochs WHERE id = ?";
+  if (then.Run(kStart, epoch) != now.Run(kStart, epoch)) return false;
+  constexpr std::array kGrowing{"SELECT max(id) FROM jobs", "SELECT max(id) FROM winners",
+                                "SELECT sum(evaluated) FROM searches"};
+  return std::ranges::all_of(kGrowing,
+                             [&](const char* sql) { return then.Run(sql) <= now.Run(sql); });
 }
 
 int64_t Now() {

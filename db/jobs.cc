@@ -49,6 +49,14 @@ std::vector<v1::Environment> Environments(Connection& db) {
       .All<v1::Environment>();
 }
 
+ModelNames WorkerModels(Connection& db) {
+  ModelNames models;
+  Query query =
+      db.Select("SELECT DISTINCT model FROM environments WHERE origin != ?", v1::ORIGIN_IMPORTED);
+  while (query.Step()) models.insert(query.Text(0));
+  return models;
+}
+
 void AddJob(Connection& db, v1::Job& job, const std::string& fingerprint) {
   *job.mutable_create_time() = TimeUtil::MicrosecondsToTimestamp(Now());
   job.set_id(db.Run("INSERT INTO jobs (state, fingerprint, body) VALUES (0, ?, x'') RETURNING id",

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/cards.h"
 #include "db/sqlite.h"
 #include "warpsweep/v1/job.pb.h"
 
@@ -18,6 +19,9 @@ uint64_t RegisterEnvironment(Connection& db, const v1::Environment& environment)
 
 // The last that was registered for each model and origin, the most recent first.
 std::vector<v1::Environment> Environments(Connection& db);
+
+// Those that have ever had a worker.
+ModelNames WorkerModels(Connection& db);
 
 // Sets the job's id and creation time.
 void AddJob(Connection& db, v1::Job& job, const std::string& fingerprint);

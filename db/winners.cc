@@ -65,6 +65,9 @@ void Publish(Connection& db, uint64_t job, const v1::Plan& plan, const v1::Searc
   v1::Answer answer;
   *answer.mutable_problem() = plan.problem();
   *answer.mutable_base() = plan.base();
+  for (const v1::Parameter& parameter : plan.space().algorithms(0).parameters()) {
+    if (IsReal(parameter)) answer.add_real_parameters(parameter.name());
+  }
   *answer.mutable_environment() = search.environment();
   *answer.mutable_result() = search.winner();
   *answer.mutable_bands() = search.bands();
@@ -80,6 +83,13 @@ std::vector<v1::Problem> WinnerProblems(Connection& db) {
       "ORDER BY id DESC");
   while (query.Step()) problems.push_back(query.Parse<v1::Answer>(0).problem());
   return problems;
+}
+
+ModelNames WinnerModels(Connection& db) {
+  ModelNames models;
+  Query query = db.Select("SELECT DISTINCT model FROM winners WHERE latest");
+  while (query.Step()) models.insert(query.Text(0));
+  return models;
 }
 
 std::vector<WinnerKey> WinnerKeys(Connection& db, const std::string& problem) {

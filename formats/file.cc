@@ -42,6 +42,8 @@ void WriteTextFile(const std::string& path, std::string_view text) {
   const std::string target = in_place ? path : fmt::format("{}.{}.part", path, getpid());
   gzFile file = gzopen(target.c_str(), path.ends_with(".gz") ? "wb9e" : "wbTe");
   if (file == nullptr) throw BadInput("{}: cannot write it: {}", path, std::strerror(errno));
+  if (!in_place && std::filesystem::exists(status))
+    std::filesystem::permissions(target, status.permissions(), ignored);
   const bool written = gzfwrite(text.data(), 1, text.size(), file) == text.size();
   const bool closed = gzclose(file) == Z_OK;
   if (written && closed && (in_place || rename(target.c_str(), path.c_str()) == 0)) return;

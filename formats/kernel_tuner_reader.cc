@@ -1,6 +1,7 @@
 #include "formats/kernel_tuner_reader.h"
 
 #include <algorithm>
+#include <span>
 
 #include "core/error.h"
 #include "core/result.h"
@@ -42,6 +43,19 @@ std::vector<std::string> ReadParameters(const Node& root) {
   return names;
 }
 
+// It may also be an expression or a function, which tells nothing.
+Workload ReadProblemSize(const Node& node) {
+  const auto* list = node.As<Node::List>();
+  const std::span<const Node> sides = list != nullptr ? std::span(*list) : std::span(&node, 1);
+  Workload workload;
+  for (size_t i = 0; i < sides.size(); ++i) {
+    const double side = ReadNumber(sides[i]);
+    if (i == kProblemSizeAxes.size() || !(side >= 1 && side <= 0x1p53)) return {};
+    (*workload.mutable_fields())[kProblemSizeAxes.at(i)].set_number_value(side);
+  }
+  return workload;
+}
+
 }  // namespace
 
 bool IsKernelTunerCache(const Document& document) {
@@ -52,7 +66,8 @@ ResultTable ReadKernelTunerCache(const Document& document) {
   const Node& root = document.root;
   ResultTable table{.kernel = std::string(root["kernel_name"].Text()),
                     .gpu = std::string(root["device_name"].Text()),
-                    .parameters = ReadParameters(root)};
+                    .parameters = ReadParameters(root),
+                    .workload = ReadProblemSize(root["problem_size"])};
   const auto& rows = std::get<Node::Object>(root["cache"].value);
   // The file and its cache are two levels. A third is a row that was being written.
   const bool cut_row = document.unclosed > 2 && !rows.empty() &&

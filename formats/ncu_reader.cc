@@ -74,7 +74,7 @@ char SeparatorOf(std::string_view line) {
 }
 
 // The details page has a row for each metric. The raw page has a column, and a row of units.
-std::vector<NcuLaunch> ParseCsv(std::span<const std::string_view> lines) {
+void ParseTable(std::span<const std::string_view> lines, std::vector<NcuLaunch>& launches) {
   const char separator = SeparatorOf(lines.front());
   const Words head = CsvFields(lines.front(), separator);
   const size_t id = Column(head, "id");
@@ -83,21 +83,31 @@ std::vector<NcuLaunch> ParseCsv(std::span<const std::string_view> lines) {
   const size_t unit = Column(head, "metric unit");
   const size_t value = Column(head, "metric value");
   Words units(head.size());
-  std::vector<NcuLaunch> launches;
   std::string last_id;
   for (const std::string_view line : lines.subspan(1)) {
     const Words row = CsvFields(line, separator);
     if (row.size() <= std::max(id, kernel)) continue;
-    if (launches.empty() && row[id].empty() && row.size() == head.size() && !Join(row, "").empty())
+    if (last_id.empty() && row[id].empty() && row.size() == head.size() && !Join(row, "").empty())
       units = row;
     if (double number = 0; !absl::SimpleAtod(row[id], &number)) continue;
-    if (std::exchange(last_id, row[id]) != row[id]) launches.push_back({row[kernel]});
+    if (std::exchange(last_id, row[id]) != row[id] || launches.back().kernel != row[kernel])
+      launches.push_back({row[kernel]});
     if (name == head.size()) {
       for (size_t c = 0; c < std::min(row.size(), head.size()); ++c)
         AddMetric(head[c], units[c], row[c], launches.back());
     } else if (std::max({name, unit, value}) < row.size()) {
       AddMetric(row[name], row[unit], row[value], launches.back());
     }
+  }
+}
+
+// Runs that were appended to one file each have a head, and count their launches from 0.
+std::vector<NcuLaunch> ParseCsv(std::span<const std::string_view> lines) {
+  std::vector<NcuLaunch> launches;
+  for (auto head = lines.begin(); head != lines.end();) {
+    const auto next = std::find_if(head + 1, lines.end(), SeparatorOf);
+    ParseTable({head, next}, launches);
+    head = next;
   }
   return launches;
 }
@@ -144,6 +154,8 @@ std::vector<NcuLaunch> ParseNcuReport(std::string_view text) {
     throw BadInput(
         "it is a binary report; print it with `ncu --import FILE --page raw --csv`, and read that");
   }
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    throw BadInput("it is UTF-16; save it in UTF-8");
   std::vector<std::string_view> lines;
   std::string error;
   for (const absl::string_view part :

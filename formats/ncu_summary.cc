@@ -73,6 +73,7 @@ std::string BareName(const std::string& printed) {
 v1::KernelProfile Summarize(const Launches& launches) {
   v1::KernelProfile kernel;
   kernel.set_name(BareName(launches.front()->kernel));
+  kernel.set_signature(Printable(Trim(launches.front()->kernel), 1024));
   kernel.set_launches(launches.size());
   if (const auto sum = Total(launches, kSeconds)) kernel.set_seconds(*sum);
   if (const auto sum = Total(launches, kDramBytes)) kernel.set_dram_bytes(*sum);

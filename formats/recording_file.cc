@@ -36,7 +36,7 @@ v1::Recording ParseOwnFormat(const std::string& text, const Node& root) {
   return recording;
 }
 
-v1::Recording Parse(const std::string& text, const RecordingOptions& options) {
+v1::Recording Parse(const std::string& text) {
   const Document document = ParseDocument(text);
   const bool cache = IsKernelTunerCache(document);
   if (document.unclosed > 0 && !cache) throw BadInput("it is cut short: its JSON never closes");
@@ -48,9 +48,7 @@ v1::Recording Parse(const std::string& text, const RecordingOptions& options) {
         "it is not a recording, a Kernel Tuner cache or a T4 results file; write one with "
         "`warpsweep export --format recording`");
   }
-  ResultTable table = cache ? ReadKernelTunerCache(document) : ReadT4(document);
-  if (!options.kernel.empty()) table.kernel = options.kernel;
-  return ToRecording(table);
+  return ToRecording(cache ? ReadKernelTunerCache(document) : ReadT4(document));
 }
 
 // "scan" for "runs/scan.json.gz".
@@ -63,9 +61,9 @@ std::string Stem(const std::string& path) {
 }
 
 void FillNames(const std::string& path, const RecordingOptions& options, v1::Recording& recording) {
-  if (recording.problem().kernel().empty()) {
-    recording.mutable_problem()->set_kernel(options.kernel.empty() ? Stem(path) : options.kernel);
-  }
+  v1::Problem& problem = *recording.mutable_problem();
+  if (!options.kernel.empty() && problem.options().empty()) problem.set_kernel(options.kernel);
+  if (problem.kernel().empty()) problem.set_kernel(Stem(path));
   v1::Gpu& gpu = *recording.mutable_environment()->mutable_gpu();
   if (gpu.model().empty()) gpu.set_model(options.gpu.empty() ? Stem(path) : options.gpu);
   if (gpu.arch().empty()) {
@@ -82,7 +80,7 @@ v1::Recording ReadRecording(const std::string& path, const RecordingOptions& opt
 v1::Recording ParseRecording(const std::string& text, const std::string& path,
                              const RecordingOptions& options) {
   try {
-    v1::Recording recording = Parse(text, options);
+    v1::Recording recording = Parse(text);
     FillNames(path, options, recording);
     ChooseBase(Trim(options.base), recording);
     Coverage(recording);

@@ -117,7 +117,7 @@ v1::Recording ToRecording(const ResultTable& table) {
   recording.mutable_environment()->mutable_gpu()->set_model(
       Printable(Trim(table.gpu), kMaxNameBytes));
   *recording.mutable_space() = space.ToProto();
-  recording.add_workloads();
+  *recording.add_workloads() = table.workload;
 
   std::map<Point, v1::RecordedVariant*> seen;
   for (const ResultTable::Row& row : table.rows) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/value.h"
+#include "core/workload.h"
 #include "formats/document.h"
 #include "warpsweep/v1/recording.pb.h"
 
@@ -21,6 +22,7 @@ struct ResultTable {
   std::string kernel;  // Empty if the file does not tell, like `gpu`.
   std::string gpu;
   std::vector<std::string> parameters;
+  Workload workload;  // Without axes, if the file does not tell.
   std::vector<Row> rows;
 };
 

@@ -94,6 +94,12 @@ ResultTable ReadT4(const Document& document) {
   const std::optional<double> unit = ReadUnit(metadata["timeunit"]);
   ResultTable table{.kernel = std::string(metadata["kernel_name"].Text()),
                     .gpu = std::string(metadata["device"].Text())};
+  if (const auto* axes = metadata["workload"].As<Node::Object>()) {
+    for (const auto& [name, value] : *axes) {
+      (*table.workload.mutable_fields())[Printable(name, 200)] =
+          ToProto(ReadValues(metadata["workload"], {name}).front());
+    }
+  }
   size_t number = 0;
   for (const Node& result : std::get<Node::List>(document.root["results"].value)) {
     ++number;

@@ -185,6 +185,8 @@ void ActiveJob::Review(const Workers& fleet) {
       state = v1::JOB_STATE_RUNNING;
       if (!HasWorker(fleet, search)) {
         message = "waiting for a worker with " + search.environment().gpu().model();
+        if (!arch.empty() && ModelsOf(job_).size() > 1)
+          message += "; if none will come, cancel the job, which keeps the other models' winners";
       }
     } else if (search.phase() == v1::SEARCH_PHASE_FAILED) {
       if (state != v1::JOB_STATE_RUNNING) state = v1::JOB_STATE_FAILED;

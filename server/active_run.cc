@@ -51,13 +51,22 @@ ActiveRun::ActiveRun(Scheduler& scheduler, v1::Sweep sweep, v1::SweepRun run)
   }
 }
 
+ModelNames ActiveRun::Named(const std::string& gpu) {
+  ModelNames known;
+  scheduler_.Use([&](db::Connection& db) { known = db::WorkerModels(db); });
+  return ModelsNamed(gpu, std::move(known));
+}
+
 ActiveRun::Models ActiveRun::Survey() {
   Models models;
-  for (v1::Worker& worker : scheduler_.ListWorkers()) {
+  // First, so that each of their models is known to Named.
+  std::vector<v1::Worker> workers = scheduler_.ListWorkers();
+  ModelNames wanted;
+  for (const std::string& gpu : sweep_.gpus()) wanted.merge(Named(gpu));
+  for (v1::Worker& worker : workers) {
     const v1::Environment& card = worker.environment();
     const std::string& name = card.gpu().model();
-    const auto names = [&](const std::string& gpu) { return NamesModel(gpu, name); };
-    if (!sweep_.gpus().empty() && std::ranges::none_of(sweep_.gpus(), names)) continue;
+    if (!sweep_.gpus().empty() && !wanted.contains(name)) continue;
     // Real cards first, since a replay never takes a job from one.
     auto& cards = models[name].cards;
     cards.insert(card.origin() == v1::ORIGIN_MEASURED ? cards.begin() : cards.end(), card);
@@ -250,14 +259,18 @@ void ActiveRun::NoteWhatIsLeft() {
       if (sweep_.gpus().empty()) absent.insert(target.gpu());
     }
   }
-  std::map<std::string, std::pair<int, int>>
-      unfinished;  // Not verified and not searched, by model.
+  ModelNames present;
+  // Not verified and not searched, by model.
+  std::map<std::string, std::pair<int, int>> unfinished;
   for (const v1::SweepTarget& target : run_.targets()) {
-    std::erase_if(absent, [&](const std::string& gpu) { return NamesModel(gpu, target.gpu()); });
+    present.insert(target.gpu());
     if (IsVerifying(target)) ++unfinished[target.gpu()].first;
     if (target.stage() == v1::TARGET_STAGE_SEARCH && target.searches() == 0)
       ++unfinished[target.gpu()].second;
   }
+  std::erase_if(absent, [&](const std::string& gpu) {
+    return std::ranges::any_of(Named(gpu), [&](auto& model) { return present.contains(model); });
+  });
   for (const std::string& gpu : absent) run_.add_notes(gpu + " is skipped: it has no worker");
   if (absent.empty() && run_.cards().empty())
     run_.add_notes("nothing was measured, since there is no worker");

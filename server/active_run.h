@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "core/cards.h"
 #include "server/scheduler.h"
 #include "warpsweep/v1/sweep_service.pb.h"
 
@@ -49,6 +50,8 @@ class ActiveRun {
 
   // Notes the cards, and adds the targets of models that are new to the run.
   Models Survey();
+  // Of all that have had a worker, since tonight's may lack the one that is meant.
+  ModelNames Named(const std::string& gpu);
   v1::JobSpec SpecOf(const v1::SweepTarget& target) const;
   void Collect(v1::SweepTarget& target);
   void Skip(v1::SweepTarget& target, const std::string& why);

@@ -42,8 +42,15 @@ std::vector<v1::Answer> CurrentAnswers(db::Connection& db, const v1::Problem& pr
   std::map<std::string, uint64_t> evaluated;
   for (const db::WinnerKey& key : db::WinnerKeys(db, name)) {
     std::vector<v1::Answer> winners = db::CurrentWinners(db, key);
-    v1::Answer& answer = answers.emplace_back(std::move(*std::ranges::max_element(
-        winners, {}, [](const v1::Answer& each) { return each.result().speedups_size(); })));
+    const auto widest = std::ranges::max_element(
+        winners, {}, [](const v1::Answer& each) { return each.result().speedups_size(); });
+    if (widest != winners.begin()) {
+      widest->add_notes(
+          fmt::format("the overall winner is job {}'s, which covers more workloads than the later "
+                      "job {}'s; `warpsweep history` has both",
+                      widest->job_id(), winners.front().job_id()));
+    }
+    v1::Answer& answer = answers.emplace_back(std::move(*widest));
     for (v1::Answer& band : db::Bands(db, key))
       *answer.add_bands() = std::move(*band.mutable_bands(0));
     evaluated[key.model] = db::CountEvaluated(db, name, key.model);
@@ -53,10 +60,13 @@ std::vector<v1::Answer> CurrentAnswers(db::Connection& db, const v1::Problem& pr
         ShippedAnswers(*family), std::back_inserter(answers),
         [&](const v1::Answer& answer) { return ProblemName(answer.problem()) == name; });
   }
+  ModelNames models;
+  for (const v1::Answer& answer : answers) models.insert(answer.environment().gpu().model());
   std::ranges::stable_sort(answers, {}, [&](const v1::Answer& answer) {
     const std::string& model = answer.environment().gpu().model();
-    const auto named = std::ranges::find_if(
-        reference_gpus, [&](const std::string& gpu) { return NamesModel(gpu, model); });
+    const auto named = std::ranges::find_if(reference_gpus, [&](const std::string& gpu) {
+      return ModelsNamed(gpu, models).contains(model);
+    });
     return std::tuple(IsPublishedTuning(answer), answer.environment().origin(),
                       named - reference_gpus.begin(), UINT64_MAX - evaluated[model]);
   });
@@ -152,6 +162,18 @@ void MarkAge(const std::vector<v1::Environment>& environments, v1::Answer& answe
   answer.set_stale(true);
   answer.add_notes(fmt::format("it is stale: {}; tune again to renew it",
                                ToolchainChanges(then.toolchain(), now->toolchain())));
+}
+
+GpuFilter::GpuFilter(db::Connection& db, std::string gpu) : gpu_(std::move(gpu)) {
+  if (gpu_.empty()) return;
+  known_ = db::WorkerModels(db);
+  known_.merge(db::WinnerModels(db));
+}
+
+bool GpuFilter::operator()(const std::string& model) const {
+  ModelNames all = known_;
+  all.insert(model);  // That of a shipped winner is in no table.
+  return ModelsNamed(gpu_, std::move(all)).contains(model);
 }
 
 }  // namespace warpsweep

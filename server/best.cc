@@ -155,26 +155,31 @@ v1::GetBestResponse GetBest(db::Connection& db, const v1::GetBestRequest& reques
   std::vector<v1::Answer> all = ModelAnswers(db, request, response.problem(), reference_gpus);
   for (v1::Answer& answer : all) MarkAge(environments, answer);
 
-  const auto take = [&](v1::Match match, const std::string& model) {
+  ModelNames known;
+  for (const v1::Environment& environment : environments) known.insert(environment.gpu().model());
+  for (const v1::Answer& answer : all) known.insert(answer.environment().gpu().model());
+  const ModelNames named = ModelsNamed(request.gpu(), std::move(known));
+
+  const auto take = [&](v1::Match match) {
     // Once one is taken, `all` is not read again.
     for (v1::Answer& answer : all) {
       const v1::Gpu& gpu = answer.environment().gpu();
       if (!arch.empty() && gpu.arch() != arch) continue;
-      if (!model.empty() && !NamesModel(model, gpu.model())) continue;
+      if (match == v1::MATCH_MODEL && !named.contains(gpu.model())) continue;
       *(response.has_answer() ? response.add_others() : response.mutable_answer()) =
           std::move(answer);
       response.set_match(match);
     }
   };
   if (!request.gpu().empty()) {
-    take(v1::MATCH_MODEL, request.gpu());
-    for (const v1::Environment& known : environments) {
-      if (arch.empty() && NamesModel(request.gpu(), known.gpu().model())) arch = known.gpu().arch();
+    take(v1::MATCH_MODEL);
+    for (const v1::Environment& card : environments) {
+      if (arch.empty() && named.contains(card.gpu().model())) arch = card.gpu().arch();
     }
     if (arch.empty()) arch = ArchOfCard(request.gpu());
   }
-  if (!response.has_answer() && !arch.empty()) take(v1::MATCH_ARCHITECTURE, "");
-  if (request.gpu().empty() && arch.empty()) take(v1::MATCH_ANY, "");
+  if (!response.has_answer() && !arch.empty()) take(v1::MATCH_ARCHITECTURE);
+  if (request.gpu().empty() && arch.empty()) take(v1::MATCH_ANY);
   if (!response.has_answer()) {
     response.set_match(v1::MATCH_NONE);
     response.set_message(WhyNone(db, request, response.problem(), all));
@@ -188,6 +193,7 @@ v1::ListWinnersResponse ListWinners(db::Connection& db, const v1::ListWinnersReq
   std::set<std::string> archs;
   for (const std::string& arch : request.archs()) archs.insert(ParseArch(arch));
   const std::vector<v1::Environment> environments = db::Environments(db);
+  const GpuFilter is_named(db, request.gpu());
   v1::ListWinnersResponse response;
   uint64_t position = 0;
   for (const v1::Problem& problem : SelectProblems(db, request)) {
@@ -200,8 +206,7 @@ v1::ListWinnersResponse ListWinners(db::Connection& db, const v1::ListWinnersReq
     for (v1::Answer& answer : answers) {
       const v1::Gpu& gpu = answer.environment().gpu();
       const bool wanted = HasOrigin(answer, request.origin()) &&
-                          (archs.empty() || archs.contains(gpu.arch())) &&
-                          (request.gpu().empty() || NamesModel(request.gpu(), gpu.model()));
+                          (archs.empty() || archs.contains(gpu.arch())) && is_named(gpu.model());
       if (!wanted || position++ < page.token) continue;
       if (position > page.token + page.size) {
         response.set_next_page_token(std::to_string(position - 1));

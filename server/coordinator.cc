@@ -202,6 +202,10 @@ v1::JobSpec Coordinator::CheckSpec(const v1::JobSpec& spec, const v1::Plan* cove
   return NormalizeSpec(spec, {coverage, own});
 }
 
+bool Coordinator::IsEarlierCopy(const std::string& older, const std::string& newer) {
+  return db::IsEarlierCopy(older, newer);
+}
+
 v1::DescribeSpaceResponse Coordinator::DescribeSpace(const v1::JobSpec& spec, const Spec& own) {
   return warpsweep::DescribeSpace(spec, own);
 }

@@ -61,6 +61,9 @@ class Coordinator {
   // The same, but not of its jobs.
   static void CheckSweep(const v1::Sweep& sweep);
 
+  // Whether a backup of the database `newer` would lose nothing by replacing `older`.
+  static bool IsEarlierCopy(const std::string& older, const std::string& newer);
+
   static bool IsFamily(const std::string& kernel);
 
   // As the RPC, with no database.

@@ -165,9 +165,12 @@ std::optional<v1::Answer> AnswerFor(db::Connection& db, const v1::Problem& probl
   std::vector<v1::Answer> answers = ApplicableAnswers(db, problem);
   std::erase_if(answers, [&](const v1::Answer& answer) {
     const v1::Environment& there = answer.environment();
+    // A replay stands in for its card, whichever recording of it that was.
+    const bool of_this_card =
+        there.recording_sha256() == environment.recording_sha256() ||
+        (there.origin() == v1::ORIGIN_REPLAYED && there.gpu().model() == environment.gpu().model());
     return there.gpu().arch() != environment.gpu().arch() ||
-           (environment.origin() == v1::ORIGIN_REPLAYED &&
-            there.recording_sha256() != environment.recording_sha256());
+           (environment.origin() == v1::ORIGIN_REPLAYED && !of_this_card);
   });
   std::ranges::stable_partition(answers, [&](const v1::Answer& answer) {
     return answer.environment().gpu().model() == environment.gpu().model();

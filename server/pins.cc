@@ -2,7 +2,7 @@
 
 #include <google/protobuf/util/time_util.h>
 
-#include <set>
+#include <functional>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -15,10 +15,6 @@
 namespace warpsweep {
 namespace {
 
-bool IsOn(const std::string& gpu, const v1::Answer& answer) {
-  return gpu.empty() || NamesModel(gpu, answer.environment().gpu().model());
-}
-
 bool IsPinned(const std::vector<v1::Answer>& pins, const v1::Answer& answer) {
   return std::ranges::any_of(pins, [&](const v1::Answer& pin) {
     return pin.environment().gpu().model() == answer.environment().gpu().model() &&
@@ -27,22 +23,19 @@ bool IsPinned(const std::vector<v1::Answer>& pins, const v1::Answer& answer) {
 }
 
 // The first of the one model that `gpu` names. `what` says what they are.
-v1::Answer OfOneModel(std::vector<v1::Answer> answers, const std::string& gpu,
-                      const std::string& what) {
-  for (const v1::Answer& answer : answers) {
-    // One model's whole name may be words of another's.
-    if (Lower(answer.environment().gpu().model()) == Lower(gpu)) return answer;
-  }
-  std::erase_if(answers, [&](const v1::Answer& answer) { return !IsOn(gpu, answer); });
-  std::set<std::string> models;
+v1::Answer OfOneModel(db::Connection& db, const std::vector<v1::Answer>& answers,
+                      const std::string& gpu, const std::string& what) {
+  ModelNames models;
   for (const v1::Answer& answer : answers) models.insert(answer.environment().gpu().model());
+  std::erase_if(models, std::not_fn(GpuFilter(db, gpu)));
   if (models.empty())
     throw NotFound("there is no {}{}", what, gpu.empty() ? "" : " on " + Quote(gpu));
   if (models.size() > 1) {
     throw BadInput("there is a {} on each of {}; choose one with --gpu", what,
                    Join({models.begin(), models.end()}));
   }
-  return answers.front();
+  return *std::ranges::find(answers, *models.begin(),
+                            [](auto& answer) { return answer.environment().gpu().model(); });
 }
 
 }  // namespace
@@ -52,9 +45,10 @@ v1::ListHistoryResponse ListHistory(db::Connection& db, const v1::ListHistoryReq
   v1::ListHistoryResponse response;
   const std::string problem = ProblemName(ResolveProblem(db, request.problem()));
   const std::vector<v1::Answer> pins = db::Pins(db, problem);
+  const GpuFilter is_named(db, request.gpu());
   db::ForEachPublished(db, problem, page.token == 0 ? INT64_MAX : page.token,
                        [&](const v1::HistoryEntry& entry) {
-                         if (!IsOn(request.gpu(), entry.answer())) return true;
+                         if (!is_named(entry.answer().environment().gpu().model())) return true;
                          if (std::cmp_equal(response.entries_size(), page.size)) {
                            response.set_next_page_token(std::to_string(entry.id()));
                            return false;
@@ -82,7 +76,7 @@ v1::PinWinnerResponse PinWinner(db::Connection& db, const v1::PinWinnerRequest& 
                          });
   }
   v1::PinWinnerResponse response;
-  (*response.mutable_answer() = OfOneModel(answers, request.gpu(), what)).set_pinned(true);
+  (*response.mutable_answer() = OfOneModel(db, answers, request.gpu(), what)).set_pinned(true);
   db::Pin(db, response.answer());
   return response;
 }
@@ -91,7 +85,7 @@ v1::UnpinWinnerResponse UnpinWinner(db::Connection& db, const v1::UnpinWinnerReq
   const std::string problem = ProblemName(ResolveProblem(db, request.problem()));
   v1::UnpinWinnerResponse response;
   *response.mutable_answer() =
-      OfOneModel(db::Pins(db, problem), request.gpu(), "pin of " + problem);
+      OfOneModel(db, db::Pins(db, problem), request.gpu(), "pin of " + problem);
   db::Unpin(db, problem, response.answer().environment().gpu().model());
   return response;
 }

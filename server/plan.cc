@@ -106,6 +106,9 @@ v1::Plan OwnPlan(const v1::JobSpec& spec, const Spec& own, int arch) {
   v1::Plan plan;
   *plan.mutable_problem() = spec.problem();
   *plan.mutable_space() = Narrowed(own, spec).space().ToProto();
+  v1::Algorithm& algorithm = *plan.mutable_space()->mutable_algorithms(0);
+  for (int p = 0; p < algorithm.parameters_size(); ++p)
+    algorithm.mutable_parameters(p)->set_real(own.message().parameters(p).real());
   *plan.mutable_base() = own.base();
   SetWorkloads(plan, Workloads(spec, {.own = own}), spec);
   return plan;

@@ -23,19 +23,11 @@ Page::Page(uint32_t page_size, const std::string& page_token)
 }
 
 const v1::Search& PickSearch(const v1::Job& job, const std::string& gpu) {
-  const v1::Search* picked = nullptr;
-  std::vector<std::string> models;
-  for (const v1::Search& search : job.searches()) {
-    const std::string& model = models.emplace_back(search.environment().gpu().model());
-    if (!gpu.empty() && !NamesModel(gpu, model)) continue;
-    if (model == gpu && search.phase() != v1::SEARCH_PHASE_SUPERSEDED) return search;
-    if (picked == nullptr || search.evaluated() >= picked->evaluated()) picked = &search;
-  }
+  if (const v1::Search* lead = LeadSearch(job, gpu)) return *lead;
+  const ModelNames models = ModelsOf(job);
   if (models.empty()) throw BadInput("job {} has not started, so it has no results", job.id());
-  if (picked == nullptr) {
-    throw BadInput("job {} did not run on {}; {}", job.id(), Quote(gpu), Suggest(gpu, models));
-  }
-  return *picked;
+  throw BadInput("job {} did not run on {}; {}", job.id(), Quote(gpu),
+                 Suggest(gpu, {models.begin(), models.end()}));
 }
 
 v1::ListResultsResponse ListResults(db::Connection& db, const v1::ListResultsRequest& request) {

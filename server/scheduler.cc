@@ -114,8 +114,24 @@ void Scheduler::KeepHouse() {
   next_thinning_ = SteadySeconds() + std::min(options_.keep_seconds, kThinningSeconds);
 }
 
+void Scheduler::RenewEnvironment(const v1::Environment& gone) {
+  const v1::Environment* latest = nullptr;
+  for (const auto& [id, worker] : workers_) {
+    const v1::Environment& card = worker.environment();
+    if (card.origin() == gone.origin() && card.gpu().model() == gone.gpu().model()) latest = &card;
+  }
+  if (latest == nullptr || SameToolchain(*latest, gone)) return;
+  try {
+    db::RegisterEnvironment(*db_, *latest);
+  } catch (const Error& error) {
+    spdlog::error("the fleet's toolchain cannot be noted: {}", error.what());
+  }
+}
+
 void Scheduler::Drop(uint64_t worker, bool died) {
-  if (workers_.erase(worker) == 0) return;
+  const auto gone = workers_.extract(worker);
+  if (!gone) return;
+  RenewEnvironment(gone.mapped().environment());
   if (options_.adopt_jobs) settled_at_ = SteadySeconds() + options_.worker_seconds;
   jobs_.AdvanceAll([&](ActiveJob& job) { job.Forget(worker, died); });
   WakeAll();
@@ -142,6 +158,7 @@ v1::SubmitJobResponse Scheduler::Submit(v1::SubmitJobRequest request, const std:
   const std::optional<Spec> own = LoadOwnSpec(*db_, spec);
   if (own && !own->runnable()) throw BadInput("the spec has no kernel source, so it cannot run");
   *request.mutable_spec() = NormalizeSpec(spec, {coverage, own});
+  request.mutable_spec()->set_gpu(ChooseModel(*db_, spec, workers_));
 
   std::set<uint64_t> active;
   size_t owned = 0;

@@ -63,6 +63,8 @@ class Scheduler {
 
  private:
   WorkerRecord& FindWorker(uint64_t id) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Staleness goes by the toolchain that was noted last, which must not be one that has left.
+  void RenewEnvironment(const v1::Environment& gone) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Drop(uint64_t worker, bool died) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Ends the wait of one worker's Poll, of those that a change in a job concerns, or of all.
   void Wake(uint64_t worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

@@ -3,6 +3,8 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "db/jobs.h"
+#include "server/answers.h"
+#include "server/history.h"
 #include "server/plan.h"
 
 namespace warpsweep {
@@ -10,7 +12,36 @@ namespace {
 
 constexpr size_t kMaxKeyBytes = 256;
 
+// What a fingerprint leaves out.
+auto Limits(const v1::JobSpec& spec) {
+  return std::tuple(spec.budget_seconds(), spec.max_variants(), spec.priority());
+}
+
 }  // namespace
+
+std::string ChooseModel(db::Connection& db, const v1::JobSpec& spec, const Workers& fleet) {
+  if (!spec.gpu().empty()) {
+    const ModelNames known = db::WorkerModels(db);
+    const ModelNames named = ModelsNamed(spec.gpu(), known);
+    if (named.size() == 1) return *named.begin();
+    if (named.empty()) {
+      throw BadInput("no worker has had a GPU like {}; {}", Quote(spec.gpu()),
+                     known.empty() ? "start one first, or give --arch"
+                                   : Suggest(spec.gpu(), {known.begin(), known.end()}));
+    }
+    throw BadInput("{} may be {}; give the whole name", Quote(spec.gpu()),
+                   Join({named.begin(), named.end()}, " or "));
+  }
+  if (!spec.has_verify() || !spec.arch().empty() || !spec.recording_sha256().empty()) return "";
+  for (const v1::Answer& answer : ApplicableAnswers(db, spec.problem())) {
+    const std::string& model = answer.environment().gpu().model();
+    for (const auto& [id, worker] : fleet) {
+      const v1::Environment& card = worker.environment();
+      if (card.gpu().model() == model && AnswerFor(db, spec.problem(), card)) return model;
+    }
+  }
+  return "";
+}
 
 v1::SubmitJobResponse StoreJob(db::Connection& db, const v1::SubmitJobRequest& request,
                                const std::string& owner, uint64_t continues,
@@ -27,11 +58,12 @@ v1::SubmitJobResponse StoreJob(db::Connection& db, const v1::SubmitJobRequest& r
   v1::Job& job = *response.mutable_job();
 
   if (const uint64_t first = key.empty() ? 0 : db::JobWithKey(db, own_key); first != 0) {
-    if (!db::HasFingerprint(db, first, fingerprint)) {
+    job = db::LoadJob(db, first);
+    if (!db::HasFingerprint(db, first, fingerprint) ||
+        Limits(job.spec()) != Limits(request.spec())) {
       throw BadInput("idempotency key {} belongs to job {}, which has another spec", Quote(key),
                      first);
     }
-    job = db::LoadJob(db, first);
     return response;
   }
   admit();

@@ -4,9 +4,14 @@
 #include <set>
 
 #include "db/sqlite.h"
+#include "server/worker_record.h"
 #include "warpsweep/v1/client_service.pb.h"
 
 namespace warpsweep {
+
+// The whole name of the model that a job asks for. One that verifies or profiles and leaves it open
+// gets the first of the fleet's models that has a winner. Empty if any will do.
+std::string ChooseModel(db::Connection& db, const v1::JobSpec& spec, const Workers& fleet);
 
 // Stores a job for a request whose spec is normalised, or finds the one that it repeats or resumes.
 // A job in `active` is being run, and is not resumed.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/result.h"
 #include "core/space.h"
@@ -165,22 +166,18 @@ void TakeSearched(const v1::Job& job, v1::SweepTarget& target, v1::SweepRun& run
   target.set_evaluated(target.evaluated() + search.evaluated());
   if (search.covered()) target.set_stage(v1::TARGET_STAGE_COVERED);
   if (!search.has_winner()) return;
-  // What an earlier search of this run found may have been beaten by now.
-  const auto in_use = [&](const std::string& variant) {
-    return search.winner().variant() == variant ||
-           std::ranges::count(search.bands(), variant,
-                              [](auto& band) { return band.result().variant(); }) > 0;
-  };
+  // What an earlier search of this run found is still new, wherever it still wins.
+  std::set<std::string> old(target.published().begin(), target.published().end());
   auto& found = *run.mutable_new_winners();
-  found.erase(std::remove_if(found.begin(), found.end(),
-                             [&](const v1::SweepFinding& earlier) {
-                               return earlier.problem() == target.problem() &&
-                                      earlier.gpu() == target.gpu() && !in_use(earlier.variant());
-                             }),
-              found.end());
+  for (v1::SweepFinding& earlier : std::exchange(found, {})) {
+    if (earlier.problem() == target.problem() && earlier.gpu() == target.gpu()) {
+      old.erase(earlier.variant());
+    } else {
+      *found.Add() = std::move(earlier);
+    }
+  }
   const auto add = [&](const v1::Result& result, uint64_t min_elements, uint64_t max_elements) {
-    if (result.variant() == kBase || std::ranges::count(target.published(), result.variant()) > 0)
-      return;
+    if (result.variant() == kBase || old.contains(result.variant())) return;
     *found.Add() =
         Finding(target, job, result, min_elements, max_elements,
                 fmt::format("its speedups are {:.3f} to {:.3f}", result.min(), result.max()));

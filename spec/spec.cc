@@ -9,6 +9,7 @@
 #include "spec/constraints.h"
 #include "spec/message.h"
 #include "spec/pipeline.h"
+#include "spec/values.h"
 
 namespace warpsweep {
 namespace {
@@ -18,6 +19,25 @@ using spec::BadAt;
 using spec::Budget;
 using spec::Constraints;
 using spec::Object;
+
+void SetRange(const std::string& range, v1::SpecParameter& parameter) {
+  const auto declared = std::exchange(*parameter.mutable_values(), {});
+  // A type's name, such as std::pair<int,int>, may look like a range.
+  for (const auto& value : declared) {
+    if (!value.has_string_value() || value.string_value() != range) continue;
+    *parameter.add_values() = value;
+    return;
+  }
+  const std::string where = "the range of " + parameter.name();
+  const bool takes_code = std::ranges::any_of(declared, &google::protobuf::Value::has_string_value);
+  for (const Object& value : spec::ParseValues(parameter.name(), range, "")) {
+    if (value.kind() == Object::Kind::kString && !takes_code) {
+      throw BadAt(where, "{} is not a number; write a range such as 7:24:1, or a list",
+                  Quote(value.AsString()));
+    }
+    *parameter.add_values() = spec::ToMessage(value, where);
+  }
+}
 using spec::Program;
 
 std::vector<Value> ListedValues(const v1::SpecParameter& parameter) {
@@ -255,9 +275,7 @@ Spec Spec::WithRanges(const std::map<std::string, std::string>& ranges) const {
     if (found == names.end()) {
       throw BadInput("unknown parameter {}; {}", Quote(name), Suggest(name, names));
     }
-    auto& parameter = *changed.mutable_parameters(static_cast<int>(found - names.begin()));
-    parameter.clear_values();
-    for (const Value& value : ParseRange(*found, range)) *parameter.add_values() = ToProto(value);
+    SetRange(range, *changed.mutable_parameters(static_cast<int>(found - names.begin())));
   }
   Spec narrowed(std::move(changed));
   narrowed.parts_->constraints.First(narrowed.parts_->choices,

@@ -40,17 +40,25 @@ Type TypeOf(const Value& value) {
   return std::abs(*number) <= INT32_MAX ? Type::kInt : Type::kLong;
 }
 
+// The base's result need not have values of its own.
+Value ValueOf(const v1::Answer& answer, const v1::Result& result, const std::string& name) {
+  const auto& own = result.params().fields();
+  return FromProto((own.contains(name) ? own : answer.base().params().fields()).at(name));
+}
+
 class HeaderWriter {
  public:
-  HeaderWriter(const v1::Variant& base, const std::vector<v1::Answer>& answers) : base_(base) {
-    for (const auto& [name, value] : base.params().fields())
+  explicit HeaderWriter(const std::vector<v1::Answer>& answers) {
+    for (const auto& [name, value] : answers.front().base().params().fields())
       types_[name] = TypeOf(FromProto(value));
     if (types_.empty()) throw BadInput("the base has no parameter values, so there is no header");
     for (auto& [name, type] : types_) {
       for (const v1::Answer& answer : answers) {
-        type = std::max(type, TypeOf(ValueOf(answer.result(), name)));
+        if (std::ranges::count(answer.real_parameters(), name) > 0)
+          type = std::max(type, Type::kDouble);
+        type = std::max(type, TypeOf(ValueOf(answer, answer.result(), name)));
         for (const v1::Band& band : answer.bands())
-          type = std::max(type, TypeOf(ValueOf(band.result(), name)));
+          type = std::max(type, TypeOf(ValueOf(answer, band.result(), name)));
       }
     }
   }
@@ -67,10 +75,10 @@ class HeaderWriter {
     return text;
   }
 
-  std::string Return(const v1::Result& result) const {
+  std::string Return(const v1::Answer& answer, const v1::Result& result) const {
     std::vector<std::string> values;
     for (const auto& [name, type] : types_) {
-      const std::string text = ToString(ValueOf(result, name));
+      const std::string text = ToString(ValueOf(answer, result, name));
       values.push_back(type == Type::kString ? StringLiteral(text) : text);
     }
     const bool base = result.variant().empty() || result.variant() == kBase;
@@ -93,26 +101,19 @@ class HeaderWriter {
     for (const v1::Band& band : answer.bands()) {
       text += fmt::format("    if (elements >= {}ull && elements <= {}ull) {}",
                           std::max<uint64_t>(band.min_elements(), 1), band.max_elements(),
-                          Return(band.result()));
+                          Return(answer, band.result()));
     }
-    return text + "    " + Return(answer.result()) + "  }\n";
+    return text + "    " + Return(answer, answer.result()) + "  }\n";
   }
 
  private:
-  Value ValueOf(const v1::Result& result, const std::string& name) const {
-    const auto field = result.params().fields().find(name);
-    const bool own = field != result.params().fields().end();
-    return FromProto(own ? field->second : base_.params().fields().at(name));
-  }
-
-  const v1::Variant& base_;
   std::map<std::string, Type> types_;
 };
 
 }  // namespace
 
-std::string FormatHeader(const std::vector<v1::Answer>& answers) {
-  const HeaderWriter writer(answers.front().base(), answers);
+std::string FormatHeader(const std::vector<v1::Answer>& answers, const std::string& name_space) {
+  const HeaderWriter writer(answers);
   std::string by_model;
   std::string by_arch;
   std::set<std::string> archs;
@@ -140,8 +141,10 @@ constexpr Params Select([[maybe_unused]] int arch, [[maybe_unused]] unsigned lon
 
 }}  // namespace {0}
 )",
-                     ToIdentifier(answers.front().problem().kernel() + "_tuning"), writer.Members(),
-                     by_model, by_arch, writer.Return({}));
+                     name_space.empty()
+                         ? ToIdentifier(answers.front().problem().kernel() + "_tuning")
+                         : name_space,
+                     writer.Members(), by_model, by_arch, writer.Return(answers.front(), {}));
 }
 
 }  // namespace warpsweep

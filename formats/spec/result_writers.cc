@@ -6,6 +6,8 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/result.h"
+#include "core/space.h"
 #include "core/statistics.h"
 #include "core/text.h"
 #include "core/value.h"
@@ -52,16 +54,16 @@ struct Table {
     for (const v1::Algorithm& algorithm : recording.space().algorithms()) {
       if (recording.space().algorithms_size() > 1) AddValue("algorithm", algorithm.name());
       for (const v1::Parameter& parameter : algorithm.parameters()) {
-        const auto fraction = [](const auto& value) { return ToJson(value).is_number_float(); };
-        if (std::ranges::any_of(parameter.values(), fraction)) real.insert(parameter.name());
+        if (IsReal(parameter)) real.insert(parameter.name());
         for (const auto& value : parameter.values()) {
           AddValue(parameter.name(), Typed(parameter.name(), value));
         }
       }
     }
     for (const auto& column : columns.items()) names.push_back(column.key());
-    for (const v1::RecordedVariant& row : recording.rows()) AddRow(row);
+    // A reader takes the first row for the base.
     if (!recording.base().variant().params().fields().empty()) AddRow(recording.base());
+    for (const v1::RecordedVariant& row : recording.rows()) AddRow(row);
     if (rows.empty()) throw BadInput("no variant was measured, so there is nothing to export");
   }
 
@@ -110,7 +112,7 @@ size_t ChooseWorkload(const v1::Recording& recording, std::optional<size_t> want
 
 Json ProblemSize(const Workload& workload) {
   Json size = Json::array();
-  for (const char* name : {"problem_size_x", "problem_size_y", "problem_size_z"}) {
+  for (const char* name : kProblemSizeAxes) {
     const auto axis = workload.fields().find(name);
     if (axis != workload.fields().end()) size.push_back(ToJson(axis->second));
   }
@@ -147,6 +149,7 @@ std::string FormatT4(const v1::Recording& recording, std::optional<size_t> workl
   Json metadata;
   metadata["kernel_name"] = recording.problem().kernel();
   metadata["device"] = recording.environment().gpu().model();
+  metadata["origin"] = Word(recording.environment().origin());
   metadata["timeunit"] = "milliseconds";
   metadata["workload"] = ToJson(recording.workloads(static_cast<int>(index)));
   std::vector<std::string> lines;
@@ -177,6 +180,7 @@ std::string FormatKernelTunerCache(const v1::Recording& recording, std::optional
   Json head;
   head["device_name"] = recording.environment().gpu().model();
   head["kernel_name"] = recording.problem().kernel();
+  head["origin"] = Word(recording.environment().origin());
   const Json size = ProblemSize(recording.workloads(static_cast<int>(index)));
   if (!size.empty()) head["problem_size"] = size;
   head["tune_params_keys"] = table.names;
@@ -221,7 +225,7 @@ std::string FormatWisdom(const std::vector<v1::Answer>& answers) {
     for (const v1::Band& band : answer.bands()) results.push_back(band.result());
     if (results.empty()) results.push_back(answer.result());
     for (const v1::Result& result : results) {
-      Json values = base;
+      Json values = ToJson(answer.base().params());
       values.update(ToJson(result.params()));
       for (const v1::Speedup& speedup : result.speedups())
         text += WisdomLine(values, speedup, answer.environment().gpu().model());

@@ -99,8 +99,9 @@ class TomlReader {
     size_t number = 0;
     for (const std::string& line : Split(source.text(), '\n')) {
       ++number;
-      if (!line.starts_with("//")) continue;
-      std::istringstream words(Printable(line.substr(2), kMaxExpressionLength));
+      if (!line.starts_with("//") && !line.starts_with("/*")) continue;
+      const size_t start = std::min(line.find_first_not_of("/*!"), line.size());
+      std::istringstream words(Printable(line.substr(start), kMaxExpressionLength));
       std::string mark;
       if (!(words >> mark) || mark != "%RANGE%") continue;
       const std::string where = Printable(fmt::format("{}:{}", path, number), 400);
@@ -112,7 +113,8 @@ class TomlReader {
       }
       v1::SpecParameter& parameter = AddParameter(label, where);
       parameter.set_identifier(macro);
-      const Object text = Object::String(range.substr(0, range.find("//")));
+      const Object text =
+          Object::String(range.substr(0, std::min(range.find("//"), range.find("*/"))));
       SetValues(ReadValues({.key = label, .where = where, .value = text}), parameter);
     }
   }

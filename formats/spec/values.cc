@@ -3,65 +3,22 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
-#include <cmath>
 
-#include "core/value.h"
-#include "spec/expression.h"
+#include "spec/limits.h"
 
 namespace warpsweep::spec {
-namespace {
-
-Object FromRange(const Value& value, const Entry& entry) {
-  if (const auto* flag = std::get_if<bool>(&value)) return Object::Bool(*flag);
-  if (const auto* text = std::get_if<std::string>(&value)) {
-    return ReadValue({.key = entry.key, .where = entry.where, .value = Object::String(*text)});
-  }
-  const double number = std::get<double>(value);
-  const bool whole = number == std::floor(number) && std::abs(number) <= 0x1p53;
-  return whole ? Object::Int(static_cast<int64_t>(number)) : Object::Float(number);
-}
-
-}  // namespace
 
 Object ReadValue(const Entry& entry) {
-  const std::string text = entry.Size().text();
-  const bool size = entry.IsString() && absl::ascii_isdigit(text[0]) &&
-                    text.find_first_not_of("0123456789_*<+- ()") == std::string::npos;
-  return size ? Expression(text, {}, entry.where).Evaluate() : entry.value;
+  const std::string text = entry.Text().text();  // Which refuses a list or a table.
+  return entry.IsString() ? ParseValue(text, entry.where) : entry.value;
 }
 
 Object::List ReadValues(const Entry& entry) {
+  if (entry.IsString()) return ParseValues(entry.key, entry.Text().text(), entry.where);
+  CheckCount(entry.where, "values", entry.List().size(), kMaxListLength);
   Object::List values;
-  if (!entry.IsString()) {
-    CheckCount(entry.where, "values", entry.List().size(), kMaxListLength);
-    for (const Entry& item : entry.List()) values.push_back(ReadValue(item));
-    return values;
-  }
-  const std::string text = entry.Text().text();
-  if (text.find_first_of("[(") != std::string::npos) {
-    const Object given = Expression(text, {}, entry.where).Evaluate();
-    return given.kind() == Object::Kind::kList ? given.AsList() : Object::List{given};
-  }
-  // It would otherwise pass for a subtraction, or for code.
-  if (absl::ascii_isdigit(text[0]) &&
-      text.find_first_not_of("0123456789 .-") == std::string::npos &&
-      (text.find('-') != std::string::npos || text.find("..") != std::string::npos)) {
-    throw BadAt(entry.where, "{} is no range; write start:end:step, such as 1:8:1", Quote(text));
-  }
-  for (const Value& value : At(entry.where, [&] { return ParseRange(entry.key, text); })) {
-    values.push_back(FromRange(value, entry));
-  }
+  for (const Entry& item : entry.List()) values.push_back(ReadValue(item));
   return values;
-}
-
-google::protobuf::Value ToMessage(const Object& value, const std::string& where) {
-  if (value.kind() == Object::Kind::kBool) return ToProto(value.IsTrue());
-  if (value.kind() == Object::Kind::kString) return ToProto(value.AsString());
-  constexpr int64_t kMaxExact = int64_t{1} << 53;
-  if (value.IsInt() && (value.AsInt() > kMaxExact || value.AsInt() < -kMaxExact)) {
-    throw BadAt(where, "{} is beyond the limit of 2^53 for a value; use a scalar", value.AsInt());
-  }
-  return ToProto(At(where, [&] { return value.AsFloat(); }));
 }
 
 void SetValues(const Object::List& values, v1::SpecParameter& parameter) {

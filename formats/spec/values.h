@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "formats/spec/entry.h"
+#include "spec/values.h"
 #include "warpsweep/v1/spec.pb.h"
 
 // The values of parameters and axes, as files spell them.
@@ -15,8 +16,6 @@ Object::List ReadValues(const Entry& entry);
 
 // A string that starts with a digit and is a size, such as "2^20", becomes that number.
 Object ReadValue(const Entry& entry);
-
-google::protobuf::Value ToMessage(const Object& value, const std::string& where);
 
 // Also sets `real`.
 void SetValues(const Object::List& values, v1::SpecParameter& parameter);

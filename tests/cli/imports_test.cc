@@ -82,5 +82,39 @@ TEST_F(Imports, NoTwoColumnsShareAName) {
   EXPECT_THAT(Run("export --job 1 --format record --gpu A100").err, HasSubstr("did not run on"));
 }
 
+TEST_F(Imports, AHeaderNeverMixesCardsThatHaveOtherParameters) {
+  WriteCache("blur", {{1, 10}, {2, 5}});
+  Json("import @cache.json");
+  WriteCache("blur", {{1, 10}, {3, 5}}, "NVIDIA A100", "y");
+  Json("import @cache.json");
+  for (const std::string format : {"header", "wisdom"}) {
+    const Outcome outcome = Run("export blur --format " + format);
+    EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("A100"), Not(HasSubstr("H100"))));
+    EXPECT_THAT(outcome.err, HasSubstr("other parameters"));
+  }
+  EXPECT_THAT(Run("export blur --format header --namespace a::b").out,
+              HasSubstr("namespace a::b {"));
+  EXPECT_EQ(Run("export blur --format csv --namespace a").code, 2);
+  EXPECT_THAT(Run("export blur --format cub").err, HasSubstr("--format header"));
+}
+
+TEST_F(Imports, SizeBaseAndFloatsSurviveEveryExport) {
+  data_.Write("cache.json", R"({"device_name": "NVIDIA H100", "kernel_name": "blur",
+    "problem_size": [640, 480], "tune_params_keys": ["f"], "cache": {
+    "2.0": {"f": 2.0, "time": 8}, "0.5": {"f": 0.5, "time": 4}, "1.0": {"f": 1.0, "time": 2}}})");
+  Json("tune --replay @cache.json --strategy exhaustive");
+  EXPECT_THAT(Run("export blur --format wisdom").out, HasSubstr(R"("problem_size":[640,480])"));
+  EXPECT_THAT(Run("export blur --format header").out, HasSubstr("double f;"));
+  for (const std::string format : {"t4", "kernel-tuner", "recording"}) {
+    SCOPED_TRACE(format);
+    Json("export --job 1 -o @out.json --format " + format);
+    EXPECT_THAT(Lower(data_.Read("out.json")), HasSubstr("replayed"));
+    Json("import @out.json --kernel " + format);
+    const auto speedup = Json("best " + format).at("speedups").at(0);
+    EXPECT_DOUBLE_EQ(speedup.at("speedup"), 4);
+    EXPECT_EQ(speedup.at("workload").at("problem_size_y"), 480);
+  }
+}
+
 }  // namespace
 }  // namespace warpsweep

@@ -41,6 +41,8 @@ TEST_F(Operations, AJobRunsUnderTlsAndTokensAndShowsInMetricsAndLogs) {
   EXPECT_EQ(Json("best scan --origin replayed" + submitter).at("origin"), "replayed");
   EXPECT_THAT(Run("jobs" + remote).err, HasSubstr("wants a token"));
   EXPECT_EQ(Run("token list" + submitter).code, 2);
+  EXPECT_EQ(Json("verify scan --gpu h100" + submitter).at("spec").at("gpu"),
+            "NVIDIA H100 80GB HBM3");
 
   const auto metrics = [&](const std::string& role) {
     return Tool({"curl", "-s", "--noproxy", "*", "-w", "%{http_code}", "--cacert",
@@ -59,10 +61,10 @@ TEST_F(Operations, AJobRunsUnderTlsAndTokensAndShowsInMetricsAndLogs) {
   worker->process().Signal(SIGTERM);
   EXPECT_EQ(worker->Finish().code, 0);
   server_->process().Signal(SIGTERM);
-  int about_the_job = 0;
+  std::vector<int> jobs;
   for (const std::string& line : Split(Trim(server_->Finish().err), '\n'))
-    about_the_job += nlohmann::json::parse(line).value("job", 0);
-  EXPECT_EQ(about_the_job, 2) << "queued, and ended";
+    jobs.push_back(nlohmann::json::parse(line).value("job", 0));
+  EXPECT_EQ(std::ranges::count(jobs, 1), 2) << "queued, and ended";
 }
 
 TEST_F(Operations, AWorkersLogIsAllJsonAndAWaitingJobSaysWhyInALog) {
@@ -76,6 +78,39 @@ TEST_F(Operations, AWorkersLogIsAllJsonAndAWaitingJobSaysWhyInALog) {
   for (const std::string& line : Split(Trim(worker->err()), '\n'))
     fields.update(nlohmann::json::parse(line));
   EXPECT_EQ(fields.at("worker"), Json("workers").at("workers").at(0).at("id"));
+}
+
+TEST_F(Operations, DoctorAcceptsAWorkersToken) {
+  const std::string address = Serve("--tokens").at("address");
+  const auto found = Run("doctor --json --server " + address + TokenFlag("worker")).json();
+  EXPECT_EQ(found.at("findings").at(0).at("health"), "ok");
+}
+
+TEST_F(Operations, ABackupReplacesOnlyAnEarlierOneOfItsDatabase) {
+  Json("submit scan");
+  Json("backup @copy.db");
+  Json("submit reduce");
+  EXPECT_THAT(Run("backup @test.db --db @copy.db").err, HasSubstr("no earlier backup"));
+  Json("submit scan --db @other.db");
+  EXPECT_EQ(Run("backup @other.db").code, 2);
+  Json("backup @copy.db");
+  EXPECT_EQ(Json("jobs --db @copy.db").at("jobs").size(), 2);
+  EXPECT_EQ(Json("jobs --db @other.db").at("jobs").size(), 1);
+}
+
+TEST_F(Operations, CommandsAgreeOnWhichOfAJobsModelsTheyShow) {
+  Serve("");
+  std::vector<std::unique_ptr<Running>> workers;
+  data_.Write("k.json", R"({"tune_params_keys": ["x"], "cache": {"1": {"x": 1, "time": 2}}})");
+  for (const std::string card : {"H100", "H200"}) {
+    workers.push_back(Start("worker --replay @k.json --gpu " + card));
+    WaitUntil([&] { return !workers.back()->out().empty(); });
+  }
+  const std::string model =
+      Json("submit k --arch all --watch").at("environment").at("gpu").at("model");
+  EXPECT_THAT(Run("jobs").out, HasSubstr(model + " and 1 more"));
+  for (const char* line : {"top 1", "report 1", "export --job 1 --format recording"})
+    EXPECT_THAT(Run(line).err, HasSubstr("this is for " + model + "; --gpu chooses H")) << line;
 }
 
 TEST_F(Operations, AFlagBeatsItsVariable) {
@@ -113,6 +148,8 @@ TEST_F(Operations, BashCompletesCommandsKernelsAndFlags) {
   EXPECT_EQ(complete("sweep report x --fo"), "--format\n");
   EXPECT_EQ(complete("tune ra"), "radix-sort\n");
   EXPECT_EQ(complete("tune --replay ra"), "\n") << "a file's name";
+  EXPECT_EQ(complete("best --json sc"), "scan\n");
+  EXPECT_EQ(complete("completion z"), "zsh\n");
 }
 
 TEST_F(Operations, BothSidesCertificatesAreChecked) {

@@ -121,5 +121,52 @@ TEST_F(SpecFiles, HowASourceEndsDoesNotMakeItAnotherProblem) {
   EXPECT_NE(version("int a;"), version("int b;"));
 }
 
+TEST_F(SpecFiles, ParamTakesWhatTheFileTakesAndNoTextForANumber) {
+  const auto values = [&](const std::string& param) {
+    const auto space = Json("space @types.toml --param " + param).at("plan").at("space");
+    return space.at("algorithms")
+        .at(0)
+        .at("parameters")
+        .at(param[0] == 'x' ? 0 : 1)
+        .at("values")
+        .dump();
+  };
+  data_.Write("types.toml",
+              "source = 'absent.cu'\nparams = { x = [1], T = ['int', 'std::pair<int,int>'] }");
+  EXPECT_EQ(values("x=2^8"), "[256]");
+  EXPECT_EQ(values("x=[64,256]"), "[64,256]");
+  EXPECT_EQ(values("x=range(2,6,2)"), "[2,4]");
+  EXPECT_EQ(values("T=std::pair<int,int>"), R"(["std::pair<int,int>"])");
+  for (const std::string bad : {"1-4", "big"})
+    EXPECT_EQ(Run("space @types.toml --param x=" + bad).code, 2) << bad;
+}
+
+TEST_F(SpecFiles, AReplayHasTheSpecsBaseWhateverItsRanges) {
+  nlohmann::json cache{{"tune_params_keys", {"x"}}};
+  for (const int x : {1, 2, 4, 8}) cache["cache"][std::to_string(x)] = {{"x", x}, {"time", 8 / x}};
+  data_.Write("cache.json", cache.dump());
+  const auto score = [&](const std::string& text, const std::string& flags = "") {
+    data_.Write("k.toml", text);
+    return Json(Trim("tune @k.toml --replay @cache.json " + flags))
+        .at("fastest")
+        .at("score")
+        .get<double>();
+  };
+  EXPECT_DOUBLE_EQ(score("params.x = [8]\nbase.x = 2"), 4);
+  EXPECT_DOUBLE_EQ(score("params.x = '4,8,1'"), 2) << "the first value, not the least";
+  EXPECT_DOUBLE_EQ(score("params.x = [2, 4]", "--param x=4,8"), 4);
+  data_.Write("k.toml", "params.x = [3, 4]");
+  EXPECT_THAT(Run("tune @k.toml --replay @cache.json").err,
+              HasSubstr("no time for the spec's base"));
+}
+
+TEST_F(SpecFiles, ARangeCommentMayHaveAnyStyleButNoWordsAfterIt) {
+  data_.Write("k.toml", "source = 'k.cu'\nkernel = 'k'\nblock = 1\ngrid = 1\ncheck = false");
+  data_.Write("k.cu", "/// %RANGE% A a 1:2\n/* %RANGE% B b 1,2,4 */\n");
+  EXPECT_EQ(Json("space @k.toml").at("size"), 6);
+  data_.Write("k.cu", "// %RANGE% A a 1,2,4 rows each\n");
+  EXPECT_THAT(Run("space @k.toml").err, HasSubstr(R"(k.cu:1: "4 rows each" is no value)"));
+}
+
 }  // namespace
 }  // namespace warpsweep

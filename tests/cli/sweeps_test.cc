@@ -1,7 +1,5 @@
 #include "formats/recording_file.h"
 #include "tests/cli/command.h"
-#include "worker/lease_loop.h"
-#include "worker/replay/replay_device.h"
 
 namespace warpsweep {
 namespace {
@@ -36,7 +34,7 @@ TEST_F(SweepCommands, AReportNamesNewWinnersAndThenARegressionWithExitCode1) {
   EXPECT_EQ(Json("history scan").at("entries").at(0).at("answer").at("pinned"), false);
   EXPECT_EQ(Run("unpin scan").code, 2);
 
-  // The same recording's worker, on which every variant has become 10% slower.
+  // Another recording of that card, in which every variant has become 10% slower.
   worker.reset();
   v1::Recording recording = ReadRecording(kShippedRecording);
   for (v1::RecordedVariant& row : *recording.mutable_rows()) {
@@ -45,8 +43,9 @@ TEST_F(SweepCommands, AReportNamesNewWinnersAndThenARegressionWithExitCode1) {
     }
   }
   WaitUntil([&] { return Json("workers").at("workers").empty(); });
-  const auto device = MakeReplayDevice(recording);
-  const LeaseLoop loop(nlohmann::json::parse(server_->out()).at("address"), *device);
+  data_.Write("slower.json", FormatRecording(recording));
+  worker = Start("worker --replay @slower.json");
+  WaitUntil([&] { return !worker->out().empty(); });
   const Outcome second = Run("sweep run nightly --watch --format markdown");
   EXPECT_EQ(second.code, 1);
   EXPECT_THAT(second.out, AllOf(HasSubstr("## Regressions\n\n- scan "), HasSubstr("## Withdrawn"),

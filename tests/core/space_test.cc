@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/cards.h"
 #include "core/domain.h"
 #include "core/random.h"
 #include "core/text.h"
@@ -112,7 +113,15 @@ TEST(Text, KeepsEscapesAndBrokenUtf8OutOfMessages) {
   EXPECT_EQ(Printable("µµµ", 3), "µµ...");
 }
 
-TEST(Text, MatchesModelsByWholeWords) {
+TEST(Cards, AWholeNameMeansThatModelAlone) {
+  const ModelNames all{"NVIDIA H200", "NVIDIA H200 NVL", "NVIDIA H100 NVL"};
+  for (const char* name : {"NVIDIA H200", "nvidia-h200", "H200"})
+    EXPECT_THAT(ModelsNamed(name, all), ElementsAre("NVIDIA H200")) << name;
+  EXPECT_THAT(ModelsNamed("nvl", all), ElementsAre("NVIDIA H100 NVL", "NVIDIA H200 NVL"));
+  EXPECT_EQ(ModelsNamed("", all), all);
+}
+
+TEST(Cards, MatchesModelsByWholeWords) {
   EXPECT_TRUE(NamesModel("h100", "NVIDIA H100 80GB HBM3"));
   EXPECT_TRUE(NamesModel("a100 pcie", "NVIDIA A100-PCIE-40GB"));
   EXPECT_FALSE(NamesModel("A10", "NVIDIA A100-PCIE-40GB"));

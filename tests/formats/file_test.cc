@@ -24,5 +24,14 @@ TEST(File, RefusesWhatIsMissingCutShortOrTooLarge) {
   EXPECT_THAT([&] { ReadTextFile(cut); }, RefusesWith("cut short"));
 }
 
+TEST(File, AReplacedFileKeepsItsPermissions) {
+  const Scratch scratch;
+  const std::string path = scratch.Write("private", "old");
+  const auto own = std::filesystem::perms::owner_read | std::filesystem::perms::owner_write;
+  std::filesystem::permissions(path, own);
+  WriteTextFile(path, "new");
+  EXPECT_EQ(std::filesystem::status(path).permissions(), own);
+}
+
 }  // namespace
 }  // namespace warpsweep

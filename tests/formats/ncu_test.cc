@@ -81,6 +81,18 @@ TEST(NcuReport, WhatHoldsNoLaunchIsRefusedWithItsCause) {
   EXPECT_THAT([] { ParseNcuReport(""); }, RefusesWith("it holds no launch"));
   EXPECT_THAT([] { ParseNcuReport("==ERROR== no GPU\n"); }, RefusesWith("ncu said: no GPU"));
   EXPECT_THAT([] { ParseNcuReport("NVR\1"); }, RefusesWith("ncu --import"));
+  EXPECT_THAT([] { ParseNcuReport("\xff\xfeI"); }, RefusesWith("UTF-16"));
+}
+
+TEST(NcuReport, AppendedRunsKeepTheirLaunchesApart) {
+  const auto run = [](const std::string& kernel, const std::string& unit) {
+    return "ID,Kernel Name,gpu__time_duration.sum\n,," + unit + "\n0," + kernel + ",5\n";
+  };
+  const auto phase =
+      SummarizeLaunches(ParseNcuReport(run("k<4>", "us") + run("k<4>", "ms") + run("k<8>", "us")));
+  ASSERT_EQ(phase.kernels_size(), 2);
+  EXPECT_DOUBLE_EQ(phase.kernels(0).seconds(), 5.005e-3);
+  EXPECT_EQ(phase.kernels(1).signature(), "k<8>");
 }
 
 }  // namespace

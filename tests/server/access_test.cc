@@ -150,7 +150,7 @@ TEST_F(Tokens, JobsKeysAndLimitsAreEachSubmittersOwn) {
   submit.set_idempotency_key("nightly");
   v1::CancelJobRequest cancel;
   cancel.set_job_id(first->Call(submit).job().id());
-  EXPECT_THAT([&] { second->Call(cancel); }, RefusesWith("another's"));
+  EXPECT_THAT([&] { second->Call(cancel); }, RefusesWith("another's", Error::Kind::kDenied));
   EXPECT_EQ(first->Call(cancel).job().owner(), "first");
   const v1::Job theirs = second->Call(submit).job();
   EXPECT_NE(theirs.id(), cancel.job_id());

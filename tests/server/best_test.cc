@@ -198,5 +198,67 @@ TEST_F(Answers, ImportedFiguresAreMarkedAndNeverDisplaceMeasuredOnes) {
   EXPECT_THAT([&] { client_->Import(recording); }, RefusesWith("zero, negative or not finite"));
 }
 
+TEST_F(Answers, AModelsWholeNameNeverMeansALongerOne) {
+  reference_gpus_ = {"H200"};
+  Restart();
+  Attach(GpuFavouring(7, "NVIDIA H200", "sm_90"));
+  Attach(GpuFavouring(8, "NVIDIA H200 NVL", "sm_90"));
+  v1::JobSpec spec = Spec();
+  spec.set_gpu("nvl");
+  EXPECT_EQ(Items(Finish(spec).winner()), 8);
+  EXPECT_EQ(Best(0, "", "H200").match(), v1::MATCH_ARCHITECTURE);
+  Finish(spec);
+  spec.set_gpu("h200");
+  EXPECT_EQ(Items(Finish(spec).winner()), 7);
+
+  EXPECT_EQ(Items(Best(0, "", "NVIDIA H200").answer().result()), 7);
+  EXPECT_EQ(Items(Best(0, "sm_90").answer().result()), 7);
+  v1::ListWinnersRequest winners;
+  winners.set_gpu("H200");
+  EXPECT_EQ(client_->Call(winners).answers_size(), 1);
+  v1::ListHistoryRequest history;
+  *history.mutable_problem() = Reduce();
+  history.set_gpu("H200");
+  EXPECT_EQ(client_->Call(history).entries_size(), 1);
+  spec.set_gpu("nvidia");
+  EXPECT_THAT([&] { Submit(spec); }, RefusesWith("may be NVIDIA H200 or NVIDIA H200 NVL"));
+  spec.set_gpu("A100");
+  EXPECT_THAT([&] { Submit(spec); }, RefusesWith("no worker has had a GPU like"));
+}
+
+TEST_F(Answers, AreVerifiedOnAModelThatHasOne) {
+  Attach(GpuFavouring(7, "Fake A100", "sm_80"));
+  Attach(GpuFavouring(8, "Fake H100", "sm_90"));
+  v1::JobSpec spec = Spec();
+  spec.set_gpu("H100");
+  Finish(spec);
+  spec.clear_gpu();
+  spec.mutable_verify();
+  const v1::Job job = Await(Submit(spec));
+  EXPECT_EQ(job.spec().gpu(), "Fake H100");
+  EXPECT_EQ(job.state(), v1::JOB_STATE_DONE) << job.message();
+}
+
+TEST_F(Answers, AreFreshAgainWhenTheOtherToolchainHasLeft) {
+  Attach(NewGpu());
+  Finish(Spec());
+  FakeDevice& canary = NewGpu();
+  canary.driver = "590";
+  Attach(canary);
+  EXPECT_TRUE(Best().answer().stale());
+  workers_.pop_back();
+  EXPECT_FALSE(Best().answer().stale());
+}
+
+TEST_F(Answers, SayWhenALaterJobHadFewerWorkloads) {
+  Attach(NewGpu());
+  Finish(Spec("9"));
+  v1::JobSpec narrow = Spec("10");
+  narrow.mutable_sizes()->RemoveLast();
+  Finish(narrow);
+  EXPECT_EQ(Items(Best().answer().result()), 9);
+  EXPECT_THAT(Best().answer().notes(), Contains(HasSubstr("than the later job 2's")));
+}
+
 }  // namespace
 }  // namespace warpsweep

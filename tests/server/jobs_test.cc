@@ -221,6 +221,8 @@ TEST_F(Jobs, AnIdempotencyKeyAddsOneJobAndListsArePaged) {
   request.set_idempotency_key("once");
   EXPECT_EQ(client_->Call(request).job().id(), 1);
   EXPECT_EQ(client_->Call(request).job().id(), 1);
+  request.mutable_spec()->set_budget_seconds(5);
+  EXPECT_THAT([&] { client_->Call(request); }, RefusesWith("belongs to job 1"));
   *request.mutable_spec() = Spec("8");
   EXPECT_THAT([&] { client_->Call(request); }, RefusesWith("belongs to job 1"));
 

@@ -1,6 +1,7 @@
 #include <google/protobuf/util/time_util.h>
 
 #include "core/result.h"
+#include "server/sweep_findings.h"
 #include "tests/server/fleet.h"
 #include "tests/support/expect.h"
 
@@ -313,6 +314,38 @@ TEST_F(Sweeps, RemovingASweepEndsItsRunAndItsJobsButAddingItAgainDoesNot) {
   EXPECT_EQ(Runs().front().state(), v1::JOB_STATE_CANCELLED);
   EXPECT_EQ(JobOf(1).state(), v1::JOB_STATE_CANCELLED);
   EXPECT_THAT([&] { client_->Call(request); }, RefusesWith("there is no sweep"));
+}
+
+TEST_F(Sweeps, AModelsWholeNameLeavesOutALongerOne) {
+  for (const char* model : {"NVIDIA H200", "NVIDIA H200 NVL"}) {
+    FakeDevice& gpu = Card(model);
+    gpu.model = model;
+    Attach(gpu);
+  }
+  sweep_.add_gpus("H200");
+  Add();
+  const v1::SweepRun run = Night();
+  ASSERT_THAT(run.targets(), SizeIs(1));
+  EXPECT_EQ(run.targets(0).gpu(), "NVIDIA H200");
+}
+
+TEST(SweepFindings, AWinnerThatKeepsOnlyABandIsListedForThatBand) {
+  v1::Job job;
+  v1::Search& search = *job.add_searches();
+  v1::SweepTarget target;
+  v1::SweepRun run;
+  search.mutable_winner()->set_variant("first");
+  TakeSearched(job, target, run);
+  target.add_published("first");
+  search.mutable_winner()->set_variant("second");
+  v1::Band& band = *search.add_bands();
+  band.set_max_elements(64);
+  band.mutable_result()->set_variant("first");
+  TakeSearched(job, target, run);
+  std::vector<std::pair<std::string, uint64_t>> found;
+  for (const v1::SweepFinding& finding : run.new_winners())
+    found.emplace_back(finding.variant(), finding.max_elements());
+  EXPECT_THAT(found, ElementsAre(testing::Pair("second", 0), testing::Pair("first", 64)));
 }
 
 }  // namespace

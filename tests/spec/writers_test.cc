@@ -94,13 +94,17 @@ TEST(Writers, WisdomHoldsEachModelsWinnerOnEachWorkload) {
 TEST(Writers, TheHeaderCompilesAndSelects) {
   v1::Answer first = MakeAnswer("H100\n#error \\", Won(1, 1), Won(2, 0));
   (*first.mutable_base()->mutable_params()->mutable_fields())["class"].set_string_value("a\"b");
+  v1::Answer second = MakeAnswer("H200", Won(2, 1), {});
+  *second.mutable_base() = first.base();
+  (*second.mutable_base()->mutable_params()->mutable_fields())["tpb"].set_number_value(128);
   const Scratch scratch;
-  scratch.Write("a.h", FormatHeader({first, MakeAnswer("H200", Won(2, 1), Won(2, 1))}));
+  scratch.Write("a.h", FormatHeader({first, second}));
   const std::string program = scratch.Write("a.cc", R"(#include "a.h"
     using namespace my_kernel_tuning;
     static_assert(Select(90).tpb == 64 && Select(90, 9).tpb == 64 && Select(90, 21).tpb == 64);
     static_assert(Select(90, 10).tpb == 96 && Select(90, 20).f == 0.5);
     static_assert(Select(90, 0, "H200").tpb == 96 && Select(90, 0, "H20").tpb == 64);
+    static_assert(Select(90, 10, "H200").tpb == 128);
     static_assert(Select(80).tpb == 32 && Select(80).on && Select(80).class_[1] == '"');)");
   const std::string command = "c++ -std=c++17 -Wall -Wextra -Werror -fsyntax-only " + program;
   // NOLINTNEXTLINE(cert-env33-c,bugprone-command-processor): the command is the test's own.
