@@ -35,6 +35,16 @@ void CheckBackupPath(const Arguments& arguments) {
   }
 }
 
+void CheckReplaceable(const std::string& path, const fs::path& copy) {
+  std::string cause = "is a database, and no earlier backup of this one";
+  try {
+    if (Coordinator::IsEarlierCopy(path, copy)) return;
+  } catch (const Error&) {
+    cause = "is a database that cannot be read";
+  }
+  throw BadInput("{} {}; name another file, or remove it", path, cause);
+}
+
 }  // namespace
 
 int AddToken(const Arguments& arguments) {
@@ -98,11 +108,7 @@ int Backup(const Arguments& arguments) {
     }
   });
   require(fsync(file.get()) == 0);
-  if (replaces && !Coordinator::IsEarlierCopy(arguments.output, part)) {
-    throw BadInput(
-        "{} is a database, and no earlier backup of this one; name another file, or remove it",
-        arguments.output);
-  }
+  if (replaces) CheckReplaceable(arguments.output, part);
   require(rename(part.c_str(), arguments.output.c_str()) == 0);
   SayWritten(arguments, "bytes", bytes);
   return kExitDone;

@@ -8,7 +8,6 @@
 #include "cli/render.h"
 #include "cli/table.h"
 #include "core/error.h"
-#include "core/text.h"
 #include "core/units.h"
 #include "core/workload.h"
 #include "formats/file.h"
@@ -60,8 +59,7 @@ void AddRows(const std::vector<v1::PhaseProfile>& columns, std::vector<Row>& row
         fmt::format("{:.3f}", bytes / static_cast<double>(columns[c].algorithm_bytes())));
   }
   for (const auto& key : order) {
-    const bool ambiguous = columns.size() == 1 && kernels.contains({key.first, 1});
-    rows.push_back({ambiguous ? Printable(kernels.at(key).front().signature(), 60) : key.first});
+    rows.push_back({key.first});
     for (size_t f = 0; f < Figures({}).size(); ++f) {
       Row row{fmt::format("  {}", Figures({})[f].first)};
       bool known = false;
@@ -76,6 +74,20 @@ void AddRows(const std::vector<v1::PhaseProfile>& columns, std::vector<Row>& row
   if (columns.front().algorithm_bytes() == 0) return;
   rows.push_back({"algorithm's bytes", FormatCount(columns.front().algorithm_bytes())});
   rows.push_back(traffic);
+}
+
+// Numbers the kernels that share a name, and gives the lines that say which is which.
+std::string NumberNamesakes(v1::PhaseProfile& phase) {
+  std::map<std::string, int> counts;
+  for (const v1::KernelProfile& kernel : phase.kernels()) ++counts[kernel.name()];
+  std::map<std::string, int> seen;
+  std::string legend;
+  for (v1::KernelProfile& kernel : *phase.mutable_kernels()) {
+    if (counts.at(kernel.name()) == 1) continue;
+    kernel.set_name(fmt::format("{} #{}", kernel.name(), ++seen[kernel.name()]));
+    legend += fmt::format("{} is {}\n", kernel.name(), kernel.signature());
+  }
+  return legend.empty() ? "" : "\n" + legend;
 }
 
 }  // namespace
@@ -116,7 +128,8 @@ int SummarizeReport(const Arguments& arguments) {
   } catch (const Error& error) {
     throw BadInput("{}: {}", arguments.file, error.what());
   }
-  Print(arguments.json ? JsonText(profiles[0].phases(0)) : ProfilesText(profiles));
+  const std::string legend = arguments.json ? "" : NumberNamesakes(*profiles[0].mutable_phases(0));
+  Print(arguments.json ? JsonText(profiles[0].phases(0)) : ProfilesText(profiles) + legend);
   return kExitDone;
 }
 

@@ -50,15 +50,25 @@ bool NamesModel(std::string_view query, std::string_view model) {
   return query == model || (words != " " && Words(model).find(words) != std::string::npos);
 }
 
-ModelNames ModelsNamed(std::string_view query, ModelNames models) {
+ModelNames ModelsNamed(std::string_view query, ModelNames models, const ModelNames& known) {
   if (query.empty()) return models;
-  if (models.contains(std::string(query))) return {std::string(query)};
-  std::erase_if(models, [&](const std::string& model) { return !NamesModel(query, model); });
-  for (const char* maker : {"", " nvidia"}) {
-    const auto whole = std::ranges::find(models, maker + Words(query), Words);
-    if (whole != models.end()) return {*whole};
-  }
+  const std::string words = Words(query);
+  // As the driver names a card. A shorter name is a user's label, and hides no other kernel's
+  // cards.
+  const std::string card = words.starts_with(" nvidia ") ? words : " nvidia" + words;
+  const auto whole = [&](const std::string& model) {
+    return NamesModel(query, model) && (Words(model) == words || Words(model) == card);
+  };
+  const bool exact =
+      std::ranges::any_of(models, whole) || std::ranges::count(known, card, Words) > 0;
+  std::erase_if(models, [&](const std::string& model) {
+    return exact ? !whole(model) : !NamesModel(query, model);
+  });
   return models;
+}
+
+ModelNames OneModelNamed(const std::string& query, ModelNames models, const ModelNames& known) {
+  return models.contains(query) ? ModelNames{query} : ModelsNamed(query, std::move(models), known);
 }
 
 std::string ArchOfCard(std::string_view model) {

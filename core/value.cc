@@ -1,5 +1,6 @@
 #include "core/value.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 
 #include <algorithm>
@@ -85,7 +86,8 @@ std::vector<Value> ParseList(std::string_view name, std::string_view text) {
   std::vector<Value> values;
   for (const std::string& part : Split(text, ',')) {
     if (part.empty()) continue;
-    if (part.find(':') != std::string::npos) {
+    const bool qualified = absl::ascii_isalpha(part[0]) && part.find("::") != std::string::npos;
+    if (part.find(':') != std::string::npos && !qualified) {
       AppendSteps(name, part, values);
     } else if (values.size() < kMaxRangeValues) {
       values.push_back(ParseValue(part));

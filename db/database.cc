@@ -83,8 +83,12 @@ bool IsEarlierCopy(const std::string& older, const std::string& newer) {
   const uint64_t epoch = then.Run("SELECT max(id) FROM epochs");
   constexpr const char* kStart = "SELECT started FROM epochs WHERE id = ?";
   if (then.Run(kStart, epoch) != now.Run(kStart, epoch)) return false;
-  constexpr std::array kGrowing{"SELECT max(id) FROM jobs", "SELECT max(id) FROM winners",
-                                "SELECT sum(evaluated) FROM searches"};
+  constexpr std::array kGrowing{"SELECT max(id) FROM jobs",
+                                "SELECT max(id) FROM winners",
+                                "SELECT sum(evaluated) FROM searches",
+                                "SELECT max(id) FROM runs",
+                                "SELECT max(id) FROM tokens",
+                                "SELECT sum(sha256 IS NULL) FROM tokens"};
   return std::ranges::all_of(kGrowing,
                              [&](const char* sql) { return then.Run(sql) <= now.Run(sql); });
 }

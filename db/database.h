@@ -22,8 +22,8 @@ std::unique_ptr<Connection> Open(const std::string& path, bool create,
 // Writes a consistent and compact copy to a new file, while others go on writing.
 void CopyTo(Connection& db, const std::string& path);
 
-// Whether the database `older` holds nothing but what `newer` held at some time. Neither is
-// changed.
+// Whether `newer` has all the jobs, winners, runs and tokens of `older`, being its later state.
+// Neither is changed.
 bool IsEarlierCopy(const std::string& older, const std::string& newer);
 
 // Microseconds since 1970.

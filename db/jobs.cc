@@ -49,10 +49,9 @@ std::vector<v1::Environment> Environments(Connection& db) {
       .All<v1::Environment>();
 }
 
-ModelNames WorkerModels(Connection& db) {
+ModelNames KnownModels(Connection& db) {
   ModelNames models;
-  Query query =
-      db.Select("SELECT DISTINCT model FROM environments WHERE origin != ?", v1::ORIGIN_IMPORTED);
+  Query query = db.Select("SELECT DISTINCT model FROM environments");
   while (query.Step()) models.insert(query.Text(0));
   return models;
 }
@@ -90,21 +89,19 @@ std::optional<v1::Job> LastJob(Connection& db, const std::string& fingerprint) {
   return id == 0 ? std::nullopt : std::optional(LoadJob(db, id));
 }
 
-bool HasFingerprint(Connection& db, uint64_t job, const std::string& fingerprint) {
-  return db.Run("SELECT 1 FROM jobs WHERE id = ? AND fingerprint = ?", job, fingerprint) != 0;
-}
-
 std::vector<uint64_t> UnfinishedJobs(Connection& db) {
   return Ids(db.Select("SELECT id FROM jobs WHERE state IN (?, ?) ORDER BY id DESC",
                        v1::JOB_STATE_QUEUED, v1::JOB_STATE_RUNNING));
 }
 
-uint64_t JobWithKey(Connection& db, const std::string& key) {
-  return db.Run("SELECT job FROM idempotency_keys WHERE name = ?", key);
+std::optional<KeyUse> FindKey(Connection& db, const std::string& key) {
+  Query row = db.Select("SELECT job, spec_sha256 FROM idempotency_keys WHERE name = ?", key);
+  return row.Step() ? std::optional(KeyUse{row.Integer(0), row.Text(1)}) : std::nullopt;
 }
 
-void AddKey(Connection& db, const std::string& key, uint64_t job) {
-  db.Run("INSERT INTO idempotency_keys (name, job) VALUES (?, ?)", key, job);
+void AddKey(Connection& db, const std::string& key, const KeyUse& use) {
+  db.Run("INSERT INTO idempotency_keys (name, job, spec_sha256) VALUES (?, ?, ?)", key, use.job,
+         use.spec_sha256);
 }
 
 void AddSearch(Connection& db, uint64_t job, v1::Search& search, const v1::Plan& plan) {

@@ -20,8 +20,8 @@ uint64_t RegisterEnvironment(Connection& db, const v1::Environment& environment)
 // The last that was registered for each model and origin, the most recent first.
 std::vector<v1::Environment> Environments(Connection& db);
 
-// Those that have ever had a worker.
-ModelNames WorkerModels(Connection& db);
+// Those that have ever had a worker or a recording.
+ModelNames KnownModels(Connection& db);
 
 // Sets the job's id and creation time.
 void AddJob(Connection& db, v1::Job& job, const std::string& fingerprint);
@@ -39,11 +39,15 @@ std::vector<uint64_t> UnfinishedJobs(Connection& db);
 
 // The newest with a fingerprint, if there is one.
 std::optional<v1::Job> LastJob(Connection& db, const std::string& fingerprint);
-bool HasFingerprint(Connection& db, uint64_t job, const std::string& fingerprint);
 
-// 0 if the key is new.
-uint64_t JobWithKey(Connection& db, const std::string& key);
-void AddKey(Connection& db, const std::string& key, uint64_t job);
+// What an idempotency key first came with.
+struct KeyUse {
+  uint64_t job;
+  std::string spec_sha256;
+};
+
+std::optional<KeyUse> FindKey(Connection& db, const std::string& key);
+void AddKey(Connection& db, const std::string& key, const KeyUse& use);
 
 // Sets the search's id.
 void AddSearch(Connection& db, uint64_t job, v1::Search& search, const v1::Plan& plan);

@@ -85,13 +85,6 @@ std::vector<v1::Problem> WinnerProblems(Connection& db) {
   return problems;
 }
 
-ModelNames WinnerModels(Connection& db) {
-  ModelNames models;
-  Query query = db.Select("SELECT DISTINCT model FROM winners WHERE latest");
-  while (query.Step()) models.insert(query.Text(0));
-  return models;
-}
-
 std::vector<WinnerKey> WinnerKeys(Connection& db, const std::string& problem) {
   std::vector<WinnerKey> keys;
   Query query = db.Select(

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "core/cards.h"
 #include "db/sqlite.h"
 #include "warpsweep/v1/client_service.pb.h"
 
@@ -30,8 +29,6 @@ void Publish(Connection& db, uint64_t job, const v1::Plan& plan, const v1::Searc
 
 // All that have a winner, the latest first.
 std::vector<v1::Problem> WinnerProblems(Connection& db);
-
-ModelNames WinnerModels(Connection& db);
 
 std::vector<WinnerKey> WinnerKeys(Connection& db, const std::string& problem);
 

@@ -53,7 +53,7 @@ Workload ReadProblemSize(const Node& node) {
     if (i == kProblemSizeAxes.size() || !(side >= 1 && side <= 0x1p53)) return {};
     (*workload.mutable_fields())[kProblemSizeAxes.at(i)].set_number_value(side);
   }
-  return workload;
+  return sides.size() == 1 ? SizedWorkload(static_cast<uint64_t>(ReadNumber(sides[0]))) : workload;
 }
 
 }  // namespace

@@ -51,18 +51,19 @@ ActiveRun::ActiveRun(Scheduler& scheduler, v1::Sweep sweep, v1::SweepRun run)
   }
 }
 
-ModelNames ActiveRun::Named(const std::string& gpu) {
+ModelNames ActiveRun::Named(const std::string& gpu, const ModelNames& present) {
   ModelNames known;
-  scheduler_.Use([&](db::Connection& db) { known = db::WorkerModels(db); });
-  return ModelsNamed(gpu, std::move(known));
+  scheduler_.Use([&](db::Connection& db) { known = db::KnownModels(db); });
+  return ModelsNamed(gpu, present, known);
 }
 
 ActiveRun::Models ActiveRun::Survey() {
   Models models;
-  // First, so that each of their models is known to Named.
   std::vector<v1::Worker> workers = scheduler_.ListWorkers();
+  ModelNames present;
+  for (const v1::Worker& worker : workers) present.insert(worker.environment().gpu().model());
   ModelNames wanted;
-  for (const std::string& gpu : sweep_.gpus()) wanted.merge(Named(gpu));
+  for (const std::string& gpu : sweep_.gpus()) wanted.merge(Named(gpu, present));
   for (v1::Worker& worker : workers) {
     const v1::Environment& card = worker.environment();
     const std::string& name = card.gpu().model();
@@ -268,9 +269,7 @@ void ActiveRun::NoteWhatIsLeft() {
     if (target.stage() == v1::TARGET_STAGE_SEARCH && target.searches() == 0)
       ++unfinished[target.gpu()].second;
   }
-  std::erase_if(absent, [&](const std::string& gpu) {
-    return std::ranges::any_of(Named(gpu), [&](auto& model) { return present.contains(model); });
-  });
+  std::erase_if(absent, [&](const std::string& gpu) { return !Named(gpu, present).empty(); });
   for (const std::string& gpu : absent) run_.add_notes(gpu + " is skipped: it has no worker");
   if (absent.empty() && run_.cards().empty())
     run_.add_notes("nothing was measured, since there is no worker");

@@ -50,8 +50,8 @@ class ActiveRun {
 
   // Notes the cards, and adds the targets of models that are new to the run.
   Models Survey();
-  // Of all that have had a worker, since tonight's may lack the one that is meant.
-  ModelNames Named(const std::string& gpu);
+  // Those of the `present` models that a sweep means by `gpu`.
+  ModelNames Named(const std::string& gpu, const ModelNames& present);
   v1::JobSpec SpecOf(const v1::SweepTarget& target) const;
   void Collect(v1::SweepTarget& target);
   void Skip(v1::SweepTarget& target, const std::string& why);

@@ -60,8 +60,7 @@ std::vector<v1::Answer> CurrentAnswers(db::Connection& db, const v1::Problem& pr
         ShippedAnswers(*family), std::back_inserter(answers),
         [&](const v1::Answer& answer) { return ProblemName(answer.problem()) == name; });
   }
-  ModelNames models;
-  for (const v1::Answer& answer : answers) models.insert(answer.environment().gpu().model());
+  const ModelNames models = ModelsOf(answers);
   std::ranges::stable_sort(answers, {}, [&](const v1::Answer& answer) {
     const std::string& model = answer.environment().gpu().model();
     const auto named = std::ranges::find_if(reference_gpus, [&](const std::string& gpu) {
@@ -164,16 +163,10 @@ void MarkAge(const std::vector<v1::Environment>& environments, v1::Answer& answe
                                ToolchainChanges(then.toolchain(), now->toolchain())));
 }
 
-GpuFilter::GpuFilter(db::Connection& db, std::string gpu) : gpu_(std::move(gpu)) {
-  if (gpu_.empty()) return;
-  known_ = db::WorkerModels(db);
-  known_.merge(db::WinnerModels(db));
-}
-
-bool GpuFilter::operator()(const std::string& model) const {
-  ModelNames all = known_;
-  all.insert(model);  // That of a shipped winner is in no table.
-  return ModelsNamed(gpu_, std::move(all)).contains(model);
+ModelNames ModelsOf(const std::vector<v1::Answer>& answers) {
+  ModelNames models;
+  for (const v1::Answer& answer : answers) models.insert(answer.environment().gpu().model());
+  return models;
 }
 
 }  // namespace warpsweep

@@ -37,15 +37,6 @@ std::string ToolchainChanges(const v1::Toolchain& a, const v1::Toolchain& b);
 // Sets its age, and whether its model's workers have moved on to another toolchain.
 void MarkAge(const std::vector<v1::Environment>& environments, v1::Answer& answer);
 
-// Whether a model is one that a user means by `gpu`, given the others that the database knows.
-class GpuFilter {
- public:
-  GpuFilter(db::Connection& db, std::string gpu);
-  bool operator()(const std::string& model) const;
-
- private:
-  std::string gpu_;
-  ModelNames known_;
-};
+ModelNames ModelsOf(const std::vector<v1::Answer>& answers);
 
 }  // namespace warpsweep

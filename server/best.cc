@@ -94,6 +94,15 @@ std::vector<v1::Problem> SelectProblems(db::Connection& db, const v1::ListWinner
   return problems;
 }
 
+std::string ArchOfModel(const std::string& gpu, const ModelNames& known,
+                        const std::vector<v1::Environment>& environments) {
+  const ModelNames named = ModelsNamed(gpu, known);
+  for (const v1::Environment& card : environments) {
+    if (named.contains(card.gpu().model()) && !card.gpu().arch().empty()) return card.gpu().arch();
+  }
+  return ArchOfCard(gpu);
+}
+
 std::string WhyNone(db::Connection& db, const v1::GetBestRequest& request, const v1::Problem& asked,
                     const std::vector<v1::Answer>& answers) {
   const std::string problem = ProblemName(asked);
@@ -155,10 +164,8 @@ v1::GetBestResponse GetBest(db::Connection& db, const v1::GetBestRequest& reques
   std::vector<v1::Answer> all = ModelAnswers(db, request, response.problem(), reference_gpus);
   for (v1::Answer& answer : all) MarkAge(environments, answer);
 
-  ModelNames known;
-  for (const v1::Environment& environment : environments) known.insert(environment.gpu().model());
-  for (const v1::Answer& answer : all) known.insert(answer.environment().gpu().model());
-  const ModelNames named = ModelsNamed(request.gpu(), std::move(known));
+  const ModelNames known = request.gpu().empty() ? ModelNames() : db::KnownModels(db);
+  const ModelNames named = ModelsNamed(request.gpu(), ModelsOf(all), known);
 
   const auto take = [&](v1::Match match) {
     // Once one is taken, `all` is not read again.
@@ -173,10 +180,7 @@ v1::GetBestResponse GetBest(db::Connection& db, const v1::GetBestRequest& reques
   };
   if (!request.gpu().empty()) {
     take(v1::MATCH_MODEL);
-    for (const v1::Environment& card : environments) {
-      if (arch.empty() && named.contains(card.gpu().model())) arch = card.gpu().arch();
-    }
-    if (arch.empty()) arch = ArchOfCard(request.gpu());
+    if (arch.empty()) arch = ArchOfModel(request.gpu(), known, environments);
   }
   if (!response.has_answer() && !arch.empty()) take(v1::MATCH_ARCHITECTURE);
   if (request.gpu().empty() && arch.empty()) take(v1::MATCH_ANY);
@@ -193,7 +197,7 @@ v1::ListWinnersResponse ListWinners(db::Connection& db, const v1::ListWinnersReq
   std::set<std::string> archs;
   for (const std::string& arch : request.archs()) archs.insert(ParseArch(arch));
   const std::vector<v1::Environment> environments = db::Environments(db);
-  const GpuFilter is_named(db, request.gpu());
+  const ModelNames known = db::KnownModels(db);
   v1::ListWinnersResponse response;
   uint64_t position = 0;
   for (const v1::Problem& problem : SelectProblems(db, request)) {
@@ -203,10 +207,12 @@ v1::ListWinnersResponse ListWinners(db::Connection& db, const v1::ListWinnersReq
     std::ranges::stable_sort(answers, {}, [](const v1::Answer& answer) {
       return ArchNumber(answer.environment().gpu().arch());
     });
+    const ModelNames named = ModelsNamed(request.gpu(), ModelsOf(answers), known);
     for (v1::Answer& answer : answers) {
       const v1::Gpu& gpu = answer.environment().gpu();
       const bool wanted = HasOrigin(answer, request.origin()) &&
-                          (archs.empty() || archs.contains(gpu.arch())) && is_named(gpu.model());
+                          (archs.empty() || archs.contains(gpu.arch())) &&
+                          named.contains(gpu.model());
       if (!wanted || position++ < page.token) continue;
       if (position > page.token + page.size) {
         response.set_next_page_token(std::to_string(position - 1));

@@ -1,5 +1,7 @@
 #include "server/history.h"
 
+#include <google/protobuf/util/message_differencer.h>
+
 #include <algorithm>
 #include <ranges>
 #include <set>
@@ -197,6 +199,13 @@ std::vector<Verification::Subject> LoadSubjects(db::Connection& db, const v1::Jo
   if (!answer) {
     throw Failed("{} has no winner to verify on {}; tune it first, or name variants",
                  ProblemName(plan.problem()), environment.gpu().model());
+  }
+  // Only a replay can have another base for the same problem.
+  if (!answer->base().params().fields().empty() &&
+      !google::protobuf::util::MessageDifferencer::Equals(answer->base().params(),
+                                                          plan.base().params())) {
+    throw Failed("job {} measured the winner against another base; give its --base, or tune again",
+                 answer->job_id());
   }
   // A winner is measured where it was proven, unless the job has workloads of its own.
   const bool own = !spec.sizes().empty() || !spec.axes().empty();

@@ -2,11 +2,10 @@
 
 #include <google/protobuf/util/time_util.h>
 
-#include <functional>
-
 #include "core/error.h"
 #include "core/text.h"
 #include "core/workload.h"
+#include "db/jobs.h"
 #include "db/winners.h"
 #include "server/answers.h"
 #include "server/best.h"
@@ -25,9 +24,7 @@ bool IsPinned(const std::vector<v1::Answer>& pins, const v1::Answer& answer) {
 // The first of the one model that `gpu` names. `what` says what they are.
 v1::Answer OfOneModel(db::Connection& db, const std::vector<v1::Answer>& answers,
                       const std::string& gpu, const std::string& what) {
-  ModelNames models;
-  for (const v1::Answer& answer : answers) models.insert(answer.environment().gpu().model());
-  std::erase_if(models, std::not_fn(GpuFilter(db, gpu)));
+  const ModelNames models = OneModelNamed(gpu, ModelsOf(answers), db::KnownModels(db));
   if (models.empty())
     throw NotFound("there is no {}{}", what, gpu.empty() ? "" : " on " + Quote(gpu));
   if (models.size() > 1) {
@@ -45,10 +42,13 @@ v1::ListHistoryResponse ListHistory(db::Connection& db, const v1::ListHistoryReq
   v1::ListHistoryResponse response;
   const std::string problem = ProblemName(ResolveProblem(db, request.problem()));
   const std::vector<v1::Answer> pins = db::Pins(db, problem);
-  const GpuFilter is_named(db, request.gpu());
+  ModelNames models;
+  for (const db::WinnerKey& key : db::WinnerKeys(db, problem)) models.insert(key.model);
+  models = ModelsNamed(request.gpu(), std::move(models), db::KnownModels(db));
   db::ForEachPublished(db, problem, page.token == 0 ? INT64_MAX : page.token,
                        [&](const v1::HistoryEntry& entry) {
-                         if (!is_named(entry.answer().environment().gpu().model())) return true;
+                         if (!models.contains(entry.answer().environment().gpu().model()))
+                           return true;
                          if (std::cmp_equal(response.entries_size(), page.size)) {
                            response.set_next_page_token(std::to_string(entry.id()));
                            return false;

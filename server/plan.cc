@@ -193,14 +193,18 @@ double RegressionLimit(const v1::JobSpec& spec) {
   return spec.has_regression_limit() ? spec.regression_limit() : kDefaultRegressionLimit;
 }
 
+std::string SpecSha256(const v1::JobSpec& spec) {
+  std::string text;  // Unlike the wire format, this sorts maps.
+  google::protobuf::TextFormat::PrintToString(spec, &text);
+  return Sha256(text);
+}
+
 std::string Fingerprint(const std::string& owner, const v1::JobSpec& spec) {
   v1::JobSpec essential = spec;
   essential.clear_budget_seconds();
   essential.clear_max_variants();
   essential.clear_priority();
-  std::string text;  // Unlike the wire format, this sorts maps.
-  google::protobuf::TextFormat::PrintToString(essential, &text);
-  return owner + " " + Sha256(text);  // A name has no space.
+  return owner + " " + SpecSha256(essential);  // A name has no space.
 }
 
 }  // namespace warpsweep

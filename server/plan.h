@@ -35,4 +35,7 @@ double RegressionLimit(const v1::JobSpec& spec);
 // Equal for specs of which one may resume the other: they differ at most in limits and priority.
 std::string Fingerprint(const std::string& owner, const v1::JobSpec& spec);
 
+// Of all of it.
+std::string SpecSha256(const v1::JobSpec& spec);
+
 }  // namespace warpsweep

@@ -70,12 +70,33 @@ void Judge(const v1::Recording& recording, const v1::Plan& plan, v1::Search& sea
     }
   }
   search.set_total(search.evaluated());
+  // So that files of one size each add up to an answer by size.
+  if (const uint64_t size = Elements(plan.workloads(0)); size != 0 && plan.workloads_size() == 1) {
+    v1::Band& band = *search.add_bands();
+    band.set_min_elements(size);
+    band.set_max_elements(size);
+    *band.mutable_result() = search.winner();
+  }
+}
+
+// On the same workloads. A file that states no size is taken to be of the other's.
+std::optional<v1::Answer> Rival(db::Connection& db, const db::WinnerKey& key,
+                                const v1::Plan& plan) {
+  std::vector<v1::Answer> all = db::CurrentWinners(db, key);
+  if (plan.workloads_size() == 1 && !all.empty() && all[0].result().speedups_size() == 1) {
+    Workload& theirs = *all[0].mutable_result()->mutable_speedups(0)->mutable_workload();
+    if (theirs.fields().empty() || plan.workloads(0).fields().empty()) {
+      theirs = plan.workloads(0);
+      return all[0];
+    }
+  }
+  return db::FindWinner(db, key, plan);
 }
 
 // The winner of an earlier import, if this recording lacks it and has nothing as fast.
 std::optional<v1::Answer> Unbeaten(db::Connection& db, const v1::Recording& recording,
                                    const v1::Plan& plan, const v1::Search& search) {
-  auto earlier = db::FindWinner(db, db::KeyOf(plan.problem(), search.environment()), plan);
+  auto earlier = Rival(db, db::KeyOf(plan.problem(), search.environment()), plan);
   if (!earlier) return std::nullopt;
   const v1::Result& result = earlier->result();
   // Only CUB's base has no values, and it is in every recording. Another tool's may be any variant.

@@ -158,7 +158,6 @@ v1::SubmitJobResponse Scheduler::Submit(v1::SubmitJobRequest request, const std:
   const std::optional<Spec> own = LoadOwnSpec(*db_, spec);
   if (own && !own->runnable()) throw BadInput("the spec has no kernel source, so it cannot run");
   *request.mutable_spec() = NormalizeSpec(spec, {coverage, own});
-  request.mutable_spec()->set_gpu(ChooseModel(*db_, spec, workers_));
 
   std::set<uint64_t> active;
   size_t owned = 0;
@@ -172,7 +171,7 @@ v1::SubmitJobResponse Scheduler::Submit(v1::SubmitJobRequest request, const std:
                                                      "one token's; wait for some, or cancel them",
                                                      kMaxJobs, kMaxJobsEach));
   };
-  auto response = StoreJob(*db_, request, owner, continues, active, admit);
+  auto response = StoreJob(*db_, request, owner, continues, active, workers_, admit);
   const v1::Job& job = response.job();
   if (!HasEnded(job.state()) && !active.contains(job.id())) {
     spdlog::info("job {} is queued: {}", job.id(), ProblemName(job.spec().problem()));

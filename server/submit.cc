@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "core/units.h"
 #include "db/jobs.h"
 #include "server/answers.h"
 #include "server/history.h"
@@ -12,26 +13,34 @@ namespace {
 
 constexpr size_t kMaxKeyBytes = 256;
 
-// What a fingerprint leaves out.
-auto Limits(const v1::JobSpec& spec) {
-  return std::tuple(spec.budget_seconds(), spec.max_variants(), spec.priority());
-}
-
-}  // namespace
-
-std::string ChooseModel(db::Connection& db, const v1::JobSpec& spec, const Workers& fleet) {
-  if (!spec.gpu().empty()) {
-    const ModelNames known = db::WorkerModels(db);
-    const ModelNames named = ModelsNamed(spec.gpu(), known);
-    if (named.size() == 1) return *named.begin();
-    if (named.empty()) {
-      throw BadInput("no worker has had a GPU like {}; {}", Quote(spec.gpu()),
-                     known.empty() ? "start one first, or give --arch"
-                                   : Suggest(spec.gpu(), {known.begin(), known.end()}));
-    }
+std::string WholeName(db::Connection& db, const v1::JobSpec& spec) {
+  ModelNames models;
+  std::map<std::string, std::string> archs;
+  for (const v1::Environment& card : db::Environments(db)) {
+    if (card.origin() == v1::ORIGIN_IMPORTED) continue;
+    models.insert(card.gpu().model());
+    archs.emplace(card.gpu().model(), card.gpu().arch());
+  }
+  const ModelNames named = OneModelNamed(spec.gpu(), models);
+  if (named.empty()) {
+    throw BadInput("no worker has had a GPU like {}; {}", Quote(spec.gpu()),
+                   models.empty() ? "start one first, or give --arch"
+                                  : Suggest(spec.gpu(), {models.begin(), models.end()}));
+  }
+  if (named.size() > 1) {
     throw BadInput("{} may be {}; give the whole name", Quote(spec.gpu()),
                    Join({named.begin(), named.end()}, " or "));
   }
+  const std::string& model = *named.begin();
+  if (ArchNumber(spec.arch()) > 0 && spec.arch() != archs.at(model))
+    throw BadInput("{} is no {}; leave out --gpu or --arch", model, spec.arch());
+  return model;
+}
+
+// A job that verifies or profiles, and leaves it open, gets the first of the fleet's models that
+// has a winner. Empty if any will do.
+std::string ChooseModel(db::Connection& db, const v1::JobSpec& spec, const Workers& fleet) {
+  if (!spec.gpu().empty()) return WholeName(db, spec);
   if (!spec.has_verify() || !spec.arch().empty() || !spec.recording_sha256().empty()) return "";
   for (const v1::Answer& answer : ApplicableAnswers(db, spec.problem())) {
     const std::string& model = answer.environment().gpu().model();
@@ -43,30 +52,34 @@ std::string ChooseModel(db::Connection& db, const v1::JobSpec& spec, const Worke
   return "";
 }
 
+}  // namespace
+
 v1::SubmitJobResponse StoreJob(db::Connection& db, const v1::SubmitJobRequest& request,
                                const std::string& owner, uint64_t continues,
-                               const std::set<uint64_t>& active,
+                               const std::set<uint64_t>& active, const Workers& fleet,
                                const std::function<void()>& admit) {
   const std::string& key = request.idempotency_key();
   if (key.size() > kMaxKeyBytes)
     throw BadInput("the idempotency key is over {} bytes", kMaxKeyBytes);
-  const std::string fingerprint = Fingerprint(owner, request.spec());
+  const std::string asked = SpecSha256(request.spec());
   const std::string own_key = owner + " " + key;
   db::Transaction transaction(db);
 
   v1::SubmitJobResponse response;
   v1::Job& job = *response.mutable_job();
 
-  if (const uint64_t first = key.empty() ? 0 : db::JobWithKey(db, own_key); first != 0) {
-    job = db::LoadJob(db, first);
-    if (!db::HasFingerprint(db, first, fingerprint) ||
-        Limits(job.spec()) != Limits(request.spec())) {
+  if (const auto first = key.empty() ? std::nullopt : db::FindKey(db, own_key)) {
+    if (first->spec_sha256 != asked) {
       throw BadInput("idempotency key {} belongs to job {}, which has another spec", Quote(key),
-                     first);
+                     first->job);
     }
+    job = db::LoadJob(db, first->job);
     return response;
   }
   admit();
+  v1::JobSpec spec = request.spec();
+  spec.set_gpu(ChooseModel(db, spec, fleet));
+  const std::string fingerprint = Fingerprint(owner, spec);
   if (const auto last = db::LastJob(db, fingerprint);
       last && !request.fresh() && !active.contains(last->id())) {
     job = *last;
@@ -76,7 +89,7 @@ v1::SubmitJobResponse StoreJob(db::Connection& db, const v1::SubmitJobRequest& r
     job.Clear();
     job.set_continues_job_id(continues);
   }
-  *job.mutable_spec() = request.spec();
+  *job.mutable_spec() = spec;
   job.set_owner(owner);
   job.set_state(v1::JOB_STATE_QUEUED);
   job.set_message("waiting for a worker");
@@ -85,7 +98,7 @@ v1::SubmitJobResponse StoreJob(db::Connection& db, const v1::SubmitJobRequest& r
   } else {
     db::AddJob(db, job, fingerprint);
   }
-  if (!key.empty()) db::AddKey(db, own_key, job.id());
+  if (!key.empty()) db::AddKey(db, own_key, {job.id(), asked});
   transaction.Commit();
   return response;
 }

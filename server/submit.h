@@ -9,16 +9,12 @@
 
 namespace warpsweep {
 
-// The whole name of the model that a job asks for. One that verifies or profiles and leaves it open
-// gets the first of the fleet's models that has a winner. Empty if any will do.
-std::string ChooseModel(db::Connection& db, const v1::JobSpec& spec, const Workers& fleet);
-
 // Stores a job for a request whose spec is normalised, or finds the one that it repeats or resumes.
 // A job in `active` is being run, and is not resumed.
 // Keys and resuming are each owner's own. `admit` is called before a job is queued, and may throw.
 v1::SubmitJobResponse StoreJob(db::Connection& db, const v1::SubmitJobRequest& request,
                                const std::string& owner, uint64_t continues,
-                               const std::set<uint64_t>& active,
+                               const std::set<uint64_t>& active, const Workers& fleet,
                                const std::function<void()>& admit);
 
 }  // namespace warpsweep

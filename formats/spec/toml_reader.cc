@@ -113,8 +113,8 @@ class TomlReader {
       }
       v1::SpecParameter& parameter = AddParameter(label, where);
       parameter.set_identifier(macro);
-      const Object text =
-          Object::String(range.substr(0, std::min(range.find("//"), range.find("*/"))));
+      const Object text = Object::String(
+          range.substr(0, std::min({range.find("//"), range.find("/*"), range.find("*/")})));
       SetValues(ReadValues({.key = label, .where = where, .value = text}), parameter);
     }
   }

@@ -116,5 +116,33 @@ TEST_F(Imports, SizeBaseAndFloatsSurviveEveryExport) {
   }
 }
 
+TEST_F(Imports, FilesOfOneSizeEachAnswerBySize) {
+  const auto import = [&](const nlohmann::json& size, const std::map<int, double>& times) {
+    WriteCache("blur", times);
+    auto cache = nlohmann::json::parse(data_.Read("cache.json"));
+    cache["problem_size"] = size;
+    data_.Write("cache.json", cache.dump());
+    Json("import @cache.json");
+  };
+  import(1024, {{1, 10}, {2, 5}});
+  import({4096}, {{1, 40}, {3, 20}});
+  EXPECT_EQ(Json("best blur --size 1024").at("variant"), "x_2");
+  EXPECT_EQ(Json("best blur --size 4096").at("variant"), "x_3");
+  EXPECT_THAT(Run("export blur --format wisdom").out, HasSubstr(R"([2],"problem_size":[1024])"));
+  import("callable", {{1, 40}, {4, 30}});
+  EXPECT_EQ(Json("best blur").at("variant"), "x_3");
+}
+
+TEST_F(Imports, AWinnerIsNotVerifiedAgainstAnotherBase) {
+  WriteCache("blur", {{1, 10}, {2, 5}, {3, 6}});
+  Json("tune --replay @cache.json");
+  EXPECT_THAT(Run("verify blur --replay @cache.json --base x=3").err, HasSubstr("another base"));
+}
+
+TEST_F(Imports, AReportsKernelsOfOneNameAreToldApart) {
+  data_.Write("ncu.csv", "ID,Kernel Name,gpu__time_duration.sum\n0,k<4>,5\n1,k<8>,6\n");
+  EXPECT_THAT(Run("profile --read @ncu.csv").out, HasSubstr("k #1 is k<4>\nk #2 is k<8>\n"));
+}
+
 }  // namespace
 }  // namespace warpsweep

@@ -80,6 +80,13 @@ TEST_F(Operations, AWorkersLogIsAllJsonAndAWaitingJobSaysWhyInALog) {
   EXPECT_EQ(fields.at("worker"), Json("workers").at("workers").at(0).at("id"));
 }
 
+TEST_F(Operations, AKeyFindsItsJobAfterThatWasResumedWithAnotherBudget) {
+  const std::string first = "submit scan --budget 5s --idempotency-key k";
+  Json(first);
+  Json("cancel 1");
+  EXPECT_EQ(Json("submit scan --budget 9s").at("id"), Json(first).at("id"));
+}
+
 TEST_F(Operations, DoctorAcceptsAWorkersToken) {
   const std::string address = Serve("--tokens").at("address");
   const auto found = Run("doctor --json --server " + address + TokenFlag("worker")).json();
@@ -93,6 +100,8 @@ TEST_F(Operations, ABackupReplacesOnlyAnEarlierOneOfItsDatabase) {
   EXPECT_THAT(Run("backup @test.db --db @copy.db").err, HasSubstr("no earlier backup"));
   Json("submit scan --db @other.db");
   EXPECT_EQ(Run("backup @other.db").code, 2);
+  data_.Write("cut.db", data_.Read("copy.db").substr(0, 5000));
+  EXPECT_THAT(Run("backup @cut.db").err, HasSubstr("cannot be read; name another file, or remove"));
   Json("backup @copy.db");
   EXPECT_EQ(Json("jobs --db @copy.db").at("jobs").size(), 2);
   EXPECT_EQ(Json("jobs --db @other.db").at("jobs").size(), 1);

@@ -137,6 +137,7 @@ TEST_F(SpecFiles, ParamTakesWhatTheFileTakesAndNoTextForANumber) {
   EXPECT_EQ(values("x=[64,256]"), "[64,256]");
   EXPECT_EQ(values("x=range(2,6,2)"), "[2,4]");
   EXPECT_EQ(values("T=std::pair<int,int>"), R"(["std::pair<int,int>"])");
+  EXPECT_EQ(values("T=cub::LOAD_CA"), R"(["cub::LOAD_CA"])");
   for (const std::string bad : {"1-4", "big"})
     EXPECT_EQ(Run("space @types.toml --param x=" + bad).code, 2) << bad;
 }
@@ -162,7 +163,7 @@ TEST_F(SpecFiles, AReplayHasTheSpecsBaseWhateverItsRanges) {
 
 TEST_F(SpecFiles, ARangeCommentMayHaveAnyStyleButNoWordsAfterIt) {
   data_.Write("k.toml", "source = 'k.cu'\nkernel = 'k'\nblock = 1\ngrid = 1\ncheck = false");
-  data_.Write("k.cu", "/// %RANGE% A a 1:2\n/* %RANGE% B b 1,2,4 */\n");
+  data_.Write("k.cu", "/// %RANGE% A a 1:2 /* why */\n/* %RANGE% B b 1,2,4 */\n");
   EXPECT_EQ(Json("space @k.toml").at("size"), 6);
   data_.Write("k.cu", "// %RANGE% A a 1,2,4 rows each\n");
   EXPECT_THAT(Run("space @k.toml").err, HasSubstr(R"(k.cu:1: "4 rows each" is no value)"));

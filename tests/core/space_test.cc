@@ -119,6 +119,10 @@ TEST(Cards, AWholeNameMeansThatModelAlone) {
     EXPECT_THAT(ModelsNamed(name, all), ElementsAre("NVIDIA H200")) << name;
   EXPECT_THAT(ModelsNamed("nvl", all), ElementsAre("NVIDIA H100 NVL", "NVIDIA H200 NVL"));
   EXPECT_EQ(ModelsNamed("", all), all);
+  EXPECT_THAT(ModelsNamed("H200", {"NVIDIA H200 NVL"}, all), testing::IsEmpty());
+  EXPECT_THAT(ModelsNamed("H100", all, {"H100"}), ElementsAre("NVIDIA H100 NVL")) << "a label";
+  EXPECT_THAT(ModelsNamed("H200", {"H200", "NVIDIA H200"}), testing::SizeIs(2));
+  EXPECT_THAT(OneModelNamed("H200", {"H200", "NVIDIA H200"}), ElementsAre("H200"));
 }
 
 TEST(Cards, MatchesModelsByWholeWords) {

@@ -220,6 +220,8 @@ TEST_F(Answers, AModelsWholeNameNeverMeansALongerOne) {
   *history.mutable_problem() = Reduce();
   history.set_gpu("H200");
   EXPECT_EQ(client_->Call(history).entries_size(), 1);
+  spec.set_arch("sm_80");
+  EXPECT_THAT([&] { Submit(spec); }, RefusesWith("NVIDIA H200 is no sm_80"));
   spec.set_gpu("nvidia");
   EXPECT_THAT([&] { Submit(spec); }, RefusesWith("may be NVIDIA H200 or NVIDIA H200 NVL"));
   spec.set_gpu("A100");
