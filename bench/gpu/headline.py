@@ -37,7 +37,10 @@ class Bench:
         )
         for band in job["bands"]:
             result, sizes = band["result"], f"{band['min_elements']} to {band['max_elements']}"
-            print(f"  {sizes}: {result['variant']} {result['min']:.3f} to {result['max']:.3f}")
+            print(
+                f"  {sizes}: {result['variant']} {result['min']:.3f} to {result['max']:.3f}"
+                f"{at_usual_sizes(result)}"
+            )
         return run
 
     def nvcc(self, run: product.Run) -> usual_way.Nvcc:
@@ -83,6 +86,13 @@ def describe(result: dict[str, Any]) -> str:
     return (
         f"{result['variant']} score {result['score']:.3f} "
         f"({interval['low']:.3f} to {interval['high']:.3f}), speedups {speedups}"
+    )
+
+
+def at_usual_sizes(result: dict[str, Any]) -> str:
+    pairs = [(int(each["workload"]["elements"]), each["speedup"]) for each in result["speedups"]]
+    return "".join(
+        f", {speedup:.3f} at 2^{size.bit_length() - 1}" for size, speedup in pairs if size in SIZES
     )
 
 
