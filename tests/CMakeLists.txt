@@ -8,6 +8,10 @@ function(warpsweep_suite folder)
   warpsweep_program(${folder}_tests SOURCES ${sources}
     USES ${ARG_USES} GTest::gmock GTest::gtest_main)
   target_compile_definitions(${folder}_tests PRIVATE WARPSWEEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Optimising GoogleMock takes far longer than it saves. These two suites simulate in their own code.
+  if(NOT folder MATCHES "^(search|worker)$")
+    target_compile_options(${folder}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  endif()
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST
     PROPERTIES TIMEOUT 600 ${ARG_PROPERTIES})
 endfunction()

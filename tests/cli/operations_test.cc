@@ -89,7 +89,10 @@ TEST_F(Operations, AKeyFindsItsJobAfterThatWasResumedWithAnotherBudget) {
 
 TEST_F(Operations, DoctorAcceptsAWorkersToken) {
   const std::string address = Serve("--tokens").at("address");
-  const auto found = Run("doctor --json --server " + address + TokenFlag("worker")).json();
+  TokenFlag("worker");
+  // Away from its worker program, it does not try the compilers.
+  const auto found =
+      Shell("cp $0 alone && ./alone doctor --json --token-file worker --server " + address).json();
   EXPECT_EQ(found.at("findings").at(0).at("health"), "ok");
 }
 
