@@ -19,6 +19,7 @@ using spec::BadAt;
 using spec::Budget;
 using spec::Constraints;
 using spec::Object;
+using spec::Program;
 
 void SetRange(const std::string& range, v1::SpecParameter& parameter) {
   const auto declared = std::exchange(*parameter.mutable_values(), {});
@@ -38,7 +39,6 @@ void SetRange(const std::string& range, v1::SpecParameter& parameter) {
     *parameter.add_values() = spec::ToMessage(value, where);
   }
 }
-using spec::Program;
 
 std::vector<Value> ListedValues(const v1::SpecParameter& parameter) {
   std::vector<Value> values;

@@ -64,7 +64,8 @@ TEST_F(Operations, AJobRunsUnderTlsAndTokensAndShowsInMetricsAndLogs) {
   std::vector<int> jobs;
   for (const std::string& line : Split(Trim(server_->Finish().err), '\n'))
     jobs.push_back(nlohmann::json::parse(line).value("job", 0));
-  EXPECT_EQ(std::ranges::count(jobs, 1), 2) << "queued, and ended";
+  std::erase(jobs, 0);
+  EXPECT_THAT(jobs, testing::UnorderedElementsAre(1, 1, 2, 2)) << "each is queued, and ends";
 }
 
 TEST_F(Operations, AWorkersLogIsAllJsonAndAWaitingJobSaysWhyInALog) {
