@@ -13,6 +13,7 @@
 #include "core/space.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "core/workload.h"
 
 namespace warpsweep {
 namespace {
@@ -98,12 +99,17 @@ class HeaderWriter {
                            ? fmt::format("  if (arch == {} && Same(gpu, {})) {{\n", arch, model)
                            : fmt::format("  if (arch == {}) {{  // Tuned on {}: {}.\n", arch, model,
                                          Word(answer.environment().origin()));
+    if (answer.bands().empty()) return text + "    " + Return(answer, answer.result()) + "  }\n";
+    text += "    if (elements == 0) " + Return(answer, answer.result());
     for (const v1::Band& band : answer.bands()) {
-      text += fmt::format("    if (elements >= {}ull && elements <= {}ull) {}",
-                          std::max<uint64_t>(band.min_elements(), 1), band.max_elements(),
-                          Return(answer, band.result()));
+      const bool open =
+          &band == &*answer.bands().rbegin() && band.max_elements() >= kSaturatingSize;
+      text +=
+          fmt::format("    if (elements >= {}ull{}) {}", std::max<uint64_t>(band.min_elements(), 1),
+                      open ? "" : fmt::format(" && elements <= {}ull", band.max_elements()),
+                      Return(answer, band.result()));
     }
-    return text + "    " + Return(answer, answer.result()) + "  }\n";
+    return text + "    " + Return(answer, {}) + "  }\n";
   }
 
  private:

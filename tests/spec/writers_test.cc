@@ -97,11 +97,21 @@ TEST(Writers, TheHeaderCompilesAndSelects) {
   v1::Answer second = MakeAnswer("H200", Won(2, 1), {});
   *second.mutable_base() = first.base();
   (*second.mutable_base()->mutable_params()->mutable_fields())["tpb"].set_number_value(128);
+  v1::Answer saturated = first;
+  saturated.mutable_environment()->mutable_gpu()->set_model("GH200");
+  *saturated.add_bands() = first.bands(0);
+  saturated.mutable_bands(1)->set_min_elements(30);
+  saturated.mutable_bands(1)->set_max_elements(kSaturatingSize);
+  v1::Answer unbanded = first;
+  unbanded.mutable_environment()->mutable_gpu()->set_arch("sm_100");
+  unbanded.clear_bands();
   const Scratch scratch;
-  scratch.Write("a.h", FormatHeader({first, second}));
+  scratch.Write("a.h", FormatHeader({first, second, saturated, unbanded}));
   const std::string program = scratch.Write("a.cc", R"(#include "a.h"
     using namespace my_kernel_tuning;
-    static_assert(Select(90).tpb == 64 && Select(90, 9).tpb == 64 && Select(90, 21).tpb == 64);
+    static_assert(Select(90).tpb == 64 && Select(90, 9).tpb == 32 && Select(90, 21).tpb == 32);
+    static_assert(Select(90, 25, "GH200").tpb == 32 && Select(90, 1ull << 40, "GH200").tpb == 96);
+    static_assert(Select(100).tpb == 64 && Select(100, 9).tpb == 64);
     static_assert(Select(90, 10).tpb == 96 && Select(90, 20).f == 0.5);
     static_assert(Select(90, 0, "H200").tpb == 96 && Select(90, 0, "H20").tpb == 64);
     static_assert(Select(90, 10, "H200").tpb == 128);
