@@ -79,6 +79,9 @@ bool IsEarlierCopy(const std::string& older, const std::string& newer) {
   Connection then(std::filesystem::absolute(older), false);
   Connection now(std::filesystem::absolute(newer), false);
   if (then.Run("PRAGMA application_id") != kApplicationId) return false;
+  // A copy leaves WAL mode, and enters it again only to be written to.
+  if (Query mode = then.Select("PRAGMA journal_mode"); mode.Step() && mode.Text(0) == "wal")
+    return false;
   // Each coordinator notes its start, and that tells one database's past from another's.
   const uint64_t epoch = then.Run("SELECT max(id) FROM epochs");
   constexpr const char* kStart = "SELECT started FROM epochs WHERE id = ?";

@@ -22,8 +22,8 @@ std::unique_ptr<Connection> Open(const std::string& path, bool create,
 // Writes a consistent and compact copy to a new file, while others go on writing.
 void CopyTo(Connection& db, const std::string& path);
 
-// Whether `newer` has all the jobs, winners, runs and tokens of `older`, being its later state.
-// Neither is changed.
+// Whether `older` is a copy that was never written to, and `newer` a later state of it, with all
+// its jobs, winners, runs and tokens. Neither is changed.
 bool IsEarlierCopy(const std::string& older, const std::string& newer);
 
 // Microseconds since 1970.

@@ -111,6 +111,16 @@ TEST_F(Operations, ABackupReplacesOnlyAnEarlierOneOfItsDatabase) {
   EXPECT_EQ(Json("jobs --db @other.db").at("jobs").size(), 1);
 }
 
+TEST_F(Operations, SwappedNamesDoNotLetABackupReplaceItsOriginal) {
+  Serve("");
+  Json("backup @copy.db");
+  Json("pin scan");
+  server_->process().Signal(SIGTERM);
+  server_->Finish();
+  EXPECT_THAT(Run("backup @test.db --db @copy.db").err, HasSubstr("no earlier backup"));
+  EXPECT_EQ(Json("best scan").at("pinned"), true);
+}
+
 TEST_F(Operations, CommandsAgreeOnWhichOfAJobsModelsTheyShow) {
   Serve("");
   std::vector<std::unique_ptr<Running>> workers;
