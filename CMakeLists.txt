@@ -4,6 +4,9 @@ project(warpsweep VERSION 0.1.0 LANGUAGES C CXX)
 option(WARPSWEEP_TESTS "Build the tests and benchmarks" ON)
 option(WARPSWEEP_WERROR "Treat compiler warnings as errors" OFF)
 option(WARPSWEEP_FUZZ "Build the fuzz targets instead of the tests; needs Clang" OFF)
+# Most of a file's time goes to the libraries' headers, which a batch parses once.
+option(CMAKE_UNITY_BUILD "Compile a target's files in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -63,6 +66,9 @@ add_custom_target(programs)
 add_dependencies(programs warpsweep)
 if(WARPSWEEP_CUDA)
   add_dependencies(programs warpsweep-worker)
+  # A batch can change which overload a call means, and only a GPU would show that in these.
+  set_target_properties(warpsweep_gpu warpsweep_harnesses warpsweep_gpu_worker
+    PROPERTIES UNITY_BUILD OFF)
 endif()
 
 if(WARPSWEEP_FUZZ)

@@ -6,6 +6,8 @@ target_compile_options(warpsweep_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
   # GCC 12 warns falsely about string concatenation (GCC bug 105329).
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>"
+  # It takes the files of a batch for headers, whose classes must not hold unnamed namespaces' types.
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers>")
 if(WARPSWEEP_WERROR)
   target_compile_options(warpsweep_options INTERFACE
@@ -47,6 +49,7 @@ function(warpsweep_protoc out_var)
       DEPENDS ${ARG_ROOT}/${file} VERBATIM)
     list(APPEND sources ${out}/${stem}.cc)
   endforeach()
+  set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   set(${out_var} ${sources} PARENT_SCOPE)
 endfunction()
 
@@ -65,4 +68,5 @@ function(warpsweep_embed target symbol)
   set(source ${PROJECT_BINARY_DIR}/generated/${symbol}.cc)
   configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cc.in ${source} @ONLY)
   target_sources(${target} PRIVATE ${source})
+  set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()

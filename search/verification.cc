@@ -7,7 +7,7 @@ namespace warpsweep {
 namespace {
 
 constexpr uint32_t kFirstRounds = 24;  // Each further look doubles the samples.
-constexpr int kMostLooks = 6;
+constexpr int kMostVerifyingLooks = 6;
 
 }  // namespace
 
@@ -23,7 +23,7 @@ void Verification::Ask() {
     const std::string& name = subject.result.variant();
     for (const v1::Speedup& speedup : subject.result.speedups()) {
       const std::string workload = WorkloadName(speedup.workload());
-      if (failures_.contains(name) || looks_ == kMostLooks) continue;
+      if (failures_.contains(name) || looks_ == kMostVerifyingLooks) continue;
       if (looks_ > 0) {
         const double cost = rounds * (trial_.Cost(name, workload) + trial_.Cost(kBase, workload));
         if (IsPrecise(trial_.Against(name, kBase, workload)) || cost > seconds_left_) continue;

@@ -22,7 +22,7 @@ namespace {
 using grpc::ServerContext;
 using grpc::Status;
 
-constexpr size_t kMaxNameBytes = 64;
+constexpr size_t kMaxTokenNameBytes = 64;
 
 class AdminService : public v1::AdminService::Service {
  public:
@@ -109,9 +109,9 @@ class AdminService : public v1::AdminService::Service {
 void CheckNewToken(const v1::CreateTokenRequest& request) {
   const std::string& name = request.name();
   const auto plain = [](char c) { return IsWordPart(c) || c == '-' || c == '.' || c == '@'; };
-  if (name.empty() || name.size() > kMaxNameBytes || !std::ranges::all_of(name, plain)) {
+  if (name.empty() || name.size() > kMaxTokenNameBytes || !std::ranges::all_of(name, plain)) {
     throw BadInput("{} cannot name a token; use up to {} letters, digits, _, -, . and @",
-                   Quote(name), kMaxNameBytes);
+                   Quote(name), kMaxTokenNameBytes);
   }
   if (request.role() == v1::ROLE_UNSPECIFIED || !v1::Role_IsValid(request.role())) {
     throw BadInput("a token needs a role: reader, submitter, worker or admin");

@@ -25,7 +25,7 @@ namespace {
 constexpr size_t kMaxRecordedSamples = 128;
 
 // Evenly thinned, and rounded to a nanosecond, which is finer than the GPU's timer.
-v1::Samples Compact(Doubles seconds) {
+v1::Samples Thinned(Doubles seconds) {
   v1::Samples samples;
   const size_t kept = std::min(seconds.size(), kMaxRecordedSamples);
   for (size_t i = 0; i < kept; ++i) {
@@ -177,7 +177,7 @@ v1::Recording ExportRecording(db::Connection& db, const v1::ExportRecordingReque
   *recording.mutable_weights() = plan.weights();
   *recording.mutable_base()->mutable_variant() = plan.base();
   for (const Workload& workload : plan.workloads()) {
-    *recording.mutable_base()->add_samples() = Compact(pooled[{kBase, WorkloadName(workload)}]);
+    *recording.mutable_base()->add_samples() = Thinned(pooled[{kBase, WorkloadName(workload)}]);
   }
   db::ForEachResult(db, search.id(), [&](const v1::Measurement& measurement) {
     if (!measurement.disturbance().empty()) return;
@@ -187,8 +187,8 @@ v1::Recording ExportRecording(db::Connection& db, const v1::ExportRecordingReque
     if (measurement.has_failure()) *row.mutable_failure() = measurement.failure();
     for (int w = 0; w < plan.workloads_size() && !row.has_failure(); ++w) {
       const auto exact = pooled.find({row.variant().name(), WorkloadName(plan.workloads(w))});
-      *row.add_samples() = exact != pooled.end() ? Compact(exact->second)
-                                                 : Compact(measurement.samples(w).gpu_seconds());
+      *row.add_samples() = exact != pooled.end() ? Thinned(exact->second)
+                                                 : Thinned(measurement.samples(w).gpu_seconds());
     }
   });
   return recording;

@@ -21,7 +21,7 @@ constexpr std::chrono::milliseconds kStepPeriod{50};
 constexpr std::chrono::milliseconds kRetryPeriod{5000};
 constexpr double kDefaultThreshold = 0.03;
 constexpr double kMaxWindowSeconds = 30 * 86400;
-constexpr size_t kMaxNameBytes = 64;
+constexpr size_t kMaxSweepNameBytes = 64;
 constexpr int kMaxGpus = 64;
 
 }  // namespace
@@ -32,10 +32,10 @@ v1::Sweep NormalizeSweep(v1::Sweep sweep) {
   sweep.set_name(SweepName(sweep.name()));
   const std::string& name = sweep.name();
   const auto plain = [](char c) { return IsWordPart(c) || c == '-' || c == '.'; };
-  if (name.empty() || name.size() > kMaxNameBytes || !IsWordPart(name[0]) ||
+  if (name.empty() || name.size() > kMaxSweepNameBytes || !IsWordPart(name[0]) ||
       !std::ranges::all_of(name, plain)) {
     throw BadInput("{} cannot name a sweep; use up to {} letters, digits, _, and inner - and .",
-                   Quote(name), kMaxNameBytes);
+                   Quote(name), kMaxSweepNameBytes);
   }
   sweep.set_time_zone(Cron(sweep.schedule(), sweep.time_zone()).zone());
   sweep.set_schedule(Trim(sweep.schedule()));

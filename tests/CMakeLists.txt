@@ -28,6 +28,7 @@ warpsweep_suite(spec USES warpsweep_spec_formats)
 warpsweep_library(warpsweep_fuzz_entries
   SOURCES fuzz/expression.cc fuzz/ncu_report.cc fuzz/schedule.cc fuzz/spec_file.cc fuzz/spec_message.cc
   USES warpsweep_spec_formats)
+set_target_properties(warpsweep_fuzz_entries PROPERTIES UNITY_BUILD OFF)  # Each has the entry point.
 warpsweep_suite(kernels USES warpsweep_test_variants)
 warpsweep_suite(db USES warpsweep_db)
 warpsweep_suite(worker USES warpsweep_proof warpsweep_worker)

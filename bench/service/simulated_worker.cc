@@ -71,7 +71,7 @@ void Work(const std::string& address, int number, const std::string& model, Traf
       fmt::print(stderr, "a worker's call failed: {}\n", status.error_message());
     return false;
   };
-  using Stub = v1::WorkerService::Stub;
+  using WorkerStub = v1::WorkerService::Stub;
 
   v1::RegisterRequest registration;
   registration.set_protocol_version(kProtocolVersion);
@@ -82,7 +82,7 @@ void Work(const std::string& address, int number, const std::string& model, Traf
   environment.mutable_gpu()->set_arch("sm_80");
   environment.mutable_gpu()->set_uuid(fmt::format("GPU-{}", number));
   v1::RegisterResponse registered;
-  if (!call(&Stub::Register, registration, registered)) return;
+  if (!call(&WorkerStub::Register, registration, registered)) return;
 
   // Like a real one, it polls on one thread and works on another.
   std::mutex mutex;
@@ -99,7 +99,7 @@ void Work(const std::string& address, int number, const std::string& model, Traf
       std::this_thread::sleep_for(std::chrono::duration<double>(
           results * traffic.seconds_per_result * 2 * random.Uniform()));
       v1::ReportResponse response;
-      if (call(&Stub::Report, report, response) && response.accepted())
+      if (call(&WorkerStub::Report, report, response) && response.accepted())
         traffic.acknowledged += results;
       lock.lock();
       held.pop_front();
@@ -112,7 +112,7 @@ void Work(const std::string& address, int number, const std::string& model, Traf
     for (const v1::Lease& lease : held) poll.add_held(lease.id());
     lock.unlock();
     v1::PollResponse answer;
-    if (!call(&Stub::Poll, poll, answer)) return;
+    if (!call(&WorkerStub::Poll, poll, answer)) return;
     lock.lock();
     held.insert(held.end(), answer.leases().begin(), answer.leases().end());
     arrived.notify_one();

@@ -12,10 +12,6 @@
 namespace warpsweep {
 namespace {
 
-Parameter Range(const char* name, const char* range, bool runtime = false) {
-  return {name, ParseRange(name, range), runtime};
-}
-
 Observation Worked(const Point& point, double speedup) { return {point, {speedup}, speedup}; }
 
 Observation Arbitrary(const Point& point) {

@@ -16,10 +16,6 @@ namespace {
 
 constexpr std::array<double, 4> kWeights{0.172, 0.261, 0.281, 0.286};
 
-Parameter Range(const char* name, const char* range, bool runtime = false) {
-  return {name, ParseRange(name, range), runtime};
-}
-
 double Bell(double distance) { return std::exp(-distance * distance); }
 
 Space ScanSpace() {

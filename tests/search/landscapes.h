@@ -11,6 +11,10 @@
 
 namespace warpsweep {
 
+inline Parameter Range(const char* name, const char* range, bool runtime = false) {
+  return {name, ParseRange(name, range), runtime};
+}
+
 // A kernel with two algorithms and four workloads, shaped like CUB's scan. "lookback" has run-time
 // delays and gains up to 8%. "lookahead" is slow to compile, half illegal and poor overall, but
 // gains 30% on the last workload in a narrow region. The seed places the optima.

@@ -14,7 +14,7 @@ Space Delays(const char* delays) {
 }
 
 // The first kernel is illegal, and the others come in equal pairs but for the last.
-std::optional<Identity> Paired(const Space& /*space*/, const Point& point) {
+std::optional<Identity> PairedAfterFirst(const Space& /*space*/, const Point& point) {
   if (point.indexes[0] == 0) return std::nullopt;
   const uint64_t kernel = (point.indexes[0] + 1) / 2;
   return Identity{Mix(kernel, point.indexes[1]), kernel};
@@ -34,7 +34,7 @@ TEST(Walk, OneThatGoesToTheEndTakesSlowKernelsFirst) {
 }
 
 TEST(Walk, VisitsEveryDistinctLegalVariantOnce) {
-  const Domain domain(Delays("0:6"), Paired);
+  const Domain domain(Delays("0:6"), PairedAfterFirst);
   for (const auto seed : {std::optional<uint64_t>(), std::optional<uint64_t>(7)}) {
     Walk walk(domain, seed);
     std::multiset<uint64_t> policies;
