@@ -55,6 +55,9 @@ if(WARPSWEEP_CUDA)
     USES warpsweep_gpu_worker warpsweep_session warpsweep_spec_formats warpsweep_test_variants
     PROPERTIES RESOURCE_LOCK gpu)
   warpsweep_embed(gpu_tests PlantedSource FILES gpu/planted.cuh)
-  warpsweep_embed(gpu_tests OwnSources FILES gpu/features.cuh gpu/planted_variants.cuh)
+  set(saxpy ${PROJECT_SOURCE_DIR}/examples/saxpy)
+  warpsweep_embed(gpu_tests OwnSources
+    FILES gpu/features.cuh gpu/planted_variants.cuh
+          ${saxpy}/saxpy.cu ${saxpy}/kernel_tuner.json ${saxpy}/ktt.json)
   add_dependencies(gpu_tests programs)
 endif()

@@ -183,6 +183,16 @@ phases = [
   EXPECT_GE(speedup.memory_bytes(), 4 * 4096);
 }
 
+TEST_F(OwnJobs, AT1FileOfEachDialectIsTunedWhole) {
+  for (const auto& [file, valid] : {std::pair("kernel_tuner.json", 22), {"ktt.json", 12}}) {
+    SCOPED_TRACE(file);
+    const v1::Search search = Finish(UploadFile(scratch_.Path(file)));
+    EXPECT_EQ(search.evaluated(), valid);
+    EXPECT_EQ(search.failed(), 0);
+    EXPECT_EQ(search.winner().speedups_size(), 1);
+  }
+}
+
 TEST_F(OwnJobs, EachKindOfNumberIsComparedAsItself) {
   scratch_.Write("k.cu", R"(
     __global__ void k(signed char* i8, unsigned long long* u64, short* f16, short* bf16, double* f64) {

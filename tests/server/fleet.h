@@ -69,7 +69,11 @@ class Fleet : public testing::Test {
 
   // Sends a spec, whose files are in the scratch folder.
   v1::JobSpec Upload(const std::string& toml) {
-    const LoadedSpec loaded = ReadSpec(scratch_.Write("job.toml", toml));
+    return UploadFile(scratch_.Write("job.toml", toml));
+  }
+
+  v1::JobSpec UploadFile(const std::string& path) {
+    const LoadedSpec loaded = ReadSpec(path);
     v1::JobSpec spec;
     // The coordinator fills in the rest.
     spec.mutable_problem()->set_spec_sha256(loaded.spec.problem().spec_sha256());
