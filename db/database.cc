@@ -56,7 +56,7 @@ std::unique_ptr<Connection> Open(const std::string& path, bool create,
   connection->RunScript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
   // Reports rewrite the same index pages, which rarer checkpoints copy and flush fewer times.
   if (create) connection->RunScript("PRAGMA wal_autocheckpoint = 8000; PRAGMA cache_size = -16000");
-  if (create || !current) connection->RunScript("PRAGMA journal_mode = WAL");
+  if (create || !current) connection->EnterWalMode();
   if (!current) {
     Transaction transaction(*connection);
     // Again, since another process may have migrated it meanwhile.

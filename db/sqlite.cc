@@ -3,9 +3,16 @@
 #include <google/protobuf/message_lite.h>
 #include <sqlite3.h>
 
+#include <chrono>
+
 #include "core/error.h"
 
 namespace warpsweep::db {
+namespace {
+
+constexpr std::chrono::milliseconds kLockPatience{10'000};
+
+}  // namespace
 
 Query::~Query() {
   sqlite3_reset(statement_);
@@ -66,7 +73,7 @@ Connection::Connection(std::string path, bool create) : path_(std::move(path)) {
   const int code = sqlite3_open_v2(path_.c_str(), &handle, flags, nullptr);
   handle_.reset(handle);
   Check(code);
-  sqlite3_busy_timeout(handle, 10'000);
+  sqlite3_busy_timeout(handle, static_cast<int>(kLockPatience.count()));
 }
 
 void Connection::Check(int code) const {
@@ -95,6 +102,17 @@ sqlite3_stmt* Connection::Prepare(const char* sql) {
 
 void Connection::RunScript(const std::string& sql) {
   Check(sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+void Connection::EnterWalMode() {
+  // The switch turns a read lock into a write lock, and for that SQLite skips the busy timeout.
+  const auto deadline = std::chrono::steady_clock::now() + kLockPatience;
+  for (;; sqlite3_sleep(5)) {
+    const int code =
+        sqlite3_exec(handle_.get(), "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr);
+    if (code == SQLITE_OK) return;
+    if (code != SQLITE_BUSY || std::chrono::steady_clock::now() > deadline) Check(code);
+  }
 }
 
 Transaction::Transaction(Connection& connection, Kind kind) : connection_(connection) {

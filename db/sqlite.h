@@ -109,6 +109,9 @@ class Connection {
 
   void RunScript(const std::string& sql);
 
+  // Switches to write-ahead logging. Like any write, it waits for other writers.
+  void EnterWalMode();
+
   const std::string& path() const { return path_; }
 
  private:

@@ -1,5 +1,9 @@
 #include "db/database.h"
 
+#include <array>
+#include <future>
+#include <set>
+
 #include "db/blobs.h"
 #include "db/jobs.h"
 #include "db/winners.h"
@@ -29,6 +33,31 @@ TEST(Database, IsCreatedInWalModeWithItsVersion) {
   ASSERT_TRUE(mode.Step());
   EXPECT_EQ(mode.Text(0), "wal");
   EXPECT_EQ(db->Run("PRAGMA user_version"), Migrations().size());
+}
+
+TEST(Database, CreatingOneWaitsForAnotherWriter) {
+  const Scratch scratch;
+  const std::string path = scratch.Path("a.db");
+  Connection other(path, true);
+  std::future<uint64_t> added;
+  {
+    const Transaction writing(other);
+    added = std::async(std::launch::async, AddOneJob, path);
+    EXPECT_EQ(added.wait_for(std::chrono::milliseconds(300)), std::future_status::timeout);
+  }
+  EXPECT_EQ(added.get(), 1);
+}
+
+TEST(Database, ManyCanCreateOneAtOnce) {
+  const Scratch scratch;
+  for (int round = 0; round < 10; ++round) {
+    const std::string path = scratch.Path(std::to_string(round));
+    std::array<std::future<uint64_t>, 4> added;
+    for (auto& job : added) job = std::async(std::launch::async, AddOneJob, path);
+    std::set<uint64_t> ids;
+    for (auto& job : added) ids.insert(job.get());
+    EXPECT_THAT(ids, testing::ElementsAre(1, 2, 3, 4));
+  }
 }
 
 TEST(Database, ReadingAMissingOneCreatesNothing) {
