@@ -29,6 +29,12 @@ Ownership::Ownership(const std::string& database) : path_(LockPath(database)) {
        std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
     file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644));
     if (!file_) throw BadInput("{}: cannot create it: {}", path_, std::strerror(errno));
+    // A killed owner leaves its address, which would pass for ours. A shared lock shows that there
+    // is no owner, without making us look like one.
+    if (flock(file_.get(), LOCK_SH | LOCK_NB) == 0) {
+      Announce("");
+      flock(file_.get(), LOCK_UN);
+    }
     // An owner removes the file when it finishes, and a lock on a removed file means nothing.
     struct stat status{};
     if (flock(file_.get(), LOCK_EX | LOCK_NB) == 0 && fstat(file_.get(), &status) == 0 &&

@@ -151,10 +151,14 @@ TEST_F(Operations, AFlagBeatsItsVariable) {
 
 TEST_F(Operations, AnEditThatMeetsAStartingCoordinatorGoesThroughIt) {
   for (int attempt = 0; attempt < 10; ++attempt) {
-    const auto server = Start("serve --listen 127.0.0.1:0");
-    std::this_thread::sleep_for(std::chrono::milliseconds(2 * attempt));
-    const Outcome added = Run("token add t" + std::to_string(attempt) + " --role reader");
+    // By turns a new database, and the one whose coordinator was just killed.
+    const std::string db = " --db @" + std::to_string(attempt / 2);
+    const auto server = Start("serve --listen 127.0.0.1:0" + db);
+    std::this_thread::sleep_for(std::chrono::milliseconds(attempt / 2 * 4));
+    const Outcome added = Run("token add t" + std::to_string(attempt) + " --role reader" + db);
     EXPECT_EQ(added.code, 0) << added.err;
+    WaitUntil([&] { return !server->out().empty() || server->process().Wait(0); });
+    EXPECT_THAT(server->out(), HasSubstr("Listening on")) << server->err();
   }
 }
 
