@@ -57,6 +57,8 @@ std::shared_ptr<grpc::ChannelInterface> Dial(const std::string& address,
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);  // A web proxy does not lead to a coordinator.
+  // Else it shares the process's earlier connection, which may be dead and still count as ready.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   const bool tls = address.starts_with(kTlsScheme);
   std::string target = address.substr(tls ? kTlsScheme.size() : 0);
   if (target.starts_with("http://") || target.starts_with("https://"))
