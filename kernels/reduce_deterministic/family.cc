@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 namespace warpsweep::reduce_deterministic {
@@ -42,16 +43,31 @@ struct Fields {
   int last_threads;
 };
 
+// Raking keeps every thread's six bins in shared memory (BlockRakingLayout), beside a table of the
+// bins' limits.
+bool RakingFits(int threads, int item_bytes) {
+  const int segment = (threads + 31) / 32;
+  const int padding = segment > 2 && segment % 2 == 0 ? 1 : 0;
+  const int cells = (threads + segment - 1) / segment * (segment + padding);
+  const int limits = item_bytes == 8 ? 103 : 41;
+  return (6 * cells + limits) * item_bytes <= kMaxSharedBytes;
+}
+
 class DeterministicReduce : public fold::FoldFamily {
  public:
   DeterministicReduce() : FoldFamily(Info(), "reduce_deterministic", false) {}
 
   std::optional<Policy> Resolve(const v1::Problem& problem,
                                 const v1::Variant& variant) const override {
-    if (variant.name() == kBase) return fold::SearchInTwoPasses(BasePolicy(fold::Options(problem)));
+    const fold::Options options(problem);
+    if (variant.name() == kBase) return fold::SearchInTwoPasses(BasePolicy(options));
     const auto [threads, items, algorithm, last_threads] = Fields(variant);
+    const bool raking = algorithm == kBlockAlgorithms[0];
+    if (raking && !RakingFits(std::max(threads, last_threads), options.type.bytes)) {
+      return std::nullopt;
+    }
     std::string text = fmt::format("{} threads, {} items", threads, items);
-    if (algorithm != kBlockAlgorithms[0]) text += ", warp reductions";
+    if (!raking) text += ", warp reductions";
     if (last_threads != threads) text += fmt::format(", then {} threads", last_threads);
     return fold::SearchInTwoPasses(FixedPolicy(text,
                                                fmt::format("warpsweep::Tuned<{}, {}, cub::{}, {}>",

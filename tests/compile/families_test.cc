@@ -62,7 +62,8 @@ TEST_F(Nvrtc, AFaultInAUsersSourceIsShownAtItsLine) {
 
 TEST_F(Nvrtc, WhatIsLegalAtTheEdgeOfSharedMemoryCompiles) {
   for (const auto& [words, fixed] :
-       std::vector<std::pair<std::string, std::string>>{{"radix-sort type=u64", "ipt_48"},
+       std::vector<std::pair<std::string, std::string>>{{"reduce-deterministic type=f64", "ipt_3"},
+                                                        {"radix-sort type=u64", "ipt_48"},
                                                         {"radix-sort offset=8", "ipt_7.rank_1"},
                                                         {"radix-sort", "ipt_7.rank_2"},
                                                         {"topk", "ipt_16.ld_1"},

@@ -79,6 +79,18 @@ TEST(Families, ScaleAsTheirOwnBenchmarksDo) {
             text("radix-sort", "ipt_19.tpb_384"));
 }
 
+TEST(Families, RakingTheBinsOfTooManyThreadsIsLeftOutInEitherPass) {
+  const auto text = [](const std::string& type, Ranges ranges) {
+    ranges.insert({"ipt", "3"});
+    return PolicyText("reduce-deterministic", type, ranges);
+  };
+  EXPECT_EQ(text("f64", {{"tpb", "992"}}), "992 threads, 3 items");
+  EXPECT_EQ(text("f64", {{"tpb", "1024"}}), "illegal");
+  EXPECT_EQ(text("f64", {{"tpb", "128"}, {"tpb2", "1024"}}), "illegal");
+  EXPECT_EQ(text("f64", {{"tpb", "1024"}, {"red", "1"}}), "1024 threads, 3 items, warp reductions");
+  EXPECT_EQ(text("f32", {{"tpb", "1024"}}), "1024 threads, 3 items");
+}
+
 TEST(Families, DefaultRangesLeaveOutOptionalParametersAndReachLargeTilesOfWideKeys) {
   const auto space = [](const std::string& words, bool all = false) {
     const v1::Problem problem = ParseProblem(words);
