@@ -169,7 +169,7 @@ TEST_F(ExportedHeader, ScanKeepsCubsGuardsOnLookahead) {
 
 TEST_F(ExportedHeader, DeterministicReduce) {
   Add(ParseProblem("reduce-deterministic"), "reduce_deterministic_f32", "ipt_3.tpb_1024");
-  Add(ParseProblem("reduce-deterministic type=f64"), "reduce_deterministic_f64", "ipt_3.tpb_1024");
+  Add(ParseProblem("reduce-deterministic type=f64"), "reduce_deterministic_f64", "ipt_3.tpb_992");
   EXPECT_EQ(Compile("return tuned::reduce_deterministic_f64::run(nullptr, nullptr, 5, stream);"),
             "");
 }
