@@ -1,5 +1,7 @@
 #include "db/results.h"
 
+#include <google/protobuf/arena.h>
+
 #include <algorithm>
 
 #include "core/result.h"
@@ -70,9 +72,13 @@ void ForEachScore(Connection& db, uint64_t search, size_t limit,
       "SELECT results.body, score, received FROM results JOIN reports USING (lease) "
       "WHERE id IN (SELECT id FROM results WHERE search = ?) ORDER BY id LIMIT ?",
       search, limit);
+  // A variant's parameters are many small allocations, which one reused block spares.
+  std::vector<char> block(1 << 14);
   while (query.Step()) {
-    visit(query.Parse<v1::Measurement>(0).variant(), query.Real(1),
-          static_cast<int64_t>(query.Integer(2)));
+    google::protobuf::Arena arena(block.data(), block.size());
+    auto& variant = *google::protobuf::Arena::CreateMessage<v1::Variant>(&arena);
+    query.ParseField(0, v1::Measurement::kVariantFieldNumber, variant);
+    visit(variant, query.Real(1), static_cast<int64_t>(query.Integer(2)));
   }
 }
 

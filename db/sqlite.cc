@@ -1,6 +1,8 @@
 #include "db/sqlite.h"
 
+#include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/message_lite.h>
+#include <google/protobuf/wire_format_lite.h>
 #include <sqlite3.h>
 
 #include <chrono>
@@ -37,6 +39,22 @@ std::string Query::Text(int column) const {
 void Query::ParseInto(int column, google::protobuf::MessageLite& message) const {
   const void* bytes = sqlite3_column_blob(statement_, column);
   if (!message.ParseFromArray(bytes, sqlite3_column_bytes(statement_, column))) {
+    throw Failed("{}: a stored {} is damaged", connection_.path(), message.GetTypeName());
+  }
+}
+
+void Query::ParseField(int column, int field, google::protobuf::MessageLite& message) const {
+  using Wire = google::protobuf::internal::WireFormatLite;
+  const auto* bytes = static_cast<const uint8_t*>(sqlite3_column_blob(statement_, column));
+  const int size = sqlite3_column_bytes(statement_, column);
+  google::protobuf::io::CodedInputStream input(bytes, size);
+  const uint32_t wanted = Wire::MakeTag(field, Wire::WIRETYPE_LENGTH_DELIMITED);
+  uint32_t tag = input.ReadTag();
+  while (tag != wanted && Wire::SkipField(&input, tag)) tag = input.ReadTag();
+  int length = 0;
+  if (tag != wanted || !input.ReadVarintSizeAsInt(&length) ||
+      length > size - input.CurrentPosition() ||
+      !message.ParseFromArray(bytes + input.CurrentPosition(), length)) {
     throw Failed("{}: a stored {} is damaged", connection_.path(), message.GetTypeName());
   }
 }

@@ -47,6 +47,9 @@ class Query {
     return message;
   }
 
+  // Parses only one message-typed field of a stored message, which must have it.
+  void ParseField(int column, int field, google::protobuf::MessageLite& message) const;
+
   // Of the first column: the next row's message, and those of all rows that are left.
   template <typename Message>
   std::optional<Message> First() {

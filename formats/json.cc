@@ -15,6 +15,8 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
+constexpr int kSpareMembers = 2;
+
 Json ValueToJson(const google::protobuf::Value& message) {
   const Value value = FromProto(message);
   const auto* number = std::get_if<double>(&value);
@@ -64,10 +66,10 @@ Json FieldToJson(const Message& message, const FieldDescriptor* field) {
     return sorted;
   }
   if (field->is_repeated()) {
-    Json list = Json::array();
-    for (int i = 0; i < reflection.FieldSize(message, field); ++i) {
-      list.push_back(ElementToJson(message, field, i));
-    }
+    const int size = reflection.FieldSize(message, field);
+    Json::array_t list;
+    list.reserve(size);
+    for (int i = 0; i < size; ++i) list.push_back(ElementToJson(message, field, i));
     return list;
   }
   if (field->has_presence() && !reflection.HasField(message, field)) return nullptr;
@@ -85,6 +87,8 @@ Json ToJson(const Message& message) {
   const pb::Descriptor& type = *message.GetDescriptor();
   if (&type == pb::Struct::descriptor()) return FieldToJson(message, type.field(0));
   Json object = Json::object();
+  // An ordered object copies its members whole when it grows, and callers add a few.
+  object.get_ref<Json::object_t&>().reserve(type.field_count() + kSpareMembers);
   for (int i = 0; i < type.field_count(); ++i) {
     object[type.field(i)->name()] = FieldToJson(message, type.field(i));
   }

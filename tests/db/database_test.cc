@@ -35,6 +35,29 @@ TEST(Database, IsCreatedInWalModeWithItsVersion) {
   EXPECT_EQ(db->Run("PRAGMA user_version"), Migrations().size());
 }
 
+TEST(Database, OneFieldIsReadWhereverItStandsAndNeverInPart) {
+  const Scratch scratch;
+  Connection db(scratch.Path("a.db"), true);
+  const auto name = [&](const std::string& body) {
+    Query query = db.Select("SELECT ?", Bytes{body});
+    EXPECT_TRUE(query.Step());
+    v1::Variant variant;
+    query.ParseField(0, v1::Measurement::kVariantFieldNumber, variant);
+    return variant.name();
+  };
+  v1::Measurement measurement;
+  measurement.set_policy("128 threads");
+  const std::string other = measurement.SerializeAsString();
+  measurement.Clear();
+  measurement.mutable_variant()->set_name("tpb_128");
+  const std::string field = measurement.SerializeAsString();
+  EXPECT_EQ(name(field + other), "tpb_128");
+  EXPECT_EQ(name(other + field), "tpb_128");
+  for (const std::string& body : {std::string(), other, field.substr(0, field.size() - 1)}) {
+    EXPECT_THAT([&] { name(body); }, testing::ThrowsMessage<Error>(testing::HasSubstr("damaged")));
+  }
+}
+
 TEST(Database, CreatingOneWaitsForAnotherWriter) {
   const Scratch scratch;
   const std::string path = scratch.Path("a.db");
