@@ -1,7 +1,10 @@
 #pragma once
 
+#include <absl/synchronization/mutex.h>
+
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +13,11 @@
 #include "core/shapes.h"
 
 namespace warpsweep {
+
+namespace declared {
+struct Declaration;
+struct Options;
+}  // namespace declared
 
 struct OptionInfo {
   std::string name;
@@ -46,7 +54,7 @@ struct AxisInfo {
   std::string description;
   std::vector<std::string> words;  // If there are any, the axis takes these in place of numbers.
   bool shape = false;              // Set if callers know the value, so each has its own winners.
-  std::vector<Value> edges;        // A declared family's small checks take these values in turn.
+  std::vector<Value> edges;        // The small checks take these values in turn.
 
   // Throws bad input unless the axis can have the value.
   void Check(const Value& value) const;
@@ -67,28 +75,46 @@ struct ShapeCode {
   std::vector<ShapeCase> (*cases)(const std::vector<Shape>& shapes);
 };
 
-// Says how much of its input an algorithm writes out. The shared harnesses depend on this.
-enum class Output : uint8_t { kOneItem, kSomeItems, kEveryItem };
+// Says how CCCL's own file of tunings knows a family.
+struct CcclName {
+  std::string section;  // This is empty if the file has no place for the family.
+  std::string mark;     // This word of a key tells the family from another of its section.
+  std::string words;    // Its keys may hold these words. Other types go by their own names.
+};
+
+// Says for which other types of its size CUB uses the tuning of a signed integer.
+enum class Twins : uint8_t { kNone, kIntegers, kAll };
 
 struct FamilyInfo {
   std::string name;
   std::string description;
-  Output output = Output::kOneItem;
-  std::vector<OptionInfo> options;
-  std::vector<AlgorithmInfo> algorithms;
+  std::vector<OptionInfo>
+      options;  // The first must be `type`. If `offset` is missing, it is added.
   std::vector<AxisInfo> axes;
   // Describes a CUB fault that shows only on large inputs. If set, bands end at the largest checked
   // size.
   std::string hazard;
-
-  // The remaining fields are for the families of shared/declared/.
-  std::vector<uint64_t> sizes;    // If there are any, they replace the usual sizes.
+  std::vector<uint64_t> sizes = {1 << 16, 1 << 20, 1 << 24, 1 << 28};
+  uint64_t wide_size = 0;         // If set, this size is added for 8-byte offsets.
   uint64_t largest = UINT64_MAX;  // The reference can check so many items.
   // Most of nvcc's time goes to the headers, so this many variants share a compile.
   size_t kernels_together = 10;
   std::vector<std::string> conditions;    // Audits try these beside a warm cache and misalignment.
   const ShapeCode* shape_code = nullptr;  // Set if an axis is a shape.
-  bool declared = false;
+  bool unsigned_offsets = false;
+  bool takes_source = false;  // Set if a user may bring an item type and an operator.
+  Twins twins = Twins::kNone;
+  CcclName cccl;
+  // While the family's source has the hash `now`, it gives the same machine code as an earlier
+  // source did. The hash `then` stands for both, so that stored winners stay fresh.
+  struct {
+    std::string now;
+    std::string then;
+  } same_code;
+
+  // The remaining fields are taken from the declaration of the default problem.
+  std::vector<AlgorithmInfo> algorithms;
+  bool quick = false;  // Set if NVRTC builds the variants. Otherwise they need nvcc.
 };
 
 // Holds a variant's effective policy: what its nominal values come to for one problem.
@@ -112,10 +138,10 @@ struct Source {
   bool by_user = false;  // Set if some of the code came with a job.
 };
 
-// A survey defines an int array of this name. It has the value of each parameter in CUB's default,
-// or kUnknownValue where no value stands for that.
+// A survey defines an int array of this name. For each parameter of each algorithm, it has the
+// value in CUB's default, or kUnknownValue where no value stands for that.
 inline constexpr const char* kSurveySymbol = "warpsweep_defaults";
-inline constexpr int kUnknownValue = -1;
+inline constexpr int kUnknownValue = -1000;
 
 // Lists NVRTC name expressions.
 using Symbols = std::vector<std::string>;
@@ -139,18 +165,25 @@ struct CubApi {
   bool blind_on_host = false;
 };
 
-// This is the host-only part of a kernel family. Families are immutable, so threads may share them.
-// Their methods take problems that have been through Normalize.
+// This is the host-only part of a kernel family, all of which follows from its declaration. Threads
+// may share a family. Its methods take problems that have been through Normalize.
 class Family {
  public:
-  explicit Family(FamilyInfo info) : info_(std::move(info)) {}
-  virtual ~Family() = default;
+  using Declare = declared::Declaration (*)(const declared::Options&);
+
+  // The family's files are in kernels/FOLDER.
+  Family(std::string folder, FamilyInfo info, Declare declare);
+  ~Family();
 
   const FamilyInfo& info() const { return info_; }
+  const std::string& folder() const { return folder_; }
 
   // Fills in default options, and throws bad input for an unknown option or value. Case and spacing
-  // do not matter.
-  virtual v1::Problem Normalize(const v1::Problem& problem) const;
+  // do not matter. With a source, the type and the operator are "custom", and `bytes` is needed.
+  v1::Problem Normalize(const v1::Problem& problem) const;
+
+  // The result lives as long as the family. Its aliases include those of the options.
+  const declared::Declaration& Of(const v1::Problem& problem) const;
 
   // Returns whether the last band, which ends at `largest`, also holds for all larger sizes.
   bool GoesOnBeyond(uint64_t largest) const;
@@ -159,48 +192,50 @@ class Family {
   std::vector<std::string> ShapeAxes() const;
 
   // Returns the algorithms, with the default ranges that suit the problem.
-  virtual std::vector<AlgorithmInfo> Algorithms(const v1::Problem& /*problem*/) const {
-    return info_.algorithms;
-  }
+  std::vector<AlgorithmInfo> Algorithms(const v1::Problem& problem) const;
 
   // The domain refers to this family, and takes legality and identity from Resolve.
   Domain MakeDomain(const v1::Problem& problem, Space space) const;
 
   // Returns the sizes to tune for, which are the family's defaults if `asked` is empty. Throws bad
   // input for sizes that cannot run.
-  virtual std::vector<uint64_t> Sizes(const v1::Problem& problem,
-                                      const std::vector<uint64_t>& asked) const;
+  std::vector<uint64_t> Sizes(const v1::Problem& problem, const std::vector<uint64_t>& asked) const;
+
+  // Returns small workloads that are hard to get right, from the edges of the axes.
+  std::vector<Workload> SmallWorkloads() const;
 
   // Returns the policy of a variant or of the base, or nullopt if CUB cannot compile the variant.
-  virtual std::optional<Policy> Resolve(const v1::Problem& problem,
-                                        const v1::Variant& variant) const = 0;
+  std::optional<Policy> Resolve(const v1::Problem& problem, const v1::Variant& variant) const;
 
   // Returns the bytes that any algorithm must read and write.
-  virtual uint64_t Bytes(const v1::Problem& problem, const Workload& workload) const = 0;
+  uint64_t Bytes(const v1::Problem& problem, const Workload& workload) const;
 
   // These return the sources of KernelSymbols and of SupportSymbols.
-  virtual Source SourceOf(const v1::Problem& problem) const = 0;
-  virtual Source SupportSourceOf(const v1::Problem& problem) const { return SourceOf(problem); }
+  Source SourceOf(const v1::Problem& problem) const;
+  Source SupportSourceOf(const v1::Problem& problem) const;
 
-  // Returns a source that defines kSurveySymbol for an architecture, if the family has one.
-  virtual std::optional<Source> SurveyOf(const v1::Problem& /*problem*/, int /*arch*/) const {
-    return std::nullopt;
-  }
+  // Returns a source that defines kSurveySymbol for an architecture.
+  Source SurveyOf(const v1::Problem& problem, int arch) const;
 
-  // Returns the symbols that the family's harness needs for each selector.
-  virtual Symbols KernelSymbols(const v1::Problem& problem, const std::string& selector) const = 0;
+  // Returns the symbols that the harness needs for each selector.
+  Symbols KernelSymbols(const v1::Problem& problem, const std::string& selector) const;
   // Returns the symbols that the harness needs once for the problem: its reference, and the kernels
   // that are not tuned.
-  virtual Symbols SupportSymbols(const v1::Problem& problem, int arch) const = 0;
+  Symbols SupportSymbols(const v1::Problem& problem, int arch) const;
 
-  virtual CubApi Api(const v1::Problem& problem) const = 0;
+  CubApi Api(const v1::Problem& problem) const;
 
   // Returns statements that turn `policy`, CUB's default for `cc`, into a legal variant's policy.
-  virtual std::vector<std::string> PolicyCode(const v1::Problem& problem,
-                                              const v1::Variant& variant) const = 0;
+  std::vector<std::string> PolicyCode(const v1::Problem& problem, const v1::Variant& variant) const;
 
  private:
+  const std::string folder_;
   FamilyInfo info_;
+  const Declare declare_;
+  mutable absl::Mutex mutex_;
+  // The key is the problem's name.
+  mutable std::map<std::string, std::unique_ptr<const declared::Declaration>> declarations_
+      ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace warpsweep

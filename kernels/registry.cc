@@ -13,7 +13,7 @@
 namespace warpsweep {
 
 #define WARPSWEEP_DECLARE(folder) \
-  namespace folder {              \
+  namespace declared::folder {    \
   const Family& GetFamily();      \
   }
 WARPSWEEP_FAMILIES(WARPSWEEP_DECLARE)
@@ -32,7 +32,7 @@ bool TakesOp(const Family& family, const v1::Problem& problem) {
 }  // namespace
 
 const std::vector<const Family*>& Families() {
-#define WARPSWEEP_ENTRY(folder) &folder::GetFamily(),
+#define WARPSWEEP_ENTRY(folder) &declared::folder::GetFamily(),
   static const std::vector<const Family*> kFamilies = [] {
     std::vector<const Family*> families{WARPSWEEP_FAMILIES(WARPSWEEP_ENTRY)};
     // Scripts may rely on the places that release 0.1 listed its families in.
@@ -53,6 +53,8 @@ const Family* FindFamily(const std::string& kernel) {
   }
   return nullptr;
 }
+
+bool IsKnownByOp(const Family& family) { return &family != FindFamily(family.info().name); }
 
 const Family* FindFamily(const v1::Problem& problem) {
   const Family* first = IsOwnKernel(problem) ? nullptr : FindFamily(problem.kernel());

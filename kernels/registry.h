@@ -15,6 +15,9 @@ const std::vector<const Family*>& Families();
 // long as the program.
 const Family* FindFamily(const std::string& kernel);
 
+// Returns whether an earlier family has the same name, so that only `op` tells the two apart.
+bool IsKnownByOp(const Family& family);
+
 // Finds the family of a problem that a user asks for. Also returns null for a user's own kernel,
 // whatever it is called.
 const Family* FindFamily(const v1::Problem& problem);

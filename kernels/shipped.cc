@@ -16,8 +16,7 @@ std::span<const EmbeddedFile> ShippedFiles();
 namespace {
 
 std::vector<v1::Answer> Read(const Family& family) {
-  std::string path = fmt::format("kernels/{}/shipped.json", family.info().name);
-  std::ranges::replace(path, '-', '_');
+  const std::string path = fmt::format("kernels/{}/shipped.json", family.folder());
   const auto file = std::ranges::find(ShippedFiles(), path, &EmbeddedFile::path);
   if (file == ShippedFiles().end()) return {};
   v1::ListWinnersResponse list;

@@ -33,7 +33,7 @@ v1::DescribeSpaceResponse DescribeSpace(const v1::JobSpec& job, const Tunable& t
 v1::ListKernelsResponse ListKernels() {
   v1::ListKernelsResponse response;
   for (const Family* family : Families()) {
-    if (family != FindFamily(family->info().name)) {
+    if (IsKnownByOp(*family)) {
       AddOps(family->info(), response);
       continue;
     }

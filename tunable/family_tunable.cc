@@ -21,8 +21,8 @@ class OfFamily : public Tunable {
   Traits traits() const override {
     const FamilyInfo& info = family_.info();
     return {.hazard = info.hazard,
-            .kernels_together = info.declared ? info.kernels_together : 0,
-            .surveys = info.declared};
+            .kernels_together = info.quick ? 0 : info.kernels_together,
+            .surveys = true};
   }
 
   v1::Problem Normalize(const v1::Problem& problem) const override {
@@ -79,10 +79,10 @@ class OfFamily : public Tunable {
     if (worker == nullptr) return "";
     const v1::Toolchain& toolchain = worker->environment().toolchain();
     if (toolchain.source_sha256().empty()) return "";
-    const bool declared = family_.info().declared;
-    if (SourceSha256(toolchain, usual_).empty() || (declared && toolchain.families().empty()))
+    const bool needs_nvcc = !family_.info().quick;
+    if (SourceSha256(toolchain, usual_).empty() || (needs_nvcc && toolchain.families().empty()))
       return fmt::format("its release has no {}; upgrade it", family_.info().description);
-    if (declared && toolchain.nvcc().empty())
+    if (needs_nvcc && toolchain.nvcc().empty())
       return fmt::format("it has no working nvcc, which {} needs", family_.info().description);
     return "";
   }

@@ -9,6 +9,7 @@ import random
 import re
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +17,9 @@ from typing import Any
 
 import usual_way
 
-# Of a bit being 1, by its entropy.
+# Gives the chance of a bit being 1, by its entropy.
 CHANCES = {1: 1 / 2, 0.811: 1 / 4, 0.544: 1 / 8, 0.337: 1 / 16, 0.201: 1 / 32, 0: 0}
+FAMILIES = ["reduce", "scan", "reduce-deterministic", "radix-sort", "topk"]
 CONDITIONS = ["cold", "warm", "misaligned"]
 
 
@@ -58,6 +60,20 @@ def random_cases(answer: dict[str, Any], count: int) -> list[Case]:
             workload = rng.choice([w for w in settings if w.get("k", 0) <= size])
             cases.append(Case(False, workload | {"elements": size}, None, condition, 0))
     return sorted(cases, key=lambda case: case.workload.get("entropy", 1))
+
+
+def sections(
+    header: str, answers: list[dict[str, Any]], model: str
+) -> Iterator[tuple[str, dict[str, Any], bool]]:
+    """Gives each namespace with the model's answer, and whether `selector` is of that answer."""
+    pattern = r"^// (.*)\nnamespace (\w+) \{(?:.*\n)+?    // sm_\d+, ([^:]*): "
+    for problem, name, first in re.findall(pattern, header, re.MULTILINE):
+        for answer in answers:
+            options = answer["problem"]["options"]
+            words = {answer["problem"]["kernel"], *(f"{k}={v}" for k, v in options.items())}
+            ours = answer["environment"]["gpu"]["model"] == model and "arg" not in problem
+            if ours and words == set(problem.split()):
+                yield name, answer, first == model
 
 
 def build(prefix: Path, header: Path, namespace: str, answer: dict[str, Any]) -> Path:
@@ -110,17 +126,21 @@ def main() -> None:
             options.db or f"{scratch}/none",
         ]
         model = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader", "--id=0"]
-        export += ["--gpu", subprocess.check_output(model, text=True).strip()]
-        export += ["--origin", "measured" if options.db else "shipped", "--format"]
+        here = subprocess.check_output(model, text=True).strip()
+        export += ["--origin", "measured" if options.db else "shipped", *FAMILIES, "--format"]
+        # The header has every model's winners, so it must tell this GPU from the others.
         subprocess.run([*export, "cub", "-o", header], check=True)
         answers = json.loads(subprocess.check_output([*export, "winners"]))["answers"]
-        namespaces = re.findall(r"^namespace (\w+) \{", header.read_text(), re.MULTILINE)[1:]
-        work = [(n, a) for n, a in zip(namespaces, answers, strict=True) if cases_of(a)]
+        work = [
+            (name, answer, cases)
+            for name, answer, first in sections(header.read_text(), answers, here)
+            if (cases := [case for case in cases_of(answer) if first or not case.overall])
+        ]
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            programs = list(pool.map(lambda w: build(options.prefix, header, *w), work))
+            programs = list(pool.map(lambda w: build(options.prefix, header, w[0], w[1]), work))
         misses = [
-            compare(program, cases_of(answer) + random_cases(answer, options.sizes))
-            for program, (_, answer) in zip(programs, work, strict=True)
+            compare(program, cases + random_cases(answer, options.sizes))
+            for program, (_, answer, cases) in zip(programs, work, strict=True)
         ]
     raise SystemExit(1 if any(misses) else 0)
 

@@ -179,8 +179,7 @@ class SweepReader {
       JobFlags arguments = common;
       arguments.kernel = problem.kernel();
       arguments.type = problem.options().at("type");
-      // The op tells a family from an earlier one of its name.
-      if (FindFamily(problem) != FindFamily(problem.kernel()))
+      if (IsKnownByOp(GetFamily(problem)))
         arguments.options.push_back("op=" + problem.options().at("op"));
       AddJob(group, kernel, arguments, std::nullopt);
     }

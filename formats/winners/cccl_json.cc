@@ -1,6 +1,7 @@
 #include "formats/winners/cccl_json.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <array>
@@ -21,35 +22,32 @@
 namespace warpsweep {
 namespace {
 
-constexpr std::array kSections{"reduce", "scan", "radix_sort", "topk"};
-constexpr const char* kDeterministic = "reduce-deterministic";
-
 // Maps a word of a key to the option that it stands for.
 struct Token {
   const char* word;
   const char* option;
   const char* value;
-  const char* kernels;  // These kernels write the word. Any kernel may read it.
+  bool everywhere = false;  // If set, every family writes the word. Any family may read any word.
 };
 
 constexpr std::array<Token, 17> kTokens{{
-    {"float32", "type", "f32", "reduce reduce-deterministic scan radix-sort topk"},
-    {"float64", "type", "f64", "reduce reduce-deterministic scan radix-sort topk"},
-    {"accum8", "type", "i64", "reduce"},
-    {"1B", "type", "i8", "scan"},
-    {"2B", "type", "i16", "scan"},
-    {"4B", "type", "i32", "scan"},
-    {"8B", "type", "i64", "scan"},
-    {"plus", "op", "sum", "reduce"},
-    {"min", "op", "min", "reduce topk"},
-    {"max", "op", "max", "reduce topk"},
-    {"inclusive", "inclusive", "true", "scan"},
-    {"descending", "order", "descending", "radix-sort"},
-    {"o4", "offset", "4", "reduce scan radix-sort topk"},
-    {"o8", "offset", "8", "reduce reduce-deterministic scan radix-sort topk"},
-    {"int8", "type", "i8", ""},
-    {"int32", "type", "i32", ""},
-    {"int64", "type", "i64", ""},
+    {"float32", "type", "f32", true},
+    {"float64", "type", "f64", true},
+    {"accum8", "type", "i64"},
+    {"1B", "type", "i8"},
+    {"2B", "type", "i16"},
+    {"4B", "type", "i32"},
+    {"8B", "type", "i64"},
+    {"plus", "op", "sum"},
+    {"min", "op", "min"},
+    {"max", "op", "max"},
+    {"inclusive", "inclusive", "true"},
+    {"descending", "order", "descending"},
+    {"o4", "offset", "4"},
+    {"o8", "offset", "8", true},
+    {"int8", "type", "i8"},
+    {"int32", "type", "i32"},
+    {"int64", "type", "i64"},
 }};
 
 // Says where an entry keeps a parameter. Only scan's look-back parameters are in groups.
@@ -69,6 +67,21 @@ constexpr std::array<Field, 7> kFields{{{"ipt", "", "items"},
 
 std::string UnnamedModel(const std::string& arch) { return fmt::format("unnamed {} GPU", arch); }
 
+std::vector<std::string> Sections() {
+  std::vector<std::string> sections;
+  for (const Family* family : Families()) {
+    const CcclName& name = family->info().cccl;
+    if (!name.section.empty() && name.mark.empty()) sections.push_back(name.section);
+  }
+  return sections;
+}
+
+// A recorded kernel goes into a section of its own name.
+CcclName NameOf(const v1::Problem& problem) {
+  if (const Family* family = StoredFamily(problem)) return family->info().cccl;
+  return {absl::StrReplaceAll(problem.kernel(), {{"-", "_"}})};
+}
+
 v1::Problem ReadKey(const std::string& section, const std::vector<std::string>& words) {
   v1::Problem problem;
   problem.set_kernel(section);
@@ -76,10 +89,13 @@ v1::Problem ReadKey(const std::string& section, const std::vector<std::string>& 
   for (const std::string& word : std::span(words).subspan(1)) {
     const auto* token =
         std::ranges::find(kTokens, word, [](const Token& t) { return Lower(t.word); });
+    const auto marked = std::ranges::find_if(Families(), [&](const Family* family) {
+      return !word.empty() && family->info().cccl.mark == word;
+    });
     if (token != kTokens.end()) {
       options[token->option] = token->value;
-    } else if (word == "det") {
-      problem.set_kernel(kDeterministic);
+    } else if (marked != Families().end()) {
+      problem.set_kernel((*marked)->info().name);
     } else if (std::ranges::count(ItemTypeNames(), word) > 0) {
       options["type"] = word;
     } else if (word.starts_with("value-")) {
@@ -125,14 +141,15 @@ std::string Key(const v1::Answer& answer) {
   const v1::Problem& problem = answer.problem();
   std::vector<std::string> words{
       fmt::format("sm{}", ArchNumber(answer.environment().gpu().arch()))};
-  if (problem.kernel() == kDeterministic) words.emplace_back("det");
+  const CcclName name = NameOf(problem);
+  if (!name.mark.empty()) words.push_back(name.mark);
   if (!answer.result().algorithm().empty()) words.push_back(answer.result().algorithm());
   for (const std::string option : {"type", "value", "op", "inclusive", "order", "offset"}) {
     if (!problem.options().contains(option)) continue;
     const std::string& value = problem.options().at(option);
     const auto* token = std::ranges::find_if(kTokens, [&](const Token& t) {
       return option == t.option && value == t.value &&
-             std::ranges::count(Split(t.kernels, ' '), problem.kernel()) > 0;
+             (t.everywhere || std::ranges::count(Split(name.words, ' '), t.word) > 0);
     });
     if (token != kTokens.end()) {
       words.emplace_back(token->word);
@@ -170,13 +187,14 @@ Json Entry(const v1::Answer& answer) {
 }  // namespace
 
 bool IsCcclJson(const Node& root) {
-  return std::ranges::any_of(
-      kSections, [&](const char* name) { return root[name].As<Node::Object>() != nullptr; });
+  return std::ranges::any_of(Sections(), [&](const std::string& name) {
+    return root[name].As<Node::Object>() != nullptr;
+  });
 }
 
 std::vector<v1::Answer> ReadCcclJson(const Node& root) {
   std::vector<v1::Answer> answers;
-  for (const char* section : kSections) {
+  for (const std::string& section : Sections()) {
     const auto* entries = root[section].As<Node::Object>();
     if (entries == nullptr) continue;
     for (const auto& [key, entry] : *entries) {
@@ -201,10 +219,8 @@ std::vector<v1::Answer> ReadCcclJson(const Node& root) {
 }
 
 bool FitsCcclJson(const v1::Answer& answer) {
-  // The format has keys and fields only for the families in kSections.
-  const Family* family = StoredFamily(answer.problem());
   return answer.result().variant() != kBase && !answer.problem().options().contains("source") &&
-         (family == nullptr || !family->info().declared);
+         !NameOf(answer.problem()).section.empty();
 }
 
 std::string FormatCcclJson(const std::vector<v1::Answer>& answers) {
@@ -215,9 +231,7 @@ std::string FormatCcclJson(const std::vector<v1::Answer>& answers) {
       ordered, [](const v1::Answer& answer) { return answer.result().speedups().empty(); });
   for (const v1::Answer& answer : ordered) {
     if (!FitsCcclJson(answer)) continue;
-    std::string section =
-        answer.problem().kernel() == kDeterministic ? "reduce" : answer.problem().kernel();
-    std::ranges::replace(section, '-', '_');
+    const std::string section = NameOf(answer.problem()).section;
     std::string key = Key(answer);
     for (int n = 2; json[section].contains(key); ++n) key = fmt::format("{}_{}", Key(answer), n);
     json[section][key] = Entry(answer);

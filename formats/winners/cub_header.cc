@@ -13,7 +13,6 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "kernels/registry.h"
-#include "kernels/shared/common.h"
 #include "kernels/variant_name.h"
 
 namespace warpsweep {
@@ -135,9 +134,7 @@ std::string Identifier(const Family& family, const v1::Problem& problem) {
   std::vector<std::string> parts{absl::StrReplaceAll(problem.kernel(), {{"-", "_"}})};
   for (const OptionInfo& option : family.info().options) {
     const std::string& value = problem.options().at(option.name);
-    // The op tells a family from an earlier one of its name.
-    const bool needed =
-        option.name == "type" || (option.name == "op" && &family != FindFamily(problem.kernel()));
+    const bool needed = option.name == "type" || (option.name == "op" && IsKnownByOp(family));
     if (!needed && (value == option.values.front() || value == "custom")) continue;
     const std::string prefix = option.name == "offset"              ? "o"
                                : absl::ascii_isdigit(value.front()) ? option.name

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/shared/declared/reference.cuh"
+#include "kernels/shared/device/reference.cuh"
 
 namespace warpsweep::declared {
 

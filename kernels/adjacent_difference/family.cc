@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::adjacent_difference {
 namespace {
@@ -22,11 +22,11 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily("adjacent_difference",
-                                {.name = "adjacent-difference",
-                                 .description = "cub::DeviceAdjacentDifference::SubtractLeftCopy",
-                                 .options = {TypeOption()}},
-                                Declare);
+  static const Family kFamily("adjacent_difference",
+                              {.name = "adjacent-difference",
+                               .description = "cub::DeviceAdjacentDifference::SubtractLeftCopy",
+                               .options = {TypeOption()}},
+                              Declare);
   return kFamily;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/shared/declared/segments.cuh"
+#include "kernels/shared/device/segments.cuh"
 
 // The buffers are the segments of one array. They are copied in reverse order, so that their
 // sources and targets are aligned differently.

@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::batched_copy {
 namespace {
@@ -51,11 +51,11 @@ Declaration Declare(const Options& /*options*/) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily("batched_copy",
-                                Segmented({.name = "batched-copy",
-                                           .description = "cub::DeviceMemcpy::Batched",
-                                           .options = {{"type", {"u8"}}}}),
-                                Declare);
+  static const Family kFamily("batched_copy",
+                              Segmented({.name = "batched-copy",
+                                         .description = "cub::DeviceMemcpy::Batched",
+                                         .options = {{"type", {"u8"}}}}),
+                              Declare);
   return kFamily;
 }
 

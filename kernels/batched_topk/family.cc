@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::batched_topk {
 namespace {
@@ -80,15 +80,15 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily("batched_topk",
-                                {.name = "batched-topk",
-                                 .description = "cub::DeviceBatchedTopK::MaxKeys and MinKeys",
-                                 .options = {TypeOption(),
-                                             {"op", {"max", "min"}},
-                                             {"bound", {"1024", "256", "512", "2048", "4096"}}},
-                                 .axes = Axes(),
-                                 .sizes = {1 << 20, 1 << 26}},
-                                Declare);
+  static const Family kFamily("batched_topk",
+                              {.name = "batched-topk",
+                               .description = "cub::DeviceBatchedTopK::MaxKeys and MinKeys",
+                               .options = {TypeOption(),
+                                           {"op", {"max", "min"}},
+                                           {"bound", {"1024", "256", "512", "2048", "4096"}}},
+                               .axes = Axes(),
+                               .sizes = {1 << 20, 1 << 26}},
+                              Declare);
   return kFamily;
 }
 

@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::find {
 namespace {
@@ -22,12 +22,12 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily("find",
-                                {.name = "find",
-                                 .description = "cub::DeviceFind::FindIf",
-                                 .options = {TypeOption()},
-                                 .axes = {PositionAxis("0,0.5,1")}},
-                                Declare);
+  static const Family kFamily("find",
+                              {.name = "find",
+                               .description = "cub::DeviceFind::FindIf",
+                               .options = {TypeOption()},
+                               .axes = {PositionAxis("0,0.5,1")}},
+                              Declare);
   return kFamily;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/shared/declared/reference.cuh"
+#include "kernels/shared/device/reference.cuh"
 
 // The items are changed in place, and start as the poison.
 namespace warpsweep::declared {

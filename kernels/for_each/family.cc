@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::for_each {
 namespace {
@@ -19,7 +19,7 @@ Declaration Declare(const Options& /*options*/) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily(
+  static const Family kFamily(
       "for_each",
       {.name = "for-each", .description = "cub::DeviceFor::ForEachN", .options = {TypeOption()}},
       Declare);

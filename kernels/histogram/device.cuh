@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/shared/declared/order.cuh"
+#include "kernels/shared/device/order.cuh"
 
 // A sample is the number of its bin. The counts are right if they weigh what the samples weigh,
 // where each bin has a random weight.

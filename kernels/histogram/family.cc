@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::histogram {
 namespace {
@@ -50,7 +50,7 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily(
+  static const Family kFamily(
       "histogram",
       {.name = "histogram",
        .description = "cub::DeviceHistogram::HistogramEven",

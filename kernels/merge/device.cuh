@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/shared/declared/order.cuh"
+#include "kernels/shared/device/order.cuh"
 
 // CUB promises no order among equal keys. A value is its index in both inputs, one after the other.
 namespace warpsweep::declared {

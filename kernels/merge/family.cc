@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::merge {
 namespace {
@@ -45,12 +45,12 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily("merge",
-                                {.name = "merge",
-                                 .description = "cub::DeviceMerge::MergeKeys and MergePairs",
-                                 .options = {TypeOption(), IndexValueOption()},
-                                 .largest = kLargestIndexed},
-                                Declare);
+  static const Family kFamily("merge",
+                              {.name = "merge",
+                               .description = "cub::DeviceMerge::MergeKeys and MergePairs",
+                               .options = {TypeOption(), IndexValueOption()},
+                               .largest = kLargestIndexed},
+                              Declare);
   return kFamily;
 }
 

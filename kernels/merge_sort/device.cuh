@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/shared/declared/order.cuh"
+#include "kernels/shared/device/order.cuh"
 
 namespace warpsweep::declared {
 

@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::merge_sort {
 namespace {
@@ -34,7 +34,7 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily(
+  static const Family kFamily(
       "merge_sort",
       {.name = "merge-sort",
        .description = "cub::DeviceMergeSort::SortKeysCopy and SortPairsCopy",

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/shared/declared/runs.cuh"
+#include "kernels/shared/device/runs.cuh"
 
 // The output is right if it lists runs of several items in rising order, and as many as there are.
 namespace warpsweep::declared {

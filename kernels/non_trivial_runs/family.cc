@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::non_trivial_runs {
 namespace {
@@ -33,12 +33,12 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily("non_trivial_runs",
-                                {.name = "non-trivial-runs",
-                                 .description = "cub::DeviceRunLengthEncode::NonTrivialRuns",
-                                 .options = {TypeOption()},
-                                 .axes = {RunAxis()}},
-                                Declare);
+  static const Family kFamily("non_trivial_runs",
+                              {.name = "non-trivial-runs",
+                               .description = "cub::DeviceRunLengthEncode::NonTrivialRuns",
+                               .options = {TypeOption()},
+                               .axes = {RunAxis()}},
+                              Declare);
   return kFamily;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/shared/declared/choice.cuh"
+#include "kernels/shared/device/choice.cuh"
 
 namespace warpsweep::declared {
 

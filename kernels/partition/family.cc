@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::partition {
 namespace {
@@ -36,12 +36,12 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily("partition",
-                                {.name = "partition",
-                                 .description = "cub::DevicePartition::If",
-                                 .options = {TypeOption()},
-                                 .axes = {SelectivityAxis()}},
-                                Declare);
+  static const Family kFamily("partition",
+                              {.name = "partition",
+                               .description = "cub::DevicePartition::If",
+                               .options = {TypeOption()},
+                               .axes = {SelectivityAxis()}},
+                              Declare);
   return kFamily;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/shared/declared/reference.cuh"
+#include "kernels/shared/device/reference.cuh"
 
 namespace warpsweep::declared {
 
@@ -14,7 +14,7 @@ __device__ Count Extreme(const Data& d) {
   return d.largest != 0 ? 127 : 0;
 }
 
-// Of equal extremes, CUB must give the first.
+// The extreme recurs after its first place, since CUB must give the first of equal extremes.
 template <typename Data>
 __device__ Count ExtremeFromFirst(const Data& d, Count i) {
   const bool extreme = i == FirstExtreme(d) || (i > FirstExtreme(d) && Scramble(~i) % 64 == 0);

@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::reduce_arg {
 namespace {
@@ -25,12 +25,12 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily("reduce_arg",
-                                {.name = "reduce",
-                                 .description = "cub::DeviceReduce::ArgMin and ArgMax",
-                                 .options = {TypeOption(), {"op", {"argmin", "argmax"}}},
-                                 .axes = {PositionAxis("0.5")}},
-                                Declare);
+  static const Family kFamily("reduce_arg",
+                              {.name = "reduce",
+                               .description = "cub::DeviceReduce::ArgMin and ArgMax",
+                               .options = {TypeOption(), {"op", {"argmin", "argmax"}}},
+                               .axes = {PositionAxis("0.5")}},
+                              Declare);
   return kFamily;
 }
 

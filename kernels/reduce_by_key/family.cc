@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::reduce_by_key {
 namespace {
@@ -29,12 +29,12 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily("reduce_by_key",
-                                {.name = "reduce-by-key",
-                                 .description = "cub::DeviceReduce::ReduceByKey",
-                                 .options = {TypeOption(), ValueOption(), {"op", {"sum"}}},
-                                 .axes = {RunAxis()}},
-                                Declare);
+  static const Family kFamily("reduce_by_key",
+                              {.name = "reduce-by-key",
+                               .description = "cub::DeviceReduce::ReduceByKey",
+                               .options = {TypeOption(), ValueOption(), {"op", {"sum"}}},
+                               .axes = {RunAxis()}},
+                              Declare);
   return kFamily;
 }
 

@@ -1,50 +1,26 @@
-// What NVRTC compiles for reduce-deterministic. Variants differ only in template arguments, so that
-// the precompiled header of these includes serves them all.
+#pragma once
 
-// CUB needs this one first.
-#include <cuda_device_runtime_api.h>
+#include "kernels/shared/device/folds.cuh"
 
-#include "kernels/reduce_deterministic/fmax.cuh"
-// After fmax.cuh.
-#include <cub/device/dispatch/kernels/kernel_reduce_deterministic.cuh>
+namespace warpsweep::declared {
 
-#include "kernels/shared/fold/reference.cuh"
-#include "kernels/shared/fold/two_passes.cuh"
-
-namespace warpsweep {
-
+// One of the small checks has terms with every bit in use. Their sum is rounded, so that it shows
+// whether a variant gives the same bits as the base.
 template <typename Item>
-using Bins = cub::detail::rfa::ReproducibleFloatingAccumulator<Item>;
-
-// CUB's own operator is in a header that only a host compiler takes.
-template <typename Item>
-struct AddBins {
-  __device__ Item operator()(Item a, Item b) const { return a + b; }
-  __device__ Bins<Item> operator()(Bins<Item> a, Bins<Item> b) const {
-    Bins<Item> sum = a;
-    sum += b;
-    return sum;
+struct SometimesRounded : BuiltIn<Item, kSum, false> {
+  __device__ static Item Make(Count count, Count i) {
+    if (count != kOtherUnevenSize) return BuiltIn<Item, kSum, false>::Make(count, i);
+    return static_cast<Item>(static_cast<double>(Scramble(i) >> 11) * 0x1p-53);
   }
 };
 
-template <typename Item, typename Accumulator, typename Offset, typename Op>
-using Default = cub::detail::reduce::policy_selector_from_types<
-    Accumulator, Offset, AddBins<Item>,
-    cuda::execution::determinism::__determinism_t::__gpu_to_gpu>;
+template <typename Rule, typename Data>
+__device__ bool IsSumOrNearIt(const Data& d, Count i, Count& balance) {
+  if (d.count != kOtherUnevenSize) return IsFoldOfAll<Rule>(d, i, balance);
+  double sum = 0;
+  for (Count part = 0; part < d.parts_size; ++part) sum += d.parts[part];
+  const double tolerance = sizeof d.out[0] == 4 ? 1e-4 : 1e-11;
+  return d.out[0] >= sum * (1 - tolerance) && d.out[0] <= sum * (1 + tolerance);
+}
 
-template <int Threads, int Items, cub::BlockReduceAlgorithm Algorithm, int LastThreads>
-struct Tuned {
-  __host__ __device__ constexpr cub::ReducePolicy operator()(cuda::compute_capability) const {
-    return {{Threads, Items, 1, Algorithm, cub::LOAD_DEFAULT},
-            {LastThreads, Items, 1, Algorithm, cub::LOAD_DEFAULT}};
-  }
-};
-
-// The host reads these, so that it launches exactly what was compiled.
-template <typename Selector>
-__device__ cub::ReducePolicy policy = cub::detail::current_policy<Selector>();
-
-template <typename Item>
-__device__ size_t bins_bytes = sizeof(Bins<Item>);
-
-}  // namespace warpsweep
+}  // namespace warpsweep::declared

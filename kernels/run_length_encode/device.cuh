@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/shared/declared/runs.cuh"
+#include "kernels/shared/device/runs.cuh"
 
 namespace warpsweep::declared {
 

@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::run_length_encode {
 namespace {
@@ -23,12 +23,12 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily("run_length_encode",
-                                {.name = "run-length-encode",
-                                 .description = "cub::DeviceRunLengthEncode::Encode",
-                                 .options = {TypeOption()},
-                                 .axes = {RunAxis()}},
-                                Declare);
+  static const Family kFamily("run_length_encode",
+                              {.name = "run-length-encode",
+                               .description = "cub::DeviceRunLengthEncode::Encode",
+                               .options = {TypeOption()},
+                               .axes = {RunAxis()}},
+                              Declare);
   return kFamily;
 }
 

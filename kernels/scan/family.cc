@@ -1,115 +1,10 @@
-#include "kernels/shared/fold/family.h"
+#include "kernels/shared/declare.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <bit>
-
-namespace warpsweep::scan {
+namespace warpsweep::declared::scan {
 namespace {
 
-FamilyInfo Info() {
-  const AlgorithmInfo lookback{
-      .name = "lookback",
-      .parameters = {
-          ItemsParameter(),
-          ThreadsParameter(),
-          {"ns", "0:2048:4", 0, 100'000, "delay between polls, in nanoseconds", true},
-          {"dcid", "0:7:1", 0, kDelayAlgorithms.size() - 1, "delay algorithm"},
-          {"l2w", "0:1200:5", 0, 100'000, "delay before the first poll, in nanoseconds", true},
-          {"trp", "0:1:1", 0, 1, "1: warp-transposed loads and stores"},
-          {"ld", "0:1:1", 0, 1, "1: LOAD_CA"},
-      }};
-  const AlgorithmInfo lookahead{
-      .name = "lookahead",
-      .parameters =
-          {
-              {"wrps", "1:8:1", 1, 14, "warps that reduce, and as many that scan"},
-              {"lbi", "1:8:1", 1, 32, "look-ahead items per thread"},
-              {"ipt", "8:256:8", 2, 512, "items per thread, plus one"},
-              {"lbs", "-2:2:1", -8, 8,
-               "look-ahead stages; if not positive, added to the pipeline's"},
-              {"bis", "-2:2:1", -8, 8,
-               "block-index stages; if not positive, added to the pipeline's"},
-          },
-      // Compilers before CUDA 13.4 generate wrong look-ahead code for sm_120, so CUB turns it off.
-      .runs_on = [](int arch, int cuda) { return arch >= 90 && (arch != 120 || cuda >= 1304); },
-      .needs = "sm_90 or later (sm_120 from CUDA 13.4)"};
-  return {
-      .name = "scan",
-      .description = "cub::DeviceScan::ExclusiveSum, InclusiveSum and their forms with an operator",
-      .output = Output::kEveryItem,
-      .options = {{"type", ItemTypeNames()},
-                  OffsetOption(),
-                  {"op", {"sum"}},
-                  {"inclusive", {"false", "true"}}},
-      .algorithms = {lookback, lookahead}};
-}
-
-Tile TileOf(const fold::Options& options, const v1::Variant& variant) {
-  return fold::ScaledTile(options, IntParam(variant, "tpb"), IntParam(variant, "ipt"));
-}
-
-// no_delay has no use for a time.
-int DelayOf(const v1::Variant& variant) {
-  return IntParam(variant, "dcid") == 0 ? 0 : IntParam(variant, "ns");
-}
-
-// Returns the values in the order of cub::ScanLookaheadPolicy.
-std::string LookaheadValues(const v1::Variant& variant) {
-  return fmt::format("{}, {}, {}, {}, {}", IntParam(variant, "wrps"), IntParam(variant, "ipt") - 1,
-                     IntParam(variant, "lbi"), IntParam(variant, "lbs"), IntParam(variant, "bis"));
-}
-
-std::optional<Policy> Lookback(const fold::Options& options, const v1::Variant& variant) {
-  const Tile tile = TileOf(options, variant);
-  if (tile.threads == 0) return std::nullopt;
-  const bool transposed = IntParam(variant, "trp") != 0;
-  if (transposed) {
-    // BlockExchange pads a tile against bank conflicts where the items are a power of two. The
-    // kernel needs 16 bytes beside it.
-    const int items = tile.threads * tile.items;
-    const bool padded = tile.items > 4 && std::has_single_bit(static_cast<unsigned>(tile.items));
-    const int bytes = (items + (padded ? items / 32 : 0)) * options.accumulator_bytes() + 16;
-    if (tile.threads % 32 != 0 || bytes > kMaxSharedBytes) return std::nullopt;
-  }
-  const bool cache_all = IntParam(variant, "ld") != 0;
-  const int dcid = IntParam(variant, "dcid");
-  const auto ns = static_cast<uint32_t>(DelayOf(variant));
-  const auto l2w = static_cast<uint32_t>(IntParam(variant, "l2w"));
-  const std::string compiled = fmt::format("warpsweep::Lookback<{}, {}, {}, {}, {}", tile.threads,
-                                           tile.items, transposed, cache_all, dcid);
-  return Policy{.text = fmt::format(
-                    "lookback: {} threads, {} items, {}, {}, {} {} ns after {} ns", tile.threads,
-                    tile.items, transposed ? "warp-transposed" : "direct",
-                    cache_all ? "LOAD_CA" : "LOAD_DEFAULT", kDelayAlgorithms.at(dcid), ns, l2w),
-                .selector = fmt::format("{}, {}, {}>", compiled, ns, l2w),
-                .search_selector = compiled + ", warpsweep::kAtRunTime, warpsweep::kAtRunTime>",
-                .settings = {ns, l2w},
-                .shape = fmt::format("{}x{}", tile.threads, tile.items)};
-}
-
-std::optional<Policy> Lookahead(const fold::Options& options, const v1::Variant& variant) {
-  const int warps = IntParam(variant, "wrps");
-  const int items = IntParam(variant, "ipt") - 1;
-  const int ahead = IntParam(variant, "lbi");
-  const int ahead_stages = IntParam(variant, "lbs");
-  const int index_stages = IntParam(variant, "bis");
-
-  // CUB demands that a pipeline of one stage fits (smem_for_stages): a tile, the partial sums, and
-  // for each stage of the four resources its data and two 8-byte barriers.
-  const int sum_bytes = options.accumulator_bytes();
-  const int bytes = (32 * warps * items * options.type.bytes + 16 + 16) +
-                    (33 * warps * sum_bytes + 16) + std::max(1, index_stages) * (16 + 16) +
-                    std::max(1, ahead_stages) * (sum_bytes + 16);
-  if (bytes > kMaxSharedBytes) return std::nullopt;
-
-  const std::string values = LookaheadValues(variant);
-  return FixedPolicy(fmt::format("lookahead: {} warps, {} items, {} look-ahead items, "
-                                 "look-ahead stages {}, block-index stages {}",
-                                 warps, items, ahead, ahead_stages, index_stages),
-                     fmt::format("warpsweep::Lookahead<{}>", values), values);
-}
+constexpr const char* kLookback = "lookback";
+constexpr const char* kLookahead = "lookahead";
 
 // This is CUB's own test of whether look-ahead is safe, which our selector would otherwise bypass.
 constexpr const char* kGuard = R"(
@@ -128,87 +23,129 @@ __host__ __device__ constexpr bool can_look_ahead(cuda::compute_capability cc, c
 }
 )";
 
-class Scan : public fold::FoldFamily {
- public:
-  Scan() : FoldFamily(Info(), "scan", true) {}
+std::vector<Method> Methods() {
+  return {
+      {.name = kLookback,
+       .text = "lookback: {tpb} threads, {ipt} items, {trp}, {ld}, {dcid} {ns} ns after {l2w} ns",
+       .statements = {"policy = {cub::ScanAlgorithm::lookback, {}, {}};",
+                      "policy.lookback.scan_algorithm = cub::BLOCK_SCAN_WARP_SCANS;"},
+       .used = "policy.algorithm == cub::ScanAlgorithm::lookback"},
+      {.name = kLookahead,
+       .text = "lookahead: {wrps} warps, {ipt} items, {lbi} look-ahead items, look-ahead stages "
+               "{lbs}, block-index stages {bis}",
+       .statements = {"policy = {cub::ScanAlgorithm::lookahead, {}, {}};"},
+       .used = "policy.algorithm == cub::ScanAlgorithm::lookahead",
+       .guard = "can_look_ahead<In, Out>(cc, policy.lookahead)",
+       // Compilers before CUDA 13.4 generate wrong code for sm_120, so CUB turns it off.
+       .runs_on = [](int arch, int cuda) { return arch >= 90 && (arch != 120 || cuda >= 1304); },
+       .needs = "sm_90 or later (sm_120 from CUDA 13.4)"}};
+}
 
-  std::vector<uint64_t> Sizes(const v1::Problem& problem,
-                              const std::vector<uint64_t>& asked) const override {
-    std::vector<uint64_t> sizes = Family::Sizes(problem, asked);
-    if (asked.empty() && OffsetBytes(problem) == 8) sizes.push_back(uint64_t{1} << 32);
-    return sizes;
-  }
+std::vector<Knob> Knobs(const Fold& fold) {
+  Knob transposed = Transposed(/*stores=*/true, "lookback.");
+  transposed.words = {"direct", "warp-transposed"};
+  std::vector<Knob> back =
+      Joined(WithDelays(fold.TileKnobs("lookback."), {"lookback.lookback_delay"}),
+             {transposed, LoadModifier(/*read_only=*/false, "lookback.")});
+  std::vector<Knob> ahead{
+      {{"wrps", "1:8:1", 1, 14, "warps that reduce, and as many that scan"},
+       {{"lookahead.reduce_and_scan_warps"}}},
+      {{"lbi", "1:8:1", 1, 32, "look-ahead items per thread"},
+       {{"lookahead.lookahead_items_per_thread"}}},
+      {.info = {"ipt", "8:256:8", 2, 512, "items per thread, plus one"},
+       .fields = {{"lookahead.items_per_thread"}},
+       .effective = [](const Values& values) { return values["ipt"] - 1; },
+       .nominal = "policy.lookahead.items_per_thread + 1"},
+      {{"lbs", "-2:2:1", -8, 8, "look-ahead stages; if not positive, added to the pipeline's"},
+       {{"lookahead.lookahead_stages"}}},
+      {{"bis", "-2:2:1", -8, 8, "block-index stages; if not positive, added to the pipeline's"},
+       {{"lookahead.block_idx_stages"}}}};
+  for (Knob& knob : back) knob.method = kLookback;
+  for (Knob& knob : ahead) knob.method = kLookahead;
+  return Joined(back, ahead);
+}
 
-  std::optional<Policy> Resolve(const v1::Problem& problem,
-                                const v1::Variant& variant) const override {
-    const fold::Options options(problem);
-    if (variant.name() == kBase) return BasePolicy(options);
-    return variant.algorithm() == "lookahead" ? Lookahead(options, variant)
-                                              : Lookback(options, variant);
+bool Fits(const Fold& fold, int item_bytes, const Values& values) {
+  const int sum_bytes = fold.accumulator.bytes;
+  if (values.method() != kLookahead) {
+    const Tile tile = fold.Scaled(values["tpb"], values["ipt"]);
+    // The kernel needs 16 bytes beside a transposed tile.
+    return tile.threads != 0 &&
+           (values["trp"] == 0 ||
+            (tile.threads % 32 == 0 && TransposedBytes(tile, sum_bytes) + 16 <= kMaxSharedBytes));
   }
+  // CUB demands that a pipeline of one stage fits (smem_for_stages): a tile, the partial sums, and
+  // for each stage of the four resources its data and two 8-byte barriers.
+  const int warps = values["wrps"];
+  const int bytes = (32 * warps * (values["ipt"] - 1) * item_bytes + 16 + 16) +
+                    (33 * warps * sum_bytes + 16) + std::max(1, values["bis"]) * (16 + 16) +
+                    std::max(1, values["lbs"]) * (sum_bytes + 16);
+  return bytes <= kMaxSharedBytes;
+}
 
-  Symbols KernelSymbols(const v1::Problem& problem, const std::string& selector) const override {
-    const fold::Options options(problem);
-    const std::string item = options.type.c_name;
-    const std::string accumulator = options.accumulator();
-    const std::string leading =
-        fmt::format("{0}, const {1}*, {1}*, cub::ScanTileState<{2}>", selector, item, accumulator);
-    const std::string init =
-        options.inclusive ? "cub::NullType" : fmt::format("cub::detail::InputValue<{}>", item);
-    return {
-        fmt::format("&warpsweep::policy<{}>", selector),
-        fmt::format("cub::detail::scan::DeviceScanInitKernel<{}, {}>", leading, accumulator),
-        fmt::format("cub::detail::scan::DeviceScanKernel<{}, {}, {}, {}, {}, false>", leading,
-                    options.functor(), init, options.offset_type, accumulator),
-        "&warpsweep::settings",
-        fmt::format("&warpsweep::tile_states<{}>", accumulator),
-    };
-  }
+Symbols Kernels(const Options& options, const std::string& selector, bool /*lean*/) {
+  const Fold fold(options);
+  const char* item = options.item.c_name;
+  const char* accumulator = fold.accumulator.c_name;
+  const std::string leading =
+      fmt::format("{0}, const {1}*, {1}*, cub::ScanTileState<{2}>", selector, item, accumulator);
+  const std::string init = options["inclusive"] == "true"
+                               ? "cub::NullType"
+                               : fmt::format("cub::detail::InputValue<{}>", item);
+  return {fmt::format("&warpsweep::policy<{}>", selector),
+          fmt::format("cub::detail::scan::DeviceScanInitKernel<{}, {}>", leading, accumulator),
+          fmt::format("cub::detail::scan::DeviceScanKernel<{}, {}, {}, {}, {}, false>", leading,
+                      fold.functor, init, options.offset.c_name, accumulator),
+          "&warpsweep::settings", fmt::format("&warpsweep::tile_states<{}>", accumulator)};
+}
 
-  CubApi Api(const v1::Problem& problem) const override {
-    const fold::Options options(problem);
-    CubApi api = CommonApi(options, "cub/device/device_scan.cuh");
-    api.preamble += kGuard;
-    api.template_head = "class In = const item*, class Out = item*";
-    api.template_arguments = "In, Out";
-    api.policy_type = "cub::ScanPolicy";
-    api.default_selector =
-        "cub::detail::scan::policy_selector_from_types<In, Out, accumulator, offset, op>";
-    const bool takes_identity = options.custom() && !options.inclusive;
-    if (takes_identity) api.extra_parameters = "item identity";
-    api.call = fmt::format("cub::DeviceScan::{}clusive{}{}, items, tuned)",
-                           options.inclusive ? "In" : "Ex",
-                           options.custom() ? "Scan(in, out, op{}" : "Sum(in, out",
-                           takes_identity ? ", identity" : "");
-    return api;
-  }
-
-  std::vector<std::string> PolicyCode(const v1::Problem& problem,
-                                      const v1::Variant& variant) const override {
-    if (variant.algorithm() == "lookahead") {
-      return {
-          fmt::format("constexpr cub::ScanLookaheadPolicy wanted{{{}}};", LookaheadValues(variant)),
-          "if (can_look_ahead<In, Out>(cc, wanted)) policy = {cub::ScanAlgorithm::lookahead, {}, "
-          "wanted};"};
-    }
-    const Tile tile = TileOf(fold::Options(problem), variant);
-    const char* moves = IntParam(variant, "trp") != 0 ? "WARP_TRANSPOSE" : "DIRECT";
-    return {
-        "policy = {cub::ScanAlgorithm::lookback, {}, {}};",
-        fmt::format("policy.lookback = {{{}, {}, cub::BLOCK_LOAD_{}, cub::LOAD_{},", tile.threads,
-                    tile.items, moves, IntParam(variant, "ld") != 0 ? "CA" : "DEFAULT"),
-        fmt::format("    cub::BLOCK_STORE_{}, cub::BLOCK_SCAN_WARP_SCANS,", moves),
-        fmt::format("    {{cub::LookbackDelayAlgorithm::{}, {}, {}}}}};",
-                    kDelayAlgorithms.at(IntParam(variant, "dcid")), DelayOf(variant),
-                    IntParam(variant, "l2w"))};
-  }
-};
+Declaration Declare(const Options& options) {
+  const Fold fold(options, /*prefixes=*/true);
+  const bool inclusive = options["inclusive"] == "true";
+  const bool takes_identity = options.custom() && !inclusive;
+  return {
+      .header = "device_scan.cuh",
+      .policy = "cub::ScanPolicy",
+      .fallback = "cub::detail::scan::policy_selector_from_types<In, Out, accumulator, offset, op>",
+      .methods = Methods(),
+      .knobs = Knobs(fold),
+      .legal = std::bind_front(Fits, fold, options.item.bytes),
+      .scalars = {{"inclusive", Constant(inclusive ? 1 : 0)}},
+      .buffers = {Input("in", "item", Elements, fold.Ruled("Term")),
+                  Output("out", "item", Elements, fold.Ruled("FollowsFromTheLast"))},
+      .storage = [](const Workload& workload) { return Elements(workload) / 12; },
+      .arguments =
+          takes_identity ? std::vector<Argument>{{"item", "identity"}} : std::vector<Argument>(),
+      .call = fmt::format("cub::DeviceScan::{}clusive{}{}, items, tuned)", inclusive ? "In" : "Ex",
+                          options.custom() ? "Scan(in, out, op{}" : "Sum(in, out",
+                          takes_identity ? ", identity" : ""),
+      .preamble = fold.preamble + "using In = const item*;\nusing Out = item*;\n",
+      .exported = {"class In = const item*, class Out = item*", "In, Out",
+                   fold.exported.preamble + kGuard},
+      .quick = Quick{.kernels = std::bind_front(Kernels, options),
+                     .support = [=](int /*arch*/) { return Symbols{fold.Describer()}; }}};
+}
 
 }  // namespace
 
 const Family& GetFamily() {
-  static const Scan kFamily;
+  static const Family kFamily(
+      "scan",
+      {.name = "scan",
+       .description =
+           "cub::DeviceScan::ExclusiveSum, InclusiveSum and their forms with an operator",
+       .options = {{"type", ItemTypeNames()},
+                   OffsetOption(),
+                   {"op", {"sum"}},
+                   {"inclusive", {"false", "true"}}},
+       .wide_size = uint64_t{1} << 32,
+       .unsigned_offsets = true,
+       .takes_source = true,
+       .twins = Twins::kAll,
+       .cccl = {"scan", "", "1B 2B 4B 8B inclusive o4"},
+       .same_code = {"0b5c102f4f7436cb", "7075e17db6258374"}},
+      Declare);
   return kFamily;
 }
 
-}  // namespace warpsweep::scan
+}  // namespace warpsweep::declared::scan

@@ -2,8 +2,7 @@
 
 namespace warpsweep {
 
-// The bytes that each tile's state takes, which depend on the accumulator's type. NVRTC fills it
-// in.
+// Holds the bytes of each tile's state, which depend on the accumulator's type.
 struct TileStates {
   unsigned description;
   unsigned payload;

@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::scan_by_key {
 namespace {
@@ -28,7 +28,7 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily(
+  static const Family kFamily(
       "scan_by_key",
       {.name = "scan-by-key",
        .description = "cub::DeviceScan::ExclusiveSumByKey and InclusiveSumByKey",

@@ -1,3 +1,3 @@
 #pragma once
 
-#include "kernels/shared/declared/sorted_segments.cuh"
+#include "kernels/shared/device/sorted_segments.cuh"

@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::segmented_radix_sort {
 namespace {
@@ -29,7 +29,7 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily(
+  static const Family kFamily(
       "segmented_radix_sort",
       Segmented(
           {.name = "segmented-radix-sort",

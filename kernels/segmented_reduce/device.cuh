@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/shared/declared/segments.cuh"
+#include "kernels/shared/device/segments.cuh"
 
 namespace warpsweep::declared {
 

@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::segmented_reduce {
 namespace {
@@ -25,11 +25,11 @@ Declaration Declare(const Options& /*options*/) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily("segmented_reduce",
-                                Segmented({.name = "segmented-reduce",
-                                           .description = "cub::DeviceSegmentedReduce::Sum",
-                                           .options = {TypeOption(), {"op", {"sum"}}}}),
-                                Declare);
+  static const Family kFamily("segmented_reduce",
+                              Segmented({.name = "segmented-reduce",
+                                         .description = "cub::DeviceSegmentedReduce::Sum",
+                                         .options = {TypeOption(), {"op", {"sum"}}}}),
+                              Declare);
   return kFamily;
 }
 

@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::segmented_sort {
 namespace {
@@ -58,7 +58,7 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily(
+  static const Family kFamily(
       "segmented_sort",
       Segmented(
           {.name = "segmented-sort",

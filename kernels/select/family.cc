@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::select {
 namespace {
@@ -24,12 +24,12 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily("select",
-                                {.name = "select",
-                                 .description = "cub::DeviceSelect::If",
-                                 .options = {TypeOption()},
-                                 .axes = {SelectivityAxis()}},
-                                Declare);
+  static const Family kFamily("select",
+                              {.name = "select",
+                               .description = "cub::DeviceSelect::If",
+                               .options = {TypeOption()},
+                               .axes = {SelectivityAxis()}},
+                              Declare);
   return kFamily;
 }
 

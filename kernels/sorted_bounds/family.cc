@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::sorted_bounds {
 namespace {
@@ -38,7 +38,7 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily(
+  static const Family kFamily(
       "sorted_bounds",
       {.name = "sorted-bounds",
        .description = "cub::DeviceFind::LowerBoundSortedValues and UpperBoundSortedValues",

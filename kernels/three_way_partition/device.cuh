@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/shared/declared/choice.cuh"
+#include "kernels/shared/device/choice.cuh"
 
 // The chosen items go to the first two parts, about half to each.
 namespace warpsweep::declared {

@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::three_way_partition {
 namespace {
@@ -30,12 +30,12 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily("three_way_partition",
-                                {.name = "three-way-partition",
-                                 .description = "cub::DevicePartition::If with two predicates",
-                                 .options = {TypeOption()},
-                                 .axes = {SelectivityAxis()}},
-                                Declare);
+  static const Family kFamily("three_way_partition",
+                              {.name = "three-way-partition",
+                               .description = "cub::DevicePartition::If with two predicates",
+                               .options = {TypeOption()},
+                               .axes = {SelectivityAxis()}},
+                              Declare);
   return kFamily;
 }
 

@@ -1,45 +1,52 @@
-// What NVRTC compiles for topk. Variants differ only in template arguments, so that the precompiled
-// header of these includes serves them all.
+#pragma once
 
-// CUB needs this one first.
-#include <cuda_device_runtime_api.h>
+#include "kernels/shared/device/ranks.cuh"
 
-#include "kernels/shared/keys/reference.cuh"
-#include "kernels/topk/cub_kernels.cuh"
-#include "kernels/topk/shared.h"
+namespace warpsweep::declared {
 
-namespace warpsweep {
+// The output is right if it holds every key that is better than its own worst, and the input has
+// enough keys that tie with the worst for the rest.
+struct Tally {
+  Count worst;
+  Count ties_in;
+  Count ties_out;
+};
 
-namespace cub_topk = cub::detail::topk;
+__device__ Tally tally;
 
-template <typename Key>
-using Default = cub_topk::policy_selector_from_types<Key>;
+template <typename Data>
+__device__ bool ClearsTheTally(const Data& /*d*/, Count i, Count& /*balance*/) {
+  if (i == 0) tally = {};
+  return true;
+}
 
-template <int Threads, int Items, cub::BlockLoadAlgorithm Load, int Bits,
-          cub::BlockScanAlgorithm Scan>
-struct Tuned {
-  __host__ __device__ constexpr cub_topk::topk_policy operator()(cuda::compute_capability) const {
-    return {Threads, Items, Load, Scan, Bits};
+template <typename Data>
+__device__ bool FindsTheWorst(const Data& d, Count i, Count& /*balance*/) {
+  const Count rank = Rank(d, d.keys_out[i]);
+  if (rank > tally.worst) atomicMax(&tally.worst, rank);
+  return true;
+}
+
+template <bool Pairs, typename Data>
+__device__ bool AccountsForTheBetter(const Data& d, Count i, Count& balance) {
+  if (i >= d.count) return true;
+  const Count rank = Rank(d, d.keys_in[i]);
+  if (rank < tally.worst) balance += InputDigest<Pairs>(d, i);
+  // Most keys may tie, and counting them all would be slow.
+  if (rank == tally.worst && *static_cast<volatile Count*>(&tally.ties_in) < d.k)
+    atomicAdd(&tally.ties_in, Count{1});
+  if (i >= d.k) return true;
+  if (Rank(d, d.keys_out[i]) < tally.worst) {
+    balance -= OutputDigest<Pairs>(d, i);
+  } else {
+    atomicAdd(&tally.ties_out, Count{1});
   }
-};
+  return true;
+}
 
-template <typename Selector, typename Key, typename Offset, cub_topk::select Order>
-struct Parts {
-  static constexpr cub_topk::topk_policy kPolicy = cub::detail::current_policy<Selector>();
-  using Counter = cub_topk::Counter<Key, Offset, Offset>;
-  using Extract = cub_topk::extract_bin_op_t<Key, Order, kPolicy.bits_per_pass,
-                                             cub::detail::identity_decomposer_t>;
-  using Identify = cub_topk::identify_candidates_op_t<Key, Order, kPolicy.bits_per_pass,
-                                                      cub::detail::identity_decomposer_t>;
+template <typename Data>
+__device__ bool HasEnoughTies(const Data& d, Count i, Count& /*balance*/) {
+  return Rank(d, d.keys_out[i]) != tally.worst || tally.ties_out <= tally.ties_in;
+}
 
-  static_assert(sizeof(Extract) == sizeof(topk::ExtractBin));
-  static_assert(sizeof(Identify) == sizeof(topk::IdentifyCandidates));
-};
-
-// The host reads this, so that it launches exactly what was compiled.
-template <typename P>
-__device__ topk::Shape shape = {P::kPolicy.threads_per_block, P::kPolicy.items_per_thread,
-                                P::kPolicy.bits_per_pass, sizeof(typename P::Counter),
-                                offsetof(typename P::Counter, kth_key_bits)};
-
-}  // namespace warpsweep
+}  // namespace warpsweep::declared

@@ -1,17 +1,18 @@
 #pragma once
 
-// What the host must know of a compiled top-k. NVRTC compiles it too.
-namespace warpsweep::topk {
+// The dispatch and the compiled kernels share these types.
+namespace warpsweep::declared::topk {
 
 struct Shape {
   int threads;
   int items;
   int bits_per_pass;
   int counter_bytes;
-  int kth_key_offset;  // Within the counter.
+  int kth_key_offset;  // This is an offset within the counter.
 };
 
-// The bytes of CUB's extract_bin_op_t and identify_candidates_op_t, for any arithmetic key.
+// These have the bytes of CUB's extract_bin_op_t and identify_candidates_op_t, for any arithmetic
+// key.
 struct ExtractBin {
   int pass;
   int start_bit;
@@ -23,4 +24,4 @@ struct IdentifyCandidates {
   int start_bit;
 };
 
-}  // namespace warpsweep::topk
+}  // namespace warpsweep::declared::topk

@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::transform {
 namespace {
@@ -77,11 +77,11 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily("transform",
-                                {.name = "transform",
-                                 .description = "cub::DeviceTransform::Transform",
-                                 .options = {TypeOption(), {"inputs", {"2", "1", "3"}}}},
-                                Declare);
+  static const Family kFamily("transform",
+                              {.name = "transform",
+                               .description = "cub::DeviceTransform::Transform",
+                               .options = {TypeOption(), {"inputs", {"2", "1", "3"}}}},
+                              Declare);
   return kFamily;
 }
 

@@ -1,3 +1,3 @@
 #pragma once
 
-#include "kernels/shared/declared/runs.cuh"
+#include "kernels/shared/device/runs.cuh"

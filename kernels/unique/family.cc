@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::unique {
 namespace {
@@ -23,12 +23,12 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily("unique",
-                                {.name = "unique",
-                                 .description = "cub::DeviceSelect::Unique",
-                                 .options = {TypeOption()},
-                                 .axes = {RunAxis()}},
-                                Declare);
+  static const Family kFamily("unique",
+                              {.name = "unique",
+                               .description = "cub::DeviceSelect::Unique",
+                               .options = {TypeOption()},
+                               .axes = {RunAxis()}},
+                              Declare);
   return kFamily;
 }
 

@@ -1,4 +1,4 @@
-#include "kernels/shared/declared/declare.h"
+#include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::unique_by_key {
 namespace {
@@ -24,12 +24,12 @@ Declaration Declare(const Options& options) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Declared kFamily("unique_by_key",
-                                {.name = "unique-by-key",
-                                 .description = "cub::DeviceSelect::UniqueByKey",
-                                 .options = {TypeOption(), ValueOption()},
-                                 .axes = {RunAxis()}},
-                                Declare);
+  static const Family kFamily("unique_by_key",
+                              {.name = "unique-by-key",
+                               .description = "cub::DeviceSelect::UniqueByKey",
+                               .options = {TypeOption(), ValueOption()},
+                               .axes = {RunAxis()}},
+                              Declare);
   return kFamily;
 }
 

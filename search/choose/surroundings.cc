@@ -19,8 +19,14 @@ uint32_t NearestIndex(const Parameter& parameter, double wanted) {
 }  // namespace
 
 Point NearestPoint(const Space& space, const google::protobuf::Struct& values) {
-  Point point;
-  for (const Parameter& parameter : space.algorithms().front().parameters) {
+  const auto known = [&](const Algorithm& algorithm) {
+    return std::ranges::count_if(algorithm.parameters, [&](const Parameter& parameter) {
+      return values.fields().contains(parameter.name);
+    });
+  };
+  const auto algorithm = std::ranges::max_element(space.algorithms(), {}, known);
+  Point point{static_cast<uint32_t>(algorithm - space.algorithms().begin())};
+  for (const Parameter& parameter : algorithm->parameters) {
     const auto given = values.fields().find(parameter.name);
     point.indexes.push_back(
         given == values.fields().end() ? 0 : NearestIndex(parameter, given->second.number_value()));

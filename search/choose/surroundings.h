@@ -7,8 +7,8 @@
 // Finds where a search should begin, given the values that the base has.
 namespace warpsweep {
 
-// Returns the point of the space's first algorithm whose values are nearest to these. A parameter
-// that they lack gets its first value.
+// Returns the point whose values are nearest to these, in the algorithm that has most of their
+// names. A parameter that they lack gets its first value.
 Point NearestPoint(const Space& space, const google::protobuf::Struct& values);
 
 // Returns `centre`, and then the points that differ from it in one compile-time parameter: by a

@@ -127,7 +127,6 @@ void ActiveSearch::Quarantine(const WorkerRecord& worker, const v1::Variant& var
 }
 
 Offer ActiveSearch::OfferSurvey(const WorkerRecord& worker) {
-  if (!leases_.empty()) return {};
   v1::Lease lease = NewLease();
   screening_->Fill(*lease.mutable_screen());
   lease.mutable_screen()->set_survey(true);
@@ -136,7 +135,11 @@ Offer ActiveSearch::OfferSurvey(const WorkerRecord& worker) {
 }
 
 Offer ActiveSearch::OfferScreens(const WorkerRecord& worker) {
-  if (screening_->awaits_survey()) return OfferSurvey(worker);
+  if (screening_->awaits_survey()) {
+    if (leases_.empty()) return OfferSurvey(worker);
+    // Large batches are few, so they wait for the answer. Small ones keep the compilers busy.
+    if (traits_.kernels_together > 0) return {};
+  }
   Backlog& backlog = screening_->backlog();
   // A suspect batch has its worker to itself.
   const std::vector<uint64_t> held = Held(worker.id);
@@ -258,7 +261,9 @@ void ActiveSearch::StopFinishing() {
 }
 
 void ActiveSearch::TakeScreen(uint64_t worker, const v1::ScreenReport& report) {
-  if (screening_ && screening_->awaits_survey()) screening_->TakeSurvey(report.base_values());
+  // A worker of release 0.1 takes a survey for a screen of no variants, and answers with nothing.
+  if (screening_ && screening_->awaits_survey() && report.measurements().empty())
+    screening_->TakeSurvey(report.base_values());
   for (const v1::Measurement& measurement : report.measurements()) {
     screening_->Learn(measurement);
     if (measurement.has_failure() || !measurement.same_as().empty()) continue;  // It was not timed.

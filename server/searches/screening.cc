@@ -57,8 +57,9 @@ Screening::Screening(db::Connection& db, const SearchSetup& setup, v1::Search& s
   });
   proposed_ = search.evaluated();
   proposer_->SetCounts(proposed_, search.total());
-  awaits_survey_ = traits_.surveys && setup.spec().strategy() == v1::STRATEGY_AUTO &&
-                   proposed_ == 0 && !AtLimit();
+  // Replays and the workers of release 0.1 list no families, and cannot answer a survey.
+  awaits_survey_ = traits_.surveys && !search.environment().toolchain().families().empty() &&
+                   setup.spec().strategy() == v1::STRATEGY_AUTO && proposed_ == 0 && !AtLimit();
 }
 
 void Screening::TakeSurvey(const google::protobuf::Struct& base_values) {

@@ -27,9 +27,9 @@ std::optional<v1::Problem> SizeTwin(v1::Problem problem) {
     return std::nullopt;
   const TypeInfo item = FindItemType(type->second);
   const std::string twin = fmt::format("i{}", 8 * item.bytes);
-  // CUB's reduce has tunings of its own for floating types.
-  const bool covered =
-      problem.kernel() == "scan" || (problem.kernel() == "reduce" && !item.floating());
+  const Family* family = StoredFamily(problem);
+  const Twins twins = family == nullptr ? Twins::kNone : family->info().twins;
+  const bool covered = twins == Twins::kAll || (twins == Twins::kIntegers && !item.floating());
   if (!covered || twin == item.name) return std::nullopt;
   (*problem.mutable_options())["type"] = twin;
   return problem;

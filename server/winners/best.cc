@@ -151,8 +151,10 @@ v1::Problem ResolveProblem(db::Connection& db, const v1::Problem& asked) {
   if (IsOwnKernel(asked)) return asked;
   // A spec's name stands for its latest version that has a winner.
   for (const v1::Problem& known : db::WinnerProblems(db)) {
-    if (KindOf(known) != KernelKind::kFamily && (IsOwnKernel(known) || family != nullptr) &&
-        asked.options().empty() && Lower(known.kernel()) == Lower(Trim(asked.kernel())))
+    if (!asked.options().empty() || Lower(known.kernel()) != Lower(Trim(asked.kernel()))) continue;
+    // So does a recording's name, where a family would otherwise hide it.
+    const KernelKind kind = KindOf(known);
+    if (kind == KernelKind::kSpec || (kind == KernelKind::kRecorded && family != nullptr))
       return known;
   }
   if (family != nullptr) return family->Normalize(asked);

@@ -10,8 +10,8 @@
 
 #include "core/result.h"
 #include "formats/winners/cub_header.h"
-#include "kernels/shared/declared/code.h"
-#include "kernels/shared/declared/shared.h"
+#include "kernels/shared/code.h"
+#include "kernels/shared/device/shared.h"
 #include "os/shared_library.h"
 #include "search/choose/surroundings.h"
 #include "tests/support/compiling.h"
@@ -31,7 +31,7 @@ constexpr size_t kCompiles = 4;
 
 // Holds a family's usual problem, and a variant whose block size is not the default's.
 struct Subject {
-  const Declared* family;
+  const Family* family;
   v1::Problem problem;
   int usual_threads = 0;
   v1::Variant variant;
@@ -99,8 +99,8 @@ void AddLaunchLog(Source& source) {
     source.options.push_back("--linker-options=--wrap=" + (*found)[1].str());
 }
 
-std::string LaunchesOf(const link::Kernel& kernel, const Declared& family,
-                       const v1::Problem& problem, uint64_t size) {
+std::string LaunchesOf(const link::Kernel& kernel, const Family& family, const v1::Problem& problem,
+                       uint64_t size) {
   const declared::Declaration& declaration = family.Of(problem);
   void* const nowhere = std::bit_cast<void*>(uintptr_t{1} << 40);
   const std::vector<uint64_t> data = DataOf(declaration, WorkloadOf(family, size),
@@ -121,7 +121,7 @@ std::string LaunchesOf(const link::Kernel& kernel, const Declared& family,
 
 class DeclaredFamilyGroup : public testing::TestWithParam<size_t> {
  protected:
-  Subject Survey(const Declared& family) {
+  Subject Survey(const Family& family) {
     SCOPED_TRACE(family.folder());
     EXPECT_NE(BuildSupport(pool_, UnusualProblem(family), 75).code_sha256(), "");
     Subject subject{&family, family.Normalize({})};
@@ -150,8 +150,8 @@ TEST_P(DeclaredFamilyGroup, LaunchesAsItsExportedHeaderDoes) {
   std::vector<v1::Answer> answers;
   std::vector<Symbols> units;
   Source source{.by_nvcc = true, .library = true};
-  for (size_t f = GetParam(); f < DeclaredFamilies().size(); f += kCompiles) {
-    const Subject& subject = subjects.emplace_back(Survey(*DeclaredFamilies()[f]));
+  for (size_t f = GetParam(); f < LibraryFamilies().size(); f += kCompiles) {
+    const Subject& subject = subjects.emplace_back(Survey(*LibraryFamilies()[f]));
     answers.push_back(AnswerOf(subject));
     AddScoped(subject, source);
     units.insert(units.end(),

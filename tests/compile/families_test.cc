@@ -28,7 +28,7 @@ class Nvrtc : public testing::TestWithParam<int> {
 
 TEST_P(Nvrtc, CompilesANonDefaultVariantOfEveryFamilyThatItBuilds) {
   for (const Family* family : Families()) {
-    if (family->info().declared) continue;
+    if (!family->info().quick) continue;
     const v1::Problem problem = family->Normalize({});
     EXPECT_EQ(Build(problem, UnusualVariant(problem), GetParam()), "") << problem.kernel();
   }

@@ -1,31 +1,14 @@
 // Headers that hold a kernel's variants and launch them must build with plain nvcc.
 
+#include "tests/support/launch_header.h"
+
 #include <gmock/gmock.h>
 
-#include "core/result.h"
-#include "formats/spec/spec_file.h"
-#include "formats/spec/writers/header_writer.h"
 #include "tests/support/expect.h"
 #include "tests/support/scratch.h"
 
 namespace warpsweep {
 namespace {
-
-// Gives every workload of the spec to one variant other than the base.
-std::string LaunchHeader(const std::string& path) {
-  const Spec spec = ReadSpec(path).spec;
-  v1::Answer answer;
-  *answer.mutable_problem() = spec.problem();
-  *answer.mutable_base() = spec.base();
-  answer.mutable_environment()->mutable_gpu()->set_arch("sm_90");
-  const std::vector<double> second{1};
-  std::vector<v1::Speedup> speedups;
-  for (const Workload& workload : spec.Workloads())
-    speedups.push_back(MakeSpeedup(workload, second, second));
-  *answer.mutable_result() =
-      MakeResult(spec.Spread(4).back(), speedups, std::vector<double>(speedups.size(), 1));
-  return FormatHeader({answer}, {.name_space = "tuned", .launches = &spec});
-}
 
 void ExpectLinks(const Scratch& scratch, const std::string& header, const std::string& program) {
   scratch.Write("tuned.cuh", header);

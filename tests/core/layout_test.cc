@@ -67,7 +67,7 @@ bool MayInclude(const std::string& file, const std::string& header) {
   const auto is_cuda = [](const fs::path& path) {
     const std::string stem = path.stem();
     return *path.begin() == "gpu" || stem == "harness" || stem == "dispatch" ||
-           stem == "reference" || path.extension() == ".cuh";
+           path.parent_path().stem() == "harness" || path.extension() == ".cuh";
   };
   if (is_cuda(header) && !is_cuda(file) && !file.starts_with("worker/gpu/")) return false;
   if (header.starts_with("core/") || header.starts_with("warpsweep/v1/") ||

@@ -10,9 +10,9 @@
 namespace warpsweep {
 namespace {
 
-class DeclaredOnGpu : public WithGpu<testing::TestWithParam<const Declared*>> {
+class DeclaredOnGpu : public WithGpu<testing::TestWithParam<const Family*>> {
  protected:
-  const Declared& family_ = *GetParam();
+  const Family& family_ = *GetParam();
 };
 
 TEST_P(DeclaredOnGpu, ScreensAndConfirmsUnderEveryCondition) {
@@ -77,7 +77,7 @@ TEST_P(DeclaredOnGpu, ItsReferenceCatchesAFaultInEveryOutput) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, DeclaredOnGpu, testing::ValuesIn(DeclaredFamilies()), FolderOf);
+INSTANTIATE_TEST_SUITE_P(, DeclaredOnGpu, testing::ValuesIn(LibraryFamilies()), FolderOf);
 
 }  // namespace
 }  // namespace warpsweep

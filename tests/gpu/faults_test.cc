@@ -23,10 +23,10 @@ struct Case {
 TEST_F(Faults, EachPlantedFaultFailsAloneWithItsReason) {
   const std::vector<Case> cases{
       {"kNone", v1::VARIANT_STATUS_UNSPECIFIED, ""},
-      {"kHalfWritten", v1::VARIANT_STATUS_WRONG_OUTPUT, "output 500 is"},
-      {"kOneWrong", v1::VARIANT_STATUS_WRONG_OUTPUT, "output 999 is"},
-      {"kNan", v1::VARIANT_STATUS_WRONG_OUTPUT, "output 333 is nan"},
-      {"kPastTheEnd", v1::VARIANT_STATUS_WRONG_OUTPUT, "wrote outside its output"},
+      {"kHalfWritten", v1::VARIANT_STATUS_WRONG_OUTPUT, "out[500] is wrong"},
+      {"kOneWrong", v1::VARIANT_STATUS_WRONG_OUTPUT, "out[999] is wrong"},
+      {"kNan", v1::VARIANT_STATUS_WRONG_OUTPUT, "out[333] is wrong"},
+      {"kPastTheEnd", v1::VARIANT_STATUS_WRONG_OUTPUT, "wrote outside out"},
       {"kBadAddress", v1::VARIANT_STATUS_CRASHED, "cudaErrorIllegalAddress"},
       {"kEndless", v1::VARIANT_STATUS_TIMED_OUT, "did not finish in 1 s"},
       {"kNone", v1::VARIANT_STATUS_UNSPECIFIED, ""},
@@ -36,8 +36,8 @@ TEST_F(Faults, EachPlantedFaultFailsAloneWithItsReason) {
   const Family& scan = GetFamily("scan");
   std::vector<Symbols> units;
   for (const Case& each : cases) {
-    Symbols& symbols = units.emplace_back(
-        scan.KernelSymbols(prepare.problem(), "warpsweep::Lookback<128, 4, true, false, 0, 0, 0>"));
+    Symbols& symbols =
+        units.emplace_back(scan.KernelSymbols(prepare.problem(), "warpsweep::Default"));
     symbols[2] = fmt::format("planted::Scan<planted::{}>", each.fault);
   }
   Source source = scan.SourceOf(prepare.problem());
@@ -63,12 +63,12 @@ TEST_F(Faults, EachPlantedFaultFailsAloneWithItsReason) {
 // A kernel that is right for one problem is a planted fault for its neighbour.
 TEST_F(Faults, EachReferenceRefusesTheAnswerToAnotherQuestion) {
   const std::vector<std::array<std::string, 3>> cases{
-      {"scan type=bf16", "scan type=bf16 inclusive=1", "but should be"},
-      {"reduce type=u32 op=max", "reduce type=i32 op=max", "but should be 4294967295"},
-      {"radix-sort type=f32", "radix-sort type=i32", "is out of order"},
-      {"topk value=u32", "topk", "has another key's value"},
-      {"radix-sort value=u8", "radix-sort", "does not hold what the input held"},
-      {"topk type=u32", "topk type=i32", "is not the top 100"},
+      {"scan type=bf16", "scan type=bf16 inclusive=1", "] is wrong"},
+      {"reduce type=u32 op=max", "reduce type=i32 op=max", "out[0] is wrong"},
+      {"radix-sort type=f32", "radix-sort type=i32", "keys_out["},
+      {"topk value=u32", "topk", "values_out["},
+      {"radix-sort value=u8", "radix-sort", "account for every input"},
+      {"topk type=u32", "topk type=i32", "account for every input"},
   };
   std::vector<std::future<Program>> programs;
   for (const auto& each : cases) {

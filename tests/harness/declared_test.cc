@@ -7,8 +7,9 @@
 
 #include <cstring>
 
-#include "kernels/shared/declared/harness.h"
-#include "kernels/shared/declared/shared.h"
+#include "kernels/shared/code.h"
+#include "kernels/shared/device/shared.h"
+#include "kernels/shared/harness/harness.h"
 #include "os/paths.h"
 #include "os/process.h"
 #include "os/shared_library.h"
@@ -37,7 +38,8 @@ extern "C" {{
 void (*afterwards)(Invocation*);
 void fill(void** arguments) {{ Fill(*static_cast<Data*>(arguments[0])); }}
 void inspect(void** arguments) {{
-  Inspect(*static_cast<Data*>(arguments[0]), *static_cast<Findings**>(arguments[1]));
+  Inspect(*static_cast<Data*>(arguments[0]), *static_cast<Findings**>(arguments[1]),
+          *static_cast<Count*>(arguments[2]));
 }}
 int solve(Invocation* call) {{
   call->wanted_bytes = 100;
@@ -52,10 +54,11 @@ int solve(Invocation* call) {{
 // Holds one problem's harness, and its sequential solution as a variant.
 class OnTheHost {
  public:
-  OnTheHost(const Declared& family, const v1::Problem& problem) : declaration_(family.Of(problem)) {
+  OnTheHost(const Family& family, const v1::Problem& problem) : declaration_(family.Of(problem)) {
     const std::string path = folder_.path() / "host.so";
-    ReplaceFile(folder_.path() / "host.cc",
-                fmt::format(kHostProgram, family.SupportSourceOf(problem).text, family.folder()));
+    ReplaceFile(
+        folder_.path() / "host.cc",
+        fmt::format(kHostProgram, ReferenceCode(declaration_, family.folder()), family.folder()));
     Process compiler(
         {.command = {WARPSWEEP_CXX, "-std=c++20", "-O1", "-shared", "-fPIC", "-fno-gnu-unique",
                      "-I", WARPSWEEP_SOURCE_DIR, folder_.path() / "host.cc", "-o", path}});
@@ -73,8 +76,7 @@ class OnTheHost {
   const declared::Declaration& declaration() const { return declaration_; }
 
   std::span<uint8_t> BytesOf(const Invocation& call, size_t buffer) const {
-    const auto* words =
-        static_cast<const uint64_t*>(call.data) + 1 + declaration_.scalars.size() + 2 * buffer;
+    const auto* words = static_cast<const uint64_t*>(call.data) + AddressWord(declaration_, buffer);
     return {std::bit_cast<uint8_t*>(words[0]),
             words[1] * ItemBytes(declaration_, declaration_.buffers[buffer])};
   }
@@ -107,10 +109,10 @@ void FlipABit(std::span<uint8_t> bytes, Random& random) {
   }
 }
 
-class EveryReference : public testing::TestWithParam<const Declared*> {};
+class EveryReference : public testing::TestWithParam<const Family*> {};
 
 TEST_P(EveryReference, PassesASequentialSolutionAndFailsEveryPlantedFault) {
-  const Declared& family = *GetParam();
+  const Family& family = *GetParam();
   Random random(1);
   for (const v1::Problem& problem : {family.Normalize({}), UnusualProblem(family)}) {
     SCOPED_TRACE(ProblemName(problem));
@@ -140,16 +142,16 @@ TEST_P(EveryReference, PassesASequentialSolutionAndFailsEveryPlantedFault) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, EveryReference, testing::ValuesIn(DeclaredFamilies()), FolderOf);
+INSTANTIATE_TEST_SUITE_P(, EveryReference, testing::ValuesIn(Families()), FolderOf);
 
-const Declared& SomeSegmentedFamily() {
-  const std::vector<const Declared*> families = DeclaredFamilies();
-  return **std::ranges::find_if(
-      families, [](const Declared* family) { return !family->ShapeAxes().empty(); });
+const Family& SomeSegmentedFamily() {
+  const std::vector<const Family*>& families = Families();
+  return **std::ranges::find_if(families,
+                                [](const Family* family) { return !family->ShapeAxes().empty(); });
 }
 
 TEST(DeclaredHarness, GuardsTheStorageAndMakesInputsAgainOnlyWhenMemoryIsShort) {
-  const Declared& family = SomeSegmentedFamily();
+  const Family& family = SomeSegmentedFamily();
   const OnTheHost host(family, family.Normalize({}));
   EXPECT_EQ(host.solution->Check(), "");
   OnTheHost::fault = [](const Invocation& call) {
@@ -178,7 +180,7 @@ TEST(DeclaredHarness, GuardsTheStorageAndMakesInputsAgainOnlyWhenMemoryIsShort) 
 TEST(DeclaredHarness, SegmentsHaveTheLengthsThatTheirAxesSay) {
   constexpr int kMean = 64;
   constexpr int kItems = 3 << 17;
-  const Declared& family = SomeSegmentedFamily();
+  const Family& family = SomeSegmentedFamily();
   const OnTheHost host(family, family.Normalize({}));
   const auto& buffers = host.declaration().buffers;
   const size_t offsets =

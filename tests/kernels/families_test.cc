@@ -2,8 +2,8 @@
 #include "core/workload.h"
 #include "kernels/ranges.h"
 #include "kernels/registry.h"
-#include "kernels/shared/common.h"
-#include "kernels/shared/keys/family.h"
+#include "kernels/shared/inputs.h"
+#include "kernels/shared/sources.h"
 #include "tests/support/expect.h"
 #include "tests/support/variants.h"
 
@@ -34,7 +34,7 @@ TEST(Families, AWinnerTurnsStaleOnlyWithItsOwnFamilysSource) {
   changed.set_source_sha256("another");
   for (const Family* family : Families()) {
     v1::Problem problem = family->Normalize({});
-    EXPECT_EQ(ToolchainChanges(first_release, now, &problem).empty(), !family->info().declared)
+    EXPECT_EQ(ToolchainChanges(first_release, now, &problem).empty(), family->info().quick)
         << ToolchainChanges(first_release, now, &problem) << SourceSha256(now, problem);
     EXPECT_EQ(ToolchainChanges(now, changed, &problem).empty(), family != Families().front());
     (*problem.mutable_options())[kSpecOption] = "a user's kernel of the same name";
@@ -109,7 +109,8 @@ TEST(Families, RakingTheBinsOfTooManyThreadsIsLeftOutInEitherPass) {
   EXPECT_EQ(text("f64", {{"tpb", "992"}}), "992 threads, 3 items");
   EXPECT_EQ(text("f64", {{"tpb", "1024"}}), "illegal");
   EXPECT_EQ(text("f64", {{"tpb", "128"}, {"tpb2", "1024"}}), "illegal");
-  EXPECT_EQ(text("f64", {{"tpb", "1024"}, {"red", "1"}}), "1024 threads, 3 items, warp reductions");
+  EXPECT_EQ(text("f64", {{"tpb", "1024"}, {"red", "1"}}),
+            "1024 threads, 3 items, multi_tile.reduce_algorithm BLOCK_REDUCE_WARP_REDUCTIONS");
   EXPECT_EQ(text("f32", {{"tpb", "1024"}}), "1024 threads, 3 items");
 }
 
@@ -128,7 +129,7 @@ TEST(Families, DefaultRangesLeaveOutOptionalParametersAndReachLargeTilesOfWideKe
 TEST(Families, EntropiesAreThoseOfAndedRandomWords) {
   for (const auto& [entropy, steps] :
        {std::pair(1.0, 128), {0.811, 64}, {0.544, 32}, {0.337, 16}, {0.201, 8}, {0.0, 0}}) {
-    EXPECT_EQ(keys::ChanceOfOne(entropy), steps);
+    EXPECT_EQ(declared::ChanceOfOne(entropy), steps);
   }
 }
 

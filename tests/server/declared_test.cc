@@ -4,7 +4,7 @@
 #include "core/result.h"
 #include "core/shapes.h"
 #include "formats/winners/cub_header.h"
-#include "kernels/shared/common.h"
+#include "kernels/shared/sources.h"
 #include "tests/server/fleet.h"
 #include "tests/support/variants.h"
 #include "tunable/all_of_cub.h"
@@ -20,6 +20,7 @@ class DeclaredJobs : public Fleet {
  protected:
   DeclaredJobs() {
     gpu_.speedup = [](auto&, auto) { return 1.0; };
+    AddSourceHashes(gpu_.sources);
   }
 
   static v1::JobSpec SegmentedJob(const std::vector<double>& lengths) {

@@ -5,30 +5,25 @@
 #include "core/random.h"
 #include "kernels/ranges.h"
 #include "kernels/registry.h"
-#include "kernels/shared/declared/family.h"
+#include "kernels/shared/declaration.h"
 
-// Tests find the declared families here, so that a new one is tested without being named.
+// Tests find the families here, so that a new one is tested without being named.
 namespace warpsweep {
 
-using declared::Declared;
-
-inline std::vector<const Declared*> DeclaredFamilies() {
-  std::vector<const Declared*> families;
+// Returns the families whose variants nvcc builds into shared libraries.
+inline std::vector<const Family*> LibraryFamilies() {
+  std::vector<const Family*> families;
   for (const Family* family : Families()) {
-    if (const auto* each = dynamic_cast<const Declared*>(family)) families.push_back(each);
+    if (!family->info().quick) families.push_back(family);
   }
   return families;
 }
 
-inline std::string FolderOf(const testing::TestParamInfo<const Declared*>& info) {
+inline std::string FolderOf(const testing::TestParamInfo<const Family*>& info) {
   return info.param->folder();
 }
 
-namespace declared {
-
-inline void PrintTo(const Declared* family, std::ostream* out) { *out << family->folder(); }
-
-}  // namespace declared
+inline void PrintTo(const Family* family, std::ostream* out) { *out << family->folder(); }
 
 // Returns the problem in which every option has its last value.
 inline v1::Problem UnusualProblem(const Family& family) {
@@ -52,7 +47,7 @@ inline v1::Variant RandomVariant(const Domain& domain, Random& random) {
 }
 
 // Returns the first of the family's small workloads, at another size.
-inline Workload WorkloadOf(const Declared& family, uint64_t size) {
+inline Workload WorkloadOf(const Family& family, uint64_t size) {
   return WithSize(family.SmallWorkloads().front(), size);
 }
 

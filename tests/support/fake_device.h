@@ -40,6 +40,7 @@ class FakeDevice : public Device {
   std::function<std::string(const v1::Variant&)> behaviour = [](auto&) { return ""; };
   std::function<std::string()> disturbance = [] { return ""; };
   google::protobuf::Struct base_values;  // A survey gets these.
+  v1::Toolchain sources;                 // Only a device that lists families here is surveyed.
   std::string nvcc = "13";
   std::string model = "Fake H100";
   std::string arch = "sm_90";
@@ -61,6 +62,7 @@ class FakeDevice : public Device {
     environment.mutable_gpu()->set_model(model);
     environment.mutable_gpu()->set_arch(arch);
     environment.mutable_gpu()->set_uuid(uuid);
+    *environment.mutable_toolchain() = sources;
     environment.mutable_toolchain()->set_driver(driver);
     environment.mutable_toolchain()->set_nvcc(nvcc);
     request.set_compilers(2);

@@ -33,7 +33,7 @@ inline v1::Variant Named(const v1::Problem& problem, const std::string& name) {
   return ParseVariant(GetFamily(problem), problem, name);
 }
 
-// For each family with a harness of its own, a variant that sets its optional parameters too, and
+// For each quick family, a variant that sets its optional parameters too, and
 // that suits any type.
 inline v1::Variant UnusualVariant(const v1::Problem& problem) {
   const std::map<std::string, std::string> names{

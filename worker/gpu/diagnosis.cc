@@ -111,9 +111,9 @@ v1::Diagnosis Diagnose() {
       gpu = std::make_unique<GpuDevice>(probe, RunnerClient::Options{ProgramPath(), *device}, pool,
                                         1);
     }
-    // The declared families share one mechanism, and each takes nvcc many seconds.
+    // The other families share one mechanism, and each takes nvcc many seconds.
     for (const Family* family : Families()) {
-      if (!family->info().declared) TryFamily(*family, pool, arch, gpu.get(), diagnosis);
+      if (family->info().quick) TryFamily(*family, pool, arch, gpu.get(), diagnosis);
     }
     if (const std::string cause = gpu ? gpu->Disturbance(SteadySeconds()) : ""; !cause.empty()) {
       Add(diagnosis, "gpu", v1::HEALTH_WARNING,

@@ -110,20 +110,24 @@ google::protobuf::Struct DefaultValues(CompilePool& pool, const v1::Problem& pro
                                        const std::stop_token& stop) {
   const Family& family = GetFamily(problem);
   const v1::Problem normal = family.Normalize(problem);
-  const std::optional<Source> source = family.SurveyOf(normal, arch);
-  google::protobuf::Struct values;
-  if (!source) return values;
   const Compiled survey =
-      pool.Compile(*source, arch, {{std::string("&") + kSurveySymbol}}, stop).front();
+      pool.Compile(WithAuthor(family.SurveyOf(normal, arch), normal), arch,
+                   {{std::string("&warpsweep::survey::") + kSurveySymbol}}, stop)
+          .front();
+  // A fault in a user's source is reported with the variants, which have the compiler's whole log.
+  if (survey.failure && !normal.source().empty()) return {};
   if (survey.failure) throw Failed("CUB's default cannot be read: {}", survey.failure->reason());
   const std::string cubin = ReadBytes(survey.kernel.binary_path()).value_or("");
   const ElfFile binary(cubin);
   const std::string_view array = binary.Contents(*binary.FindSymbol(kSurveySymbol));
-  const std::vector<ParameterInfo> parameters = family.Algorithms(normal).front().parameters;
-  for (size_t p = 0; p < parameters.size(); ++p) {
-    const auto value = ElfFile::Read<int>(array, p * sizeof(int));
-    if (value != kUnknownValue)
-      (*values.mutable_fields())[parameters[p].name].set_number_value(value);
+  google::protobuf::Struct values;
+  size_t place = 0;
+  for (const AlgorithmInfo& algorithm : family.Algorithms(normal)) {
+    for (const ParameterInfo& parameter : algorithm.parameters) {
+      const auto value = ElfFile::Read<int>(array, sizeof(int) * place++);
+      if (value != kUnknownValue)
+        (*values.mutable_fields())[parameter.name].set_number_value(value);
+    }
   }
   return values;
 }

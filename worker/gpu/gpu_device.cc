@@ -9,7 +9,7 @@
 #include "core/result.h"
 #include "core/units.h"
 #include "kernels/registry.h"
-#include "kernels/shared/common.h"
+#include "kernels/shared/sources.h"
 #include "os/clock.h"
 #include "spec/spec.h"
 #include "worker/gpu/family_build.h"

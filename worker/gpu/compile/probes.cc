@@ -241,7 +241,7 @@ void DescribeKernels(const link::CompileRequest& request, link::CompileReply& re
     if (request.library()) {
       kernel.set_host_code(true);
       kernel.add_lowered(EntryName(u));
-      kernel.add_lowered("warpsweep_configure");  // kernels/shared/declared/settings.cuh has it.
+      kernel.add_lowered("warpsweep_configure");  // kernels/shared/device/settings.cuh has it.
     } else if (request.user().host_code()) {
       DescribeLibrary(reply.binary(), unit, u, kernel);
     } else {
