@@ -22,11 +22,11 @@ constexpr size_t kMostNoteBytes = 2048;
 
 // Where nvcc screens, only run-time parameters call for another build, and it has no others to
 // share its start with.
-double FinalistCost(const Tunable::Traits& traits, const v1::Plan& plan) {
-  if (traits.kernels_together == 0) return 1;
+double FinalistCost(size_t together, const v1::Plan& plan) {
+  if (together == 0) return 1;
   const bool rebuilds =
       std::ranges::any_of(plan.space().algorithms(0).parameters(), &v1::Parameter::runtime);
-  return rebuilds ? static_cast<double>(traits.kernels_together) / 2 : 0;
+  return rebuilds ? static_cast<double>(together) / 2 : 0;
 }
 
 // Gives the finished search, once the finisher wants no more leases.
@@ -48,8 +48,10 @@ ActiveSearch::ActiveSearch(db::Connection& db, SearchSetup setup, v1::Search sea
       journal_(journal),
       traits_(setup_.tunable->traits()),
       blobs_(setup_.tunable->Blobs(setup_.plan->problem())),
-      timetable_(setup_.spec().budget_seconds(), traits_.written_by_user,
-                 FinalistCost(traits_, *setup_.plan)) {
+      timetable_(
+          setup_.spec().budget_seconds(), traits_.written_by_user,
+          FinalistCost(KernelsTogether(traits_.kernels_together, setup_.spec().budget_seconds()),
+                       *setup_.plan)) {
   const bool searching = !setup_.spec().has_verify();
   search_.set_budget_seconds(setup_.spec().budget_seconds());
   search_.set_phase(searching ? v1::SEARCH_PHASE_SCREENING : v1::SEARCH_PHASE_CONFIRMING);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 
@@ -91,10 +92,17 @@ struct Slots {
 
 inline constexpr Request kTimingRequest{.variants = 16, .new_kernels = 0};
 
+// Scales Tunable::Traits::kernels_together, which suits a minute, to a budget. A longer search can
+// wait for larger batches, which spend less of their time on headers. A budget of 0 is no limit.
+inline size_t KernelsTogether(size_t in_a_minute, double budget_seconds) {
+  const double scale = budget_seconds == 0 ? 2 : std::clamp(budget_seconds / 60, 0.5, 2.0);
+  return static_cast<size_t>(std::ceil(static_cast<double>(in_a_minute) * scale));
+}
+
 // Kernels compile quicker together, but a search that learns does better with small steps. `total`
 // is the number of variants that the search may try, or 0 if they are too many to count.
 // `shared` says that a user's variants share a compile, and with it the cost of their headers.
-// `together` is Tunable::Traits::kernels_together.
+// `together` comes from KernelsTogether.
 inline Request CompilingRequest(bool learns, uint32_t compilers, uint64_t tried, uint64_t total,
                                 double kernel_seconds, bool shared = false, size_t together = 0) {
   if (compilers == 0) {

@@ -143,12 +143,13 @@ std::optional<Chore> Screening::Propose(uint32_t compilers, uint32_t timing, uin
   const uint64_t results = search_.evaluated();
   const bool late =
       compilers > 0 && proposed_ > 0 && search_.elapsed_seconds() >= timetable_.compiling_ends();
-  const Proposer::Order order{nothing_to_time_at_ == results ? 0 : timing,
-                              late ? 0 : compiling,
-                              compilers,
-                              timetable_.kernel_seconds(),
-                              traits_.shares_compiles,
-                              traits_.kernels_together};
+  const Proposer::Order order{
+      nothing_to_time_at_ == results ? 0 : timing,
+      late ? 0 : compiling,
+      compilers,
+      timetable_.kernel_seconds(),
+      traits_.shares_compiles,
+      KernelsTogether(traits_.kernels_together, setup_.spec().budget_seconds())};
   if (AtLimit() || order.timing + order.compiling == 0) return std::nullopt;
   ++proposing_;
   return chores_.Make([this, proposer = proposer_, order, results] {
