@@ -97,7 +97,7 @@ struct FamilyInfo {
   std::vector<uint64_t> sizes = {1 << 16, 1 << 20, 1 << 24, 1 << 28};
   uint64_t wide_size = 0;         // If set, this size is added for 8-byte offsets.
   uint64_t largest = UINT64_MAX;  // The reference can check so many items.
-  // Most of nvcc's time goes to the headers, so this many variants share a compile.
+  // nvcc spends as long on so many variants as on the headers, which sizes their batches.
   size_t kernels_together = 10;
   std::vector<std::string> conditions;    // Audits try these beside a warm cache and misalignment.
   const ShapeCode* shape_code = nullptr;  // Set if an axis is a shape.

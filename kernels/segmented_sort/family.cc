@@ -66,7 +66,8 @@ const Family& GetFamily() {
            .options = {TypeOption(), IndexValueOption(), {"order", {"ascending", "descending"}}},
            .axes = {KeyEntropyAxis("1")},
            .largest = kLargestIndexed,
-           .kernels_together = 3}),
+           .kernels_together = 2},
+          /*with_cliffs=*/true),
       Declare);
   return kFamily;
 }

@@ -74,7 +74,8 @@ static_assert(cuda::std::is_empty_v<Op>, "Op must have no data members");
 constexpr const char* kSurvey = R"(
 namespace warpsweep::survey {{
 
-constexpr auto policy = Default{{}}(cuda::compute_capability{{{major}, {minor}}});
+constexpr cuda::compute_capability cc{{{major}, {minor}}};
+constexpr auto policy = Default{{}}(cc);
 extern "C" {{ __device__ int {symbol}[] = {{{values}}}; }}
 
 }}  // namespace warpsweep::survey

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/shared/device/shared.h"
 #include "kernels/shared/inputs.h"
 
 namespace warpsweep::declared {
@@ -19,7 +20,7 @@ constexpr const char* kShorter = "@shorter";
 constexpr const char* kLonger = "@longer";
 
 const std::vector<std::string>& Mixes() {
-  static const std::vector<std::string> kMixes{"equal", "uniform", "heavy"};
+  static const std::vector<std::string> kMixes{"equal", "uniform", "heavy", "half", "double"};
   return kMixes;
 }
 
@@ -60,13 +61,18 @@ uint64_t LongestIn(const Workload& workload) {
   return Number("spread")(workload) * ((Elements(workload) + segments - 1) / segments);
 }
 
+std::string MixName(const Workload& workload) {
+  return workload.fields().contains("mix") ? workload.fields().at("mix").string_value() : "";
+}
+
 uint64_t MixOf(const Workload& workload) {
-  return std::ranges::find(Mixes(), workload.fields().at("mix").string_value()) - Mixes().begin();
+  const uint64_t mix = std::ranges::find(Mixes(), MixName(workload)) - Mixes().begin();
+  return mix > kHeavyTailedLengths ? kEqualLengths : mix;
 }
 
 }  // namespace
 
-FamilyInfo Segmented(FamilyInfo info) {
+FamilyInfo Segmented(FamilyInfo info, bool with_cliffs) {
   // The small checks have empty segments, segments about as long as a tile, and a single segment.
   info.axes.insert(
       info.axes.begin(),
@@ -86,9 +92,9 @@ FamilyInfo Segmented(FamilyInfo info) {
         .shape = true,
         .edges = {0.0}},
        {.name = "mix",
-        .values = "equal,uniform,heavy",
-        .description =
-            "how the lengths vary: not at all, up to twice the mean, or with a heavy tail",
+        .values = with_cliffs ? "equal,uniform,heavy,half,double" : "equal,uniform,heavy",
+        .description = "how the lengths vary: not at all, up to twice the mean, or with a heavy "
+                       "tail; or all are half or double the mean",
         .words = Mixes(),
         .edges = {"heavy", "uniform", "heavy", "equal"}}});
   info.sizes = {1 << 22, 1 << 26};
@@ -99,8 +105,13 @@ FamilyInfo Segmented(FamilyInfo info) {
 
 uint64_t SegmentsIn(const Workload& workload) {
   double length = AxisValue(workload, "length");
-  if (workload.fields().contains(kShorter)) length /= kReach;
-  if (workload.fields().contains(kLonger)) length *= kReach;
+  // The last two mixes are at the ends of the reach already, whatever the condition.
+  const std::string mix = MixName(workload);
+  if (mix == "half" || (mix != "double" && workload.fields().contains(kShorter))) {
+    length /= kReach;
+  } else if (mix == "double" || workload.fields().contains(kLonger)) {
+    length *= kReach;
+  }
   return std::max<uint64_t>(1, std::llround(static_cast<double>(Elements(workload)) / length));
 }
 

@@ -7,7 +7,9 @@
 namespace warpsweep::declared {
 
 // Adds the axes `length`, `spread` and `mix`, and the sizes and audits that suit them.
-FamilyInfo Segmented(FamilyInfo info);
+// `with_cliffs` is for policies whose speed jumps at some length. Their search must see both ends
+// of the lengths that a winner serves, or the audit would drop all its finalists.
+FamilyInfo Segmented(FamilyInfo info, bool with_cliffs = false);
 
 uint64_t SegmentsIn(const Workload& workload);
 

@@ -20,13 +20,12 @@ constexpr int kMostConfirmersLost = 8;
 constexpr int kMostNotes = 1024;  // Workers' notes are dropped once a search has this many.
 constexpr size_t kMostNoteBytes = 2048;
 
-// Where nvcc screens, only run-time parameters call for another build, and it has no others to
-// share its start with.
-double FinalistCost(size_t together, const v1::Plan& plan) {
-  if (together == 0) return 1;
-  const bool rebuilds =
-      std::ranges::any_of(plan.space().algorithms(0).parameters(), &v1::Parameter::runtime);
-  return rebuilds ? static_cast<double>(together) / 2 : 0;
+std::optional<Batching> BatchingOf(const Tunable::Traits& traits, const v1::Plan& plan) {
+  if (traits.kernels_together == 0) return std::nullopt;
+  // Where nvcc screens, only run-time parameters call for another build.
+  return Batching(
+      traits.kernels_together,
+      std::ranges::any_of(plan.space().algorithms(0).parameters(), &v1::Parameter::runtime));
 }
 
 // Gives the finished search, once the finisher wants no more leases.
@@ -48,10 +47,8 @@ ActiveSearch::ActiveSearch(db::Connection& db, SearchSetup setup, v1::Search sea
       journal_(journal),
       traits_(setup_.tunable->traits()),
       blobs_(setup_.tunable->Blobs(setup_.plan->problem())),
-      timetable_(
-          setup_.spec().budget_seconds(), traits_.written_by_user,
-          FinalistCost(KernelsTogether(traits_.kernels_together, setup_.spec().budget_seconds()),
-                       *setup_.plan)) {
+      timetable_(setup_.spec().budget_seconds(), traits_.written_by_user,
+                 BatchingOf(traits_, *setup_.plan)) {
   const bool searching = !setup_.spec().has_verify();
   search_.set_budget_seconds(setup_.spec().budget_seconds());
   search_.set_phase(searching ? v1::SEARCH_PHASE_SCREENING : v1::SEARCH_PHASE_CONFIRMING);
@@ -140,7 +137,7 @@ Offer ActiveSearch::OfferScreens(const WorkerRecord& worker) {
   if (screening_->awaits_survey()) {
     if (leases_.empty()) return OfferSurvey(worker);
     // Large batches are few, so they wait for the answer. Small ones keep the compilers busy.
-    if (traits_.kernels_together > 0) return {};
+    if (timetable_.batching()) return {};
   }
   Backlog& backlog = screening_->backlog();
   // A suspect batch has its worker to itself.
@@ -164,7 +161,7 @@ Offer ActiveSearch::OfferScreens(const WorkerRecord& worker) {
     return 0U;
   };
   const uint32_t compilers = worker.info->compilers();
-  const Slots slots(compilers);
+  const Slots slots(compilers, timetable_.batching().has_value());
   const uint32_t timing = fill(true, slots.timing);
   const uint32_t compiling = fill(false, slots.compiling);
   if (offer.leases.empty()) offer.chore = screening_->Propose(compilers, timing, compiling);

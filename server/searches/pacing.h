@@ -1,12 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 #include "search/choose/strategy.h"
 #include "search/prove/trial.h"
+#include "server/searches/batching.h"
 
 // How a search spends its budget, and how much goes into a lease.
 namespace warpsweep {
@@ -14,16 +15,18 @@ namespace warpsweep {
 // Says when the parts of a search must end, in seconds of the search's elapsed time.
 class Timetable {
  public:
-  // A budget of 0 is no limit. Building a finalist alone takes as long as screening's compiles take
-  // for `finalist_cost` kernels.
-  Timetable(double budget_seconds, bool users_kernel, double finalist_cost = 1)
-      : budget_(budget_seconds), users_kernel_(users_kernel), finalist_cost_(finalist_cost) {}
+  // A budget of 0 is no limit. Only a family that needs nvcc has a `batching`.
+  Timetable(double budget_seconds, bool users_kernel, std::optional<Batching> batching = {})
+      : budget_(budget_seconds), users_kernel_(users_kernel), batching_(batching) {}
+
+  const std::optional<Batching>& batching() const { return batching_; }
 
   // Takes the duration of a lease that compiled kernels.
   void ObserveLease(double seconds, const v1::Usage& usage) {
     typical_lease_ = std::max(seconds, 0.97 * typical_lease_);
     const double each = usage.compile_seconds() / static_cast<double>(usage.kernels_compiled());
     kernel_seconds_ = kernel_seconds_ == 0 ? each : 0.8 * kernel_seconds_ + 0.2 * each;
+    if (batching_) batching_->Observe(usage.compile_seconds(), usage.kernels_compiled());
   }
 
   // Takes the base's time on each workload.
@@ -42,6 +45,7 @@ class Timetable {
   // A lease that starts later would be taken back unfinished, which also costs its compiler's
   // precompiled header just when the finalists need it.
   double compiling_ends() const {
+    if (batching_) return screening_ends() - batching_->least_seconds();
     return std::max(screening_ends() - typical_lease_, 0.8 * screening_ends());
   }
 
@@ -64,26 +68,31 @@ class Timetable {
   // Confirming needs time for nvcc's start, a finalist or two for each compiler, and some hundreds
   // of samples on every workload. A user's kernel is quicker to build, but its samples cost more.
   double Reserve() const {
-    const double expected = users_kernel_
-                                ? 2 + kernel_seconds_ + 2400 * round_seconds_
-                                : 7 + finalist_cost_ * kernel_seconds_ + 800 * round_seconds_;
+    double expected = users_kernel_ ? 2 + kernel_seconds_ + 2400 * round_seconds_
+                                    : 7 + kernel_seconds_ + 800 * round_seconds_;
+    // Some of CUB's defaults are very slow, and it takes few samples to prove a gain over those.
+    if (batching_)
+      expected = 3 + batching_->finalist_seconds() + std::min(800 * round_seconds_, budget_ / 8);
     const double least = std::min(budget_ / (users_kernel_ ? 16 : 8), 60.0);
     return std::min(std::max(least, expected) + audit_seconds(), 0.45 * budget_);
   }
 
   double budget_;
   bool users_kernel_;
-  double finalist_cost_;
+  std::optional<Batching> batching_;
   double typical_lease_ = 0;  // It follows the slower leases.
   double kernel_seconds_ = 0;
   double round_seconds_ = 0;
 };
 
 // A worker holds more compiling leases than it has compilers, so that none idles while a lease
-// waits for the GPU. Its timing leases need no compiler, and keep the GPU busy.
+// waits for the GPU. Its timing leases need no compiler, and keep the GPU busy. A lease that is
+// `sized_to_the_time` must start at once, so none of those waits for a compiler.
 struct Slots {
-  explicit Slots(uint32_t compilers)
-      : compiling(compilers == 0 ? 1 : compilers + std::max(2U, compilers / 4)),
+  explicit Slots(uint32_t compilers, bool sized_to_the_time = false)
+      : compiling(compilers == 0      ? 1
+                  : sized_to_the_time ? compilers
+                                      : compilers + std::max(2U, compilers / 4)),
         timing(compilers == 0 ? 0 : 2) {}
 
   uint32_t compiling;
@@ -92,17 +101,10 @@ struct Slots {
 
 inline constexpr Request kTimingRequest{.variants = 16, .new_kernels = 0};
 
-// Scales Tunable::Traits::kernels_together, which suits a minute, to a budget. A longer search can
-// wait for larger batches, which spend less of their time on headers. A budget of 0 is no limit.
-inline size_t KernelsTogether(size_t in_a_minute, double budget_seconds) {
-  const double scale = budget_seconds == 0 ? 2 : std::clamp(budget_seconds / 60, 0.5, 2.0);
-  return static_cast<size_t>(std::ceil(static_cast<double>(in_a_minute) * scale));
-}
-
 // Kernels compile quicker together, but a search that learns does better with small steps. `total`
 // is the number of variants that the search may try, or 0 if they are too many to count.
 // `shared` says that a user's variants share a compile, and with it the cost of their headers.
-// `together` comes from KernelsTogether.
+// Unless `together` is 0, it is the size that a Batching has chosen.
 inline Request CompilingRequest(bool learns, uint32_t compilers, uint64_t tried, uint64_t total,
                                 double kernel_seconds, bool shared = false, size_t together = 0) {
   if (compilers == 0) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "search/choose/strategy.h"
+#include "server/searches/batching.h"
 
 namespace warpsweep {
 
@@ -20,7 +21,8 @@ class Proposer {
     uint32_t compilers = 0;
     double kernel_seconds = 0;
     bool shares_compiles = false;
-    size_t kernels_together = 0;
+    std::optional<Batching> batching;
+    double seconds_left = 0;  // Screening ends then.
   };
 
   using Batch = std::vector<v1::Variant>;
@@ -57,6 +59,7 @@ class Proposer {
   absl::Mutex turn_;
   const std::unique_ptr<Strategy> strategy_ ABSL_PT_GUARDED_BY(turn_);
   uint64_t proposed_ ABSL_GUARDED_BY(turn_) = 0;
+  uint64_t batches_ ABSL_GUARDED_BY(turn_) = 0;
   uint64_t total_ ABSL_GUARDED_BY(turn_) = 0;
   absl::Mutex inbox_mutex_;
   std::vector<Observation> inbox_ ABSL_GUARDED_BY(inbox_mutex_);

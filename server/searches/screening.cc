@@ -143,13 +143,13 @@ std::optional<Chore> Screening::Propose(uint32_t compilers, uint32_t timing, uin
   const uint64_t results = search_.evaluated();
   const bool late =
       compilers > 0 && proposed_ > 0 && search_.elapsed_seconds() >= timetable_.compiling_ends();
-  const Proposer::Order order{
-      nothing_to_time_at_ == results ? 0 : timing,
-      late ? 0 : compiling,
-      compilers,
-      timetable_.kernel_seconds(),
-      traits_.shares_compiles,
-      KernelsTogether(traits_.kernels_together, setup_.spec().budget_seconds())};
+  const Proposer::Order order{nothing_to_time_at_ == results ? 0 : timing,
+                              late ? 0 : compiling,
+                              compilers,
+                              timetable_.kernel_seconds(),
+                              traits_.shares_compiles,
+                              timetable_.batching(),
+                              timetable_.screening_ends() - search_.elapsed_seconds()};
   if (AtLimit() || order.timing + order.compiling == 0) return std::nullopt;
   ++proposing_;
   return chores_.Make([this, proposer = proposer_, order, results] {
@@ -186,6 +186,9 @@ void Screening::Fill(v1::Screen& screen) const {
 bool Screening::EndIfDue(bool leases_out) {
   const double now = search_.elapsed_seconds();
   const bool idle = !leases_out && backlog_.empty() && ready_to_time_.empty() && !proposing();
+  // Where compiles are slower than was thought, ending now would throw most of their work away.
+  const bool mostly_out = leases_out && 2 * search_.evaluated() < proposed_;
+  if (timetable_.batching() && mostly_out && timetable_.SecondsLeft(now) > 0) return false;
   // However short the budget, something is measured, unless no valid variant turns up within it.
   const bool out_of_time =
       search_.evaluated() > 0

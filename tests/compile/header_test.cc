@@ -1,6 +1,7 @@
 // nvcc compiles exported headers, beside the device source that NVRTC measures with. Static
 // assertions hold each exported selector to the measured one. No GPU is needed.
 
+#include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 
 #include "core/error.h"
@@ -47,8 +48,15 @@ class ExportedHeader : public testing::Test {
 
     v1::Variant base;
     base.set_name(kBase);
+    // Each problem's generated source gets a namespace of its own. A user's type is declared apart.
+    v1::Problem without_source = problem;
+    without_source.clear_source();
+    const std::string scope = "warpsweep::of_" + name;
+    checks_ += "\n" + absl::StrReplaceAll(family.SourceOf(without_source).text,
+                                          {{"namespace warpsweep {", "namespace " + scope + " {"}});
     const auto measured = [&](const v1::Variant& variant) {
-      return family.Resolve(problem, variant).value_or(Policy()).selector;
+      const std::string selector = family.Resolve(problem, variant).value_or(Policy()).selector;
+      return scope + selector.substr(selector.find("::"));
     };
     checks_ +=
         fmt::format(R"(
@@ -75,16 +83,15 @@ class ExportedHeader : public testing::Test {
   // nvcc's messages, and a note if it failed. `calls` are statements.
   std::string Compile(const std::string& calls, const std::string& before = "",
                       const std::vector<std::string>& flags = {"-arch=compute_90", "-c"}) {
-    const v1::Problem& problem = answers_.back().problem();
     scratch_.Write("tuned.cuh", FormatCubHeader(answers_, "tuned"));
     // The header comes first, since it must stand alone.
     const std::string program = scratch_.Write(
         "program.cu",
-        fmt::format("{}\n#include \"tuned.cuh\"\n#include \"{}\"\n"
+        fmt::format("{}\n#include \"tuned.cuh\"\n"
                     "constexpr cuda::compute_capability k80{{8, 0}}, k90{{9, 0}}, k100{{10, 0}}, "
                     "k120{{12, 0}};\n"
                     "{}\ncudaError_t Use(cuda::stream_ref stream) {{ {} }}\n",
-                    before, GetFamily(problem.kernel()).SourceOf(problem).name, checks_, calls));
+                    before, checks_, calls));
     std::vector<std::string> command{WARPSWEEP_NVCC,
                                      "-std=c++17",
                                      "--Werror=all-warnings",

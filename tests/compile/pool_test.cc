@@ -61,8 +61,10 @@ TEST_F(Compiling, LegalityAgreesWithTheCompilerAtTheEdgeOfSharedMemory) {
     Ranges ranges = Lookback();
     ranges["ipt"] = std::to_string(items);
     ranges["tpb"] = std::to_string(threads);
-    const Symbols symbols = scan.KernelSymbols(
-        problem, fmt::format("warpsweep::Lookback<{}, {}, true, false, 0, 0, 0>", threads, items));
+    // An illegal variant has no selector, so a legal one's is given the tile.
+    std::string selector = scan.Resolve(problem, VariantsIn("scan", Lookback())[0])->selector;
+    selector.replace(selector.find("19, 288"), 7, fmt::format("{}, {}", items, threads));
+    const Symbols symbols = scan.KernelSymbols(problem, selector);
     const auto failure = pool.Compile(scan.SourceOf(problem), 90, {symbols})[0].failure;
     EXPECT_EQ(scan.Resolve(problem, VariantsIn("scan", ranges)[0]).has_value(), !failure)
         << threads;

@@ -36,6 +36,26 @@ TEST(Timetables, SlowSamplesEndScreeningEarlierButLeaveItMostOfTheBudget) {
   EXPECT_TRUE(std::isinf(Timetable(0, false).screening_ends()));
 }
 
+TEST(Batches, FitTheTimeThatIsLeftOnASlowHostToo) {
+  constexpr double kHeaders = 30;
+  const auto cost = [&](size_t kernels) {
+    return kHeaders * (1 + static_cast<double>(kernels) / 10);
+  };
+  Batching batching(10, false);
+  for (size_t kernels = 1; kernels < 30; ++kernels) batching.Observe(cost(kernels), kernels);
+  for (const double left : {40.0, 65.0, 150.0, 1000.0}) {
+    for (uint64_t first = 0; first < 8; ++first) {
+      double spent = 0;
+      for (uint64_t number = first; left - spent >= batching.least_seconds(); ++number)
+        spent += cost(batching.Kernels(left - spent, true, number));
+      EXPECT_LE(spent, left);
+      EXPECT_GE(spent, 0.7 * left);
+    }
+  }
+  EXPECT_GT(batching.Kernels(HUGE_VAL, false, 0), 2 * batching.Kernels(HUGE_VAL, true, 0));
+  EXPECT_EQ(batching.Kernels(-5, true, 0), 1);
+}
+
 TEST(HostHeaders, OnlyAPublicNameThatNobodyGaveIsRefused) {
   for (const char* own :
        {"", "127.0.0.1:8080", "10.1.2.3", "[::1]:80", "localhost", "coordinator:9090",
