@@ -20,7 +20,7 @@ class Confirmer {
       ThrowIfStopped(stop_);
       if (HasFailed(program)) continue;
       auto failure = checked_.Check(*program);
-      // A family's harness checks on aligned pointers only, so one check serves every condition.
+      // A family's small checks cover the edge cases, so one check here serves every condition.
       const Workload checked =
           base_.compiler.empty() ? WithoutConditions(heat.workload()) : heat.workload();
       if (!failure) failure = checked_.Check(*program, &checked);

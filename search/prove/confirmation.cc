@@ -45,6 +45,23 @@ std::vector<Audit::Span> OnlyMeasured(const std::vector<Audit::Span>& spans,
   return single;
 }
 
+// Returns the results of the bands that hold one of an arena's own sizes.
+std::vector<v1::Result> FavouritesOf(const Arena& arena, const std::vector<v1::ShapeWinner>& all) {
+  std::vector<v1::Result> results;
+  for (const v1::ShapeWinner& each : all) {
+    const bool ours = arena.shape ? HasShape(each.shape(), *arena.shape) : !each.has_shape();
+    if (!ours || arena.ladder.empty()) continue;
+    for (const v1::Band& band : each.bands()) {
+      const auto holds = [&](uint64_t size) {
+        return band.min_elements() <= size && size <= band.max_elements();
+      };
+      if (band.result().variant() != kBase && std::ranges::any_of(Sizes(arena.asked), holds))
+        results.push_back(band.result());
+    }
+  }
+  return results;
+}
+
 std::string AuditNote(const Arena& arena, const Banding::Choice& choice, bool overall,
                       const std::string& loss) {
   const Place place{arena.shape ? &*arena.shape : nullptr, overall ? 0 : choice.min_elements,
@@ -57,14 +74,18 @@ std::string AuditNote(const Arena& arena, const Banding::Choice& choice, bool ov
 
 Confirmation::Confirmation(Setup setup) : setup_(std::move(setup)) {
   const auto add_arena = [&](const std::optional<Shape>& shape, const v1::ShapeWinner& published) {
-    const Arena& arena = arenas_.emplace_back(setup_.plan, shape, setup_.ladder, published,
-                                              1 - setup_.regression_limit);
+    Arena& arena = arenas_.emplace_back(setup_.plan, shape, setup_.ladder, published,
+                                        1 - setup_.regression_limit);
     for (const auto* list : {&arena.asked, &arena.ladder}) {
       for (const Workload& workload : *list) workloads_[WorkloadName(workload)] = workload;
     }
     for (const v1::Band& band : published.bands()) {
       if (arena.band_candidates.contains(band.result().variant()))
         variants_[band.result().variant()] = band.result();
+    }
+    for (const v1::Result& favourite : FavouritesOf(arena, setup_.favourites)) {
+      arena.band_candidates.insert(favourite.variant());
+      variants_.emplace(favourite.variant(), favourite);
     }
     if (published.has_result()) variants_[published.result().variant()] = published.result();
   };

@@ -43,6 +43,9 @@ class Confirmation {
     std::function<bool(const v1::Variant&, const Workload&)> allows;
     bool only_measured_sizes = false;  // A band then holds no size between or beyond the job's.
     Audit::Setup audit;                // The default audits nothing.
+    // The variants of these bands were proven elsewhere on a user's build. They are placed whatever
+    // screening made of them, and must then be proven here like any other.
+    std::vector<v1::ShapeWinner> favourites;
   };
 
   struct Verdict {

@@ -3,6 +3,7 @@
 #include "db/results.h"
 #include "db/winners.h"
 #include "server/searches/finisher.h"
+#include "server/winners/answers.h"
 #include "tunable/job.h"
 
 namespace warpsweep {
@@ -31,6 +32,31 @@ void AddIncumbents(db::Connection& db, const v1::Environment& environment, const
       if (can_run(band.result())) *shape.add_bands() = std::move(band);
     }
   }
+}
+
+// Returns the shipped bands of this model, or else of its architecture, that lie in the job's
+// space.
+std::vector<v1::ShapeWinner> ShippedBands(db::Connection& db, const SearchSetup& setup,
+                                          const v1::Gpu& gpu) {
+  std::vector<v1::Answer> answers = CurrentAnswers(db, setup.plan->problem());
+  std::erase_if(answers, [&](const v1::Answer& answer) {
+    return answer.environment().origin() != v1::ORIGIN_SHIPPED ||
+           answer.environment().gpu().arch() != gpu.arch();
+  });
+  if (answers.empty()) return {};
+  const v1::Answer& nearest = *std::ranges::max_element(answers, {}, [&](const v1::Answer& answer) {
+    return answer.environment().gpu().model() == gpu.model();
+  });
+  std::vector<v1::ShapeWinner> winners = ToVector(nearest.shapes());
+  *winners.emplace_back().mutable_bands() = nearest.bands();
+  const Space space(setup.plan->space());
+  for (v1::ShapeWinner& winner : winners) {
+    for (v1::Band& band : std::exchange(*winner.mutable_bands(), {})) {
+      if (space.Find(setup.tunable->Complete(VariantOf(band.result()))))
+        *winner.add_bands() = std::move(band);
+    }
+  }
+  return winners;
 }
 
 class Prover : public Finisher {
@@ -96,6 +122,8 @@ std::unique_ptr<Finisher> MakeProof(db::Connection& db, const SearchSetup& setup
     entries.audit = setup.tunable->AuditOf(plan);
     entries.audit.seconds = handover.audit_seconds;
     entries.audit.seed = setup.seed();
+    if (setup.spec().strategy() == v1::STRATEGY_AUTO && !setup.spec().no_warm_start())
+      entries.favourites = ShippedBands(db, setup, search.environment().gpu());
   }
   const bool partly_audited =
       !handover.knows_conditions && !std::exchange(entries.audit.conditions, {}).empty();

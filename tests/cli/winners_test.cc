@@ -123,7 +123,7 @@ TEST_F(Winners, AnExportHoldsWhatBestGivesAndNotWhatThatOutranks) {
 }
 
 TEST_F(Winners, APinTakesAnImportedOneIntoAHeaderAndAListOfTuningsIsNeverEmpty) {
-  EXPECT_EQ(Run("export scan --type i32 --gpu H100 --format cccl-json").code, 3)
+  EXPECT_EQ(Run("export scan --type f32 --gpu H100 --format cccl-json").code, 3)
       << "its base wins overall";
   Json("import @tunings.json");
   Json("pin scan --type f32 --gpu sm_100");

@@ -262,10 +262,34 @@ TEST_F(Jobs, AWarmStartGoesStraightToWhatWonElsewhere) {
   EXPECT_EQ(cold.priors(), 0);
   EXPECT_EQ(cold.winner().variant(), kBase);
   spec.set_no_warm_start(false);
-  (*spec.mutable_problem()->mutable_options())["type"] = "f32";
+  (*spec.mutable_problem()->mutable_options())["type"] = "i32";
   const v1::Search warm = Finish(spec);
   EXPECT_EQ(warm.priors(), 3) << "the two searches above, and the shipped winners";
   EXPECT_NEAR(warm.winner().score(), 1.2, 0.01);
+}
+
+TEST_F(Jobs, AShippedWinnerIsPlacedEvenIfScreeningPassedItBy) {
+  v1::GetBestRequest best;
+  best.mutable_problem()->set_kernel("radix-sort");
+  best.set_size(1 << 16);
+  const std::string shipped = client_->Call(best).answer().result().variant();
+  FakeDevice& gpu = NewGpu();
+  gpu.speedup = [&](const v1::Variant& v, uint64_t) { return v.name() == shipped ? 1.2 : 1.0; };
+  Attach(gpu);
+  v1::JobSpec spec;
+  *spec.mutable_problem() = best.problem();
+  spec.add_sizes(1 << 16);
+  spec.set_max_variants(1);
+  spec.set_no_warm_start(true);
+  EXPECT_THAT(Finish(spec).bands(),
+              testing::Each(testing::ResultOf(
+                  [](const v1::Band& band) { return band.result().variant(); }, kBase)));
+  spec.set_no_warm_start(false);
+  const v1::Search warm = Finish(spec);
+  ASSERT_FALSE(gpu.screened().contains(shipped));
+  ASSERT_EQ(warm.bands_size(), 1);
+  EXPECT_EQ(warm.bands(0).result().variant(), shipped);
+  EXPECT_NEAR(warm.bands(0).result().score(), 1.2, 0.01);
 }
 
 }  // namespace
