@@ -4,7 +4,7 @@ warpsweep_program(warpsweep
   SOURCES main.cc
           client/follow.cc client/local_worker.cc
           commands/admin.cc commands/best.cc commands/catalogue.cc commands/check.cc
-          commands/completion.cc commands/doctor.cc commands/export.cc commands/import.cc
+          commands/compile.cc commands/completion.cc commands/doctor.cc commands/export.cc commands/import.cc
           commands/jobs.cc commands/pins.cc commands/serve.cc commands/sweep.cc commands/tune.cc
           commands/winner_choice.cc
           flags/command.cc flags/job_spec.cc flags/kernel_file.cc flags/shared_flags.cc

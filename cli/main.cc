@@ -12,9 +12,10 @@ int Main(int argc, char** argv) {
   SilenceGrpc();
   SetLogFormat("text");
   Commands commands;
-  for (const auto declare : {DeclareTune, DeclareCheck, DeclareBest, DeclareJobs, DeclarePins,
-                             DeclareExport, DeclareImport, DeclareCatalogue, DeclareServe,
-                             DeclareAdmin, DeclareSweep, DeclareDoctor, DeclareCompletion})
+  for (const auto declare :
+       {DeclareTune, DeclareCheck, DeclareCompile, DeclareBest, DeclareJobs, DeclarePins,
+        DeclareExport, DeclareImport, DeclareCatalogue, DeclareServe, DeclareAdmin, DeclareSweep,
+        DeclareDoctor, DeclareCompletion})
     declare(commands);
   return commands.Run(argc, argv);
 }

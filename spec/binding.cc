@@ -13,28 +13,6 @@ constexpr uint64_t kMaxParameterBytes = 1 << 20;
 bool IsInteger(SlotKind kind) { return kind >= SlotKind::kSigned && kind <= SlotKind::kBool; }
 bool IsReal(SlotKind kind) { return kind >= SlotKind::kFloat && kind <= SlotKind::kE5m2; }
 
-// Returns a slot's element type, if it has any.
-std::optional<v1::ElementType> TypeOfSlot(SlotKind kind, uint64_t bytes) {
-  switch (kind) {
-    case SlotKind::kSigned:
-      return FindType(fmt::format("i{}", 8 * bytes));
-    case SlotKind::kUnsigned:
-      return FindType(fmt::format("u{}", 8 * bytes));
-    case SlotKind::kBool:
-      return v1::ELEMENT_TYPE_BOOL;
-    case SlotKind::kFloat:
-      return FindType(fmt::format("f{}", 8 * bytes));
-    case SlotKind::kBrainFloat:
-      return v1::ELEMENT_TYPE_BF16;
-    case SlotKind::kE4m3:
-      return v1::ELEMENT_TYPE_E4M3;
-    case SlotKind::kE5m2:
-      return v1::ELEMENT_TYPE_E5M2;
-    default:
-      return std::nullopt;
-  }
-}
-
 std::string NameOfSlot(const Slot& slot) {
   if (const auto type = TypeOfSlot(slot.kind, slot.bytes)) {
     const std::string name(Describe(*type).name);
@@ -191,6 +169,27 @@ class ArgumentBinder {
 };
 
 }  // namespace
+
+std::optional<v1::ElementType> TypeOfSlot(SlotKind kind, uint64_t bytes) {
+  switch (kind) {
+    case SlotKind::kSigned:
+      return FindType(fmt::format("i{}", 8 * bytes));
+    case SlotKind::kUnsigned:
+      return FindType(fmt::format("u{}", 8 * bytes));
+    case SlotKind::kBool:
+      return v1::ELEMENT_TYPE_BOOL;
+    case SlotKind::kFloat:
+      return FindType(fmt::format("f{}", 8 * bytes));
+    case SlotKind::kBrainFloat:
+      return v1::ELEMENT_TYPE_BF16;
+    case SlotKind::kE4m3:
+      return v1::ELEMENT_TYPE_E4M3;
+    case SlotKind::kE5m2:
+      return v1::ELEMENT_TYPE_E5M2;
+    default:
+      return std::nullopt;
+  }
+}
 
 Binding Bind(const Launch& launch, const Callee& callee, const Signature& signature,
              const std::vector<Buffer>& buffers) {

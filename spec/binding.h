@@ -62,6 +62,9 @@ struct Binding {
   std::vector<std::string> notes;  // The notes point out what is allowed, but looks like a slip.
 };
 
+// Returns a slot's element type, if it has any.
+std::optional<v1::ElementType> TypeOfSlot(SlotKind kind, uint64_t bytes);
+
 // Throws bad input, naming the argument and both types, unless every argument suits its parameter.
 Binding Bind(const Launch& launch, const Callee& callee, const Signature& signature,
              const std::vector<Buffer>& buffers);

@@ -453,6 +453,11 @@ std::vector<Object> Spec::CodeSlots(const std::vector<Value>& values) const {
   return slots;
 }
 
+bool Spec::ReadsParameters(const v1::SpecText& expression) const {
+  const spec::Scope& scope = parts_->scope;
+  return (scope.DependenceOf(scope.Compile(expression)) & spec::kOnParameters) != 0;
+}
+
 spec::LaunchCode Spec::DescribeLaunch(const v1::Variant& variant) const {
   Budget budget(spec::kMaxEvaluationSteps);
   return spec::DescribeLaunch({message(), parts_->scope, parts_->buffers, parts_->code_axes},

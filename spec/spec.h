@@ -93,6 +93,9 @@ class Spec {
   // the spec is more than a header can launch.
   spec::LaunchCode DescribeLaunch(const v1::Variant& variant) const;
 
+  // Returns whether an expression of the spec reads a parameter, directly or through a scalar.
+  bool ReadsParameters(const v1::SpecText& expression) const;
+
   // Returns the listed workloads, or every combination of the axes' values. `sizes`, if any,
   // replace the values of `elements`. Throws if the base cannot run those sizes.
   std::vector<Workload> Workloads(const std::vector<uint64_t>& sizes = {}) const;

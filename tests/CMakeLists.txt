@@ -52,6 +52,13 @@ if(WARPSWEEP_CUDA)
   target_include_directories(fake_nvml SYSTEM PRIVATE ${WARPSWEEP_NVML})
   set_target_properties(fake_nvml PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} UNITY_BUILD OFF)
   add_dependencies(compile_tests programs fake_nvml)
+  # Python's tests load this first, and it then answers to the driver's name.
+  add_library(fake_driver MODULE python/host/fake_driver.cc)
+  target_link_libraries(fake_driver PRIVATE warpsweep_options)
+  target_include_directories(fake_driver SYSTEM PRIVATE ${WARPSWEEP_CUDA_ROOT}/include)
+  target_link_options(fake_driver PRIVATE LINKER:-soname,libcuda.so.1)
+  set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda-fake
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} UNITY_BUILD OFF)
   # This suite runs harnesses on the CPU, so the runtime's calls go to harness/host_cuda.cc.
   warpsweep_suite(harness USES warpsweep_harnesses warpsweep_test_variants)
   target_compile_definitions(harness_tests PRIVATE WARPSWEEP_CXX="${CMAKE_CXX_COMPILER}")

@@ -15,7 +15,7 @@ if(WARPSWEEP_CUDA)
             gpu/compile/nvcc.cc gpu/compile/nvrtc.cc gpu/compile/probes.cc gpu/compile/toolkit.cc
             gpu/diagnosis.cc gpu/family_build.cc gpu/gpu_device.cc gpu/host_code.cc gpu/launcher_cell.cc
             gpu/problem_builder.cc gpu/profiler.cc gpu/runner.cc
-            gpu/runner_client.cc gpu/sandbox.cc gpu/spec/build.cc gpu/spec/check.cc gpu/spec/data.cc
+            gpu/runner_client.cc gpu/sandbox.cc gpu/spec/build.cc gpu/spec/check.cc gpu/spec/cubins.cc gpu/spec/data.cc
             gpu/spec/files.cc gpu/spec/parameters.cc
             gpu/spec/harness.cc gpu/spec/pipeline.cc gpu/spec/requests.cc
             gpu/spec/shaped_build.cc gpu/spec/signatures.cc gpu/spec/user_code.cc

@@ -75,7 +75,9 @@ def reproduce(prefix: Path, names: list[str], arch: str, database: Path) -> None
         program = database.with_name(name.replace(":", "-"))
         header = program.with_suffix(".cuh")
         export = ["export", family(name), "--db", str(database), "--origin", "measured"]
-        subprocess.run([prefix / "bin/warpsweep", *export, "--format=cub", "-o", header], check=True)
+        subprocess.run(
+            [prefix / "bin/warpsweep", *export, "--format=cub", "-o", header], check=True
+        )
         flags = ["-include", str(header), f"-DTUNED=warpsweep_tuned::{PARTS[name].namespace}"]
         flags.append("-DBENCH_" + family(name).upper().replace("-", "_"))
         usual_way.nvcc(prefix / "share/warpsweep/cccl", arch, "reproduce_parts.cu", flags, program)

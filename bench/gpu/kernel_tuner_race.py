@@ -12,7 +12,6 @@ import shutil
 import subprocess
 import tempfile
 import time
-import tomllib
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ import jsonschema
 import kernel_tuner
 import numpy as np
 import product
+import tomllib
 
 EXAMPLE = Path(__file__).parents[2] / "examples/convolution"
 SIDE = 4096

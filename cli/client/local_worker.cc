@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "os/paths.h"
+#include "os/process.h"
 
 namespace warpsweep {
 
@@ -55,6 +56,24 @@ std::vector<std::string> GpuWorkerCommand(const WorkerFlags& arguments, const st
   if (arguments.allow_host_code) command.emplace_back("--allow-host-code");
   if (arguments.allow_shared_gpu) command.emplace_back("--allow-shared-gpu");
   return command;
+}
+
+void WriteCodeBlobs(const Spec& spec, const LoadedSpec& own, const std::filesystem::path& folder) {
+  ReplaceFile(folder / spec.problem().spec_sha256(), spec.Blob());
+  for (const v1::SpecFile& header : spec.headers()) {
+    const std::string& sha256 = header.blob().sha256();
+    if (header.has_blob()) ReplaceFile(folder / sha256, own.blobs.at(sha256));
+  }
+}
+
+void AskWorker(const WorkerFlags& arguments, const char* task,
+               const google::protobuf::Message& request, google::protobuf::Message& answer) {
+  std::vector<std::string> command = GpuWorkerCommand(arguments, "none", {});
+  command.emplace_back(task);
+  Process worker({.command = command});
+  worker.link().Send(request);
+  if (worker.link().Receive(answer) != Link::Outcome::kReceived)
+    throw Failed("warpsweep-worker gave no answer, and {}", worker.End());
 }
 
 }  // namespace warpsweep

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/flags/groups.h"
+#include "formats/spec/spec_file.h"
 
 namespace warpsweep {
 
@@ -18,5 +19,12 @@ void CheckWorkerOptions(const WorkerFlags& worker, const RecordingFlags& replay,
 // Gives the command that runs a GPU worker for a coordinator.
 std::vector<std::string> GpuWorkerCommand(const WorkerFlags& arguments, const std::string& address,
                                           const CredentialFiles& files);
+
+// Writes a spec and its headers to `folder`, for a worker that only compiles.
+void WriteCodeBlobs(const Spec& spec, const LoadedSpec& own, const std::filesystem::path& folder);
+
+// Starts warpsweep-worker for one of its hidden tasks, and throws unless it answers.
+void AskWorker(const WorkerFlags& arguments, const char* task,
+               const google::protobuf::Message& request, google::protobuf::Message& answer);
 
 }  // namespace warpsweep

@@ -10,7 +10,6 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "os/paths.h"
-#include "os/process.h"
 #include "os/program.h"
 #include "warpsweep/v1/check.pb.h"
 
@@ -31,7 +30,7 @@ std::vector<v1::Variant> VariantsToCheck(const Spec& spec, bool all) {
                  FormatCount(kMostCheckedVariants));
 }
 
-v1::SpecCheck AskWorker(const CheckOptions& arguments, const LoadedSpec& own) {
+v1::SpecCheck RunCheck(const CheckOptions& arguments, const LoadedSpec& own) {
   const v1::JobSpec job = MakeJobSpec(arguments, own);
   const Spec spec = own.spec.WithRanges({job.params().begin(), job.params().end()});
   const TempFolder blobs;
@@ -41,18 +40,9 @@ v1::SpecCheck AskWorker(const CheckOptions& arguments, const LoadedSpec& own) {
   if (!arguments.arch.empty()) request.set_arch(ArchNumber(ParseArch(arguments.arch)));
   for (const v1::Variant& variant : VariantsToCheck(spec, arguments.all))
     *request.add_variants() = variant;
-  ReplaceFile(blobs.path() / request.spec_sha256(), spec.Blob());
-  for (const v1::SpecFile& header : spec.headers()) {
-    const std::string& sha256 = header.blob().sha256();
-    if (header.has_blob()) ReplaceFile(blobs.path() / sha256, own.blobs.at(sha256));
-  }
-  std::vector<std::string> command = GpuWorkerCommand(arguments, "none", {});
-  command.emplace_back("check");
-  Process worker({.command = command});
-  worker.link().Send(request);
+  WriteCodeBlobs(spec, own, blobs.path());
   v1::SpecCheck check;
-  if (worker.link().Receive(check) != Link::Outcome::kReceived)
-    throw Failed("warpsweep-worker gave no answer, and {}", worker.End());
+  AskWorker(arguments, "check", request, check);
   const auto failed = [](const v1::CheckedVariant& variant) { return variant.has_failure(); };
   if (check.error().empty() && !check.variants().empty() &&
       std::ranges::all_of(check.variants(), failed))
@@ -86,7 +76,7 @@ int CheckOwnKernel(const CheckOptions& arguments) {
   CheckWorkerOptions(arguments, {});
   const std::optional<LoadedSpec> own = ReadOwnKernel(arguments.kernel);
   if (!own) throw BadInput("{} is no spec; name a .toml or a T1 file", Quote(arguments.kernel));
-  const v1::SpecCheck check = AskWorker(arguments, *own);
+  const v1::SpecCheck check = RunCheck(arguments, *own);
   Print(arguments.json ? JsonText(check) : SpecCheckText(own->spec, check));
   if (check.error().empty()) return kExitDone;
   Say("warpsweep: " + check.error());

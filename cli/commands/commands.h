@@ -14,6 +14,7 @@ inline constexpr const char* kSubcommands = "Commands";
 
 void DeclareTune(Commands& commands);
 void DeclareCheck(Commands& commands);
+void DeclareCompile(Commands& commands);
 void DeclareBest(Commands& commands);
 void DeclareJobs(Commands& commands);
 void DeclarePins(Commands& commands);

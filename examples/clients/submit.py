@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import grpc
+
 from warpsweep.v1 import client_service_pb2 as api
 from warpsweep.v1 import client_service_pb2_grpc, job_pb2
 

@@ -13,23 +13,26 @@
 #include "worker/gpu/diagnosis.h"
 #include "worker/gpu/runner.h"
 #include "worker/gpu/spec/check.h"
+#include "worker/gpu/spec/cubins.h"
 #include "worker/gpu/supervisor.h"
 
 namespace warpsweep {
 namespace {
 
-void ServeCheck(const CompilePool::Options& options) {
+// Answers the parent's one request.
+template <typename Request, typename Answer>
+void ServeOnce(const CompilePool::Options& options, Answer (*work)(CompilePool&, const Request&)) {
   Link parent = Link::ToParent();
-  v1::SpecCheckRequest request;
+  Request request;
   if (parent.Receive(request) != Link::Outcome::kReceived) return;
-  v1::SpecCheck check;
+  Answer answer;
   {
     // The pool is destroyed first, since the parent may end this process as soon as it has the
     // answer.
     CompilePool pool(options);
-    check = CheckSpec(pool, request);
+    answer = work(pool, request);
   }
-  parent.Send(check);
+  parent.Send(answer);
 }
 
 int Main(int argc, char** argv) {
@@ -75,6 +78,7 @@ int Main(int argc, char** argv) {
   runner.add_option("--confine", rights.folder);
   runner.add_option("--libraries", rights.libraries);
   const CLI::App& check = *app.add_subcommand("check")->group("");
+  const CLI::App& cubins = *app.add_subcommand("cubins")->group("");
   const CLI::App& doctor = *app.add_subcommand("doctor")->group("");
 
   try {
@@ -86,11 +90,11 @@ int Main(int argc, char** argv) {
   }
   // Slurm signals every process of a job, and only the supervisor knows how to stop.
   if (compiler || runner) std::signal(SIGTERM, SIG_IGN);
-  // An embedded worker and a check handle only their own user's code.
+  // An embedded worker and the commands that only compile handle only their own user's code.
   const CompilePool::Options pool{.program = ProgramPath(),
                                   .cache = cache,
                                   .compilers = compilers,
-                                  .allow_unconfined = embedded || check || unconfined,
+                                  .allow_unconfined = embedded || check || cubins || unconfined,
                                   .cache_bytes = cache_mebibytes << 20};
   if (compiler) {
     ServeCompiles({paths[0], paths[1], paths[2], paths[3]}, paths[4]);
@@ -99,7 +103,9 @@ int Main(int argc, char** argv) {
   } else if (runner) {
     ServeRuns(device, rights);
   } else if (check) {
-    ServeCheck(pool);
+    ServeOnce(pool, CheckSpec);
+  } else if (cubins) {
+    ServeOnce(pool, WriteCubins);
   } else if (doctor) {
     Link::ToParent().Send(Diagnose());
   } else if (server.empty()) {

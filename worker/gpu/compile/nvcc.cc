@@ -60,6 +60,13 @@ void Extend(std::vector<std::string>& words, const std::vector<std::string>& mor
   words.insert(words.end(), more.begin(), more.end());
 }
 
+// NVIDIA's wheels keep the runtime in lib, and nvcc looks only in lib64.
+std::vector<std::string> SharedLibraryOptions(const Toolkit& toolkit) {
+  std::vector<std::string> options = kSharedLibrary;
+  options.push_back("-L" + toolkit.nvrtc.parent_path().string());
+  return options;
+}
+
 // Runs nvcc and returns its exit code, which is 0 for success. nvcc works in `folder`, whose own
 // path may hold what a shell would interpret, and leaves what it printed there.
 int Run(const Toolkit& toolkit, const std::vector<std::string>& arguments, const fs::path& folder,
@@ -98,7 +105,7 @@ int BuildFamily(const Toolkit& toolkit, const link::CompileRequest& request,
   if (request.library()) {
     // The library holds no PTX, which would only take time to make.
     arguments.front() = fmt::format("--generate-code=arch=compute_{0},code=sm_{0}", request.arch());
-    Extend(arguments, kSharedLibrary);
+    Extend(arguments, SharedLibraryOptions(toolkit));
     Extend(arguments, ToVector(request.options()));
   }
   Extend(arguments,
@@ -162,7 +169,7 @@ std::vector<std::string> LibraryOptions(const Toolkit& toolkit,
       "--linker-options=--wrap=cudaMemcpyToSymbol,--wrap=cudaMemcpyToSymbol_ptds",
       "--linker-options=--wrap=cudaMemcpyToSymbolAsync,--wrap=cudaMemcpyToSymbolAsync_ptsz",
       "--linker-options=-rpath," + toolkit.nvrtc.parent_path().string()};
-  Extend(options, kSharedLibrary);
+  Extend(options, SharedLibraryOptions(toolkit));
   if (!user.relocatable()) options.emplace_back("--no-device-link");
   for (const std::string& library : user.libraries()) options.push_back("-l" + library);
   return options;

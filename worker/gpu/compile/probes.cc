@@ -111,7 +111,8 @@ const ElfFile::Symbol& Probe(const ElfFile& binary, const std::string& name) {
 void Decode(uint64_t code, link::Slot& slot) {
   slot.set_kind(code & 0xff);
   slot.set_pointee_kind(code >> 8 & 0xff);
-  slot.set_pointee_bytes(code >> 16 & 0xff);
+  slot.set_pointee_bytes(code >> 16 & 0x7f);
+  slot.set_pointee_const((code >> 23 & 1) != 0);
   slot.set_bytes(code >> 24);
 }
 

@@ -54,10 +54,15 @@ template <> struct WsKind<CUstream_st*> : WsKindIs<10, 0> {};
 template <class WsT> struct WsPointee : WsKindIs<0, 0> {};
 template <class WsT> struct WsPointee<WsT*> : WsKind<typename WsBare<WsT>::ws_type> {};
 
-// From the lowest byte: the kind, the pointee's kind, the pointee's size, and then its own size.
+template <class WsT> struct WsReadOnly : WsKindIs<0, 0> {};
+template <class WsT> struct WsReadOnly<const WsT*> : WsKindIs<1, 0> {};
+
+// From the lowest byte: the kind, the pointee's kind, the pointee's size with a top bit for const,
+// and then its own size.
 template <class WsGiven, class WsT = typename WsBare<WsGiven>::ws_type> struct WsSlot {
   static constexpr unsigned long long ws_code = WsKind<WsT>::ws_kind | WsPointee<WsT>::ws_kind << 8 |
-                                                WsPointee<WsT>::ws_bytes << 16 | sizeof(WsT) << 24;
+                                                WsPointee<WsT>::ws_bytes << 16 | WsReadOnly<WsT>::ws_kind << 23 |
+                                                sizeof(WsT) << 24;
 };
 
 // Its variables start with a 1, so that they are never empty or left without bytes in the binary.
