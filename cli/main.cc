@@ -13,9 +13,9 @@ int Main(int argc, char** argv) {
   SetLogFormat("text");
   Commands commands;
   for (const auto declare :
-       {DeclareTune, DeclareCheck, DeclareCompile, DeclareBest, DeclareJobs, DeclarePins,
-        DeclareExport, DeclareImport, DeclareCatalogue, DeclareServe, DeclareAdmin, DeclareSweep,
-        DeclareDoctor, DeclareCompletion})
+       {DeclareTune, DeclareCapture, DeclareCheck, DeclareCompile, DeclareBest, DeclareJobs,
+        DeclarePins, DeclareExport, DeclareImport, DeclareCatalogue, DeclareServe, DeclareAdmin,
+        DeclareSweep, DeclareDoctor, DeclareCompletion})
     declare(commands);
   return commands.Run(argc, argv);
 }

@@ -15,7 +15,7 @@ function(warpsweep_install_main component papers)
   install(DIRECTORY docs examples docker DESTINATION ${papers} USE_SOURCE_PERMISSIONS ${options}
     PATTERN __pycache__ EXCLUDE REGEX "\\.(db|db-[a-z]+|env|key|pem|token)$" EXCLUDE)
   # The licences of the libraries that are compiled in, where Debian and Ubuntu have them.
-  foreach(package libcli11-dev libeigen3-dev libjs-chart.js nlohmann-json3-dev)
+  foreach(package libcli11-dev libeigen3-dev libjs-chart.js libxxhash-dev nlohmann-json3-dev)
     install(FILES /usr/share/doc/${package}/copyright DESTINATION share/warpsweep/licenses
       RENAME ${package} OPTIONAL ${options})
   endforeach()
@@ -25,6 +25,9 @@ endfunction()
 function(warpsweep_install_worker component)
   set(options COMPONENT ${component} ${ARGN})
   install(TARGETS warpsweep-worker DESTINATION bin ${options})
+  if(TARGET warpsweep-inject)
+    install(TARGETS warpsweep-inject DESTINATION lib/warpsweep ${options})
+  endif()
   file(REAL_PATH ${WARPSWEEP_CCCL} cccl)
   install(DIRECTORY ${cccl}/ DESTINATION share/warpsweep/cccl ${options})
   # Where NVIDIA's wheel has CCCL's licences and the toolkit's; another copy of CCCL may not.

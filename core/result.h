@@ -68,6 +68,7 @@ v1::Failure InvalidTime();
 // Result.compiler takes these values.
 inline constexpr const char* kNvcc = "nvcc";
 inline constexpr const char* kNvrtc = "nvrtc";
+inline constexpr const char* kPrecompiled = "none";  // The spec has a cubin in place of a source.
 
 // Appends `note` unless `notes` already holds it.
 void AddOnce(const std::string& note, google::protobuf::RepeatedPtrField<std::string>& notes);

@@ -5,4 +5,5 @@ warpsweep_library(warpsweep_db
 # In order. A file that has been released never changes.
 warpsweep_embed(warpsweep_db Migrations
   FILES migrations/001_initial.sql migrations/002_blobs.sql migrations/003_tokens.sql
-        migrations/004_sweeps.sql migrations/005_history.sql migrations/006_requests.sql)
+        migrations/004_sweeps.sql migrations/005_history.sql migrations/006_requests.sql
+        migrations/007_removals.sql)

@@ -13,6 +13,7 @@ void AddChunk(Connection& db, uint64_t blob, std::string_view bytes) {
 }
 
 bool FinishBlob(Connection& db, uint64_t blob, const std::string& sha256) {
+  db.Run("DELETE FROM removals WHERE sha256 = ?", sha256);
   return db.Run("UPDATE OR IGNORE blobs SET sha256 = ? WHERE id = ? RETURNING id", sha256, blob) !=
          0;
 }
@@ -32,6 +33,20 @@ std::vector<std::string> BlobsBefore(Connection& db, int64_t before) {
 uint64_t ReleaseBlob(Connection& db, const std::string& sha256, int64_t before) {
   return db.Run("UPDATE blobs SET sha256 = NULL WHERE sha256 = ? AND created < ? RETURNING id",
                 sha256, before);
+}
+
+uint64_t AddRemoval(Connection& db, const std::string& sha256) {
+  return db.Run("INSERT OR REPLACE INTO removals (sha256) VALUES (?) RETURNING id", sha256);
+}
+
+uint64_t LastRemoval(Connection& db) { return db.Run("SELECT max(id) FROM removals"); }
+
+std::map<uint64_t, std::string> RemovalsAfter(Connection& db, uint64_t id, size_t limit) {
+  std::map<uint64_t, std::string> removals;
+  Query query =
+      db.Select("SELECT id, sha256 FROM removals WHERE id > ? ORDER BY id LIMIT ?", id, limit);
+  while (query.Step()) removals[query.Integer(0)] = query.Text(1);
+  return removals;
 }
 
 std::optional<uint64_t> BlobSize(Connection& db, const std::string& sha256) {

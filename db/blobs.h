@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,6 +27,12 @@ std::vector<std::string> BlobsBefore(Connection& db, int64_t before);
 // Clears a blob's SHA-256, and returns its id for DropBlob. Returns 0 and changes nothing if the
 // blob has been uploaded since `before`.
 uint64_t ReleaseBlob(Connection& db, const std::string& sha256, int64_t before);
+
+// Removals are numbered in order, so that a worker can ask for those that it has not heard of. A
+// blob's removal is forgotten when the blob is uploaded again.
+uint64_t AddRemoval(Connection& db, const std::string& sha256);
+uint64_t LastRemoval(Connection& db);
+std::map<uint64_t, std::string> RemovalsAfter(Connection& db, uint64_t id, size_t limit);
 
 // Returns nullopt if there is no such blob.
 std::optional<uint64_t> BlobSize(Connection& db, const std::string& sha256);

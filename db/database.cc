@@ -86,6 +86,8 @@ std::unique_ptr<Connection> Open(const std::string& path, bool create,
   }();
   // With FULL, an acknowledged result outlives a power cut too.
   connection->RunScript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+  // Data that a user removes must not stay in the file's free pages.
+  connection->RunScript("PRAGMA secure_delete = ON");
   // Reports rewrite the same index pages, which rarer checkpoints copy and flush fewer times.
   if (create) connection->RunScript("PRAGMA wal_autocheckpoint = 8000; PRAGMA cache_size = -16000");
   if (create || !current) {

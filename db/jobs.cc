@@ -80,10 +80,10 @@ std::vector<uint64_t> JobsBefore(Connection& db, uint64_t id, size_t limit) {
       .Ids();
 }
 
-uint64_t ForEachProblemAfter(Connection& db, uint64_t id,
-                             const std::function<void(const v1::Problem&)>& visit) {
+uint64_t ForEachJobAfter(Connection& db, uint64_t id,
+                         const std::function<void(const v1::Job&)>& visit) {
   Query query = db.Select("SELECT id, body FROM jobs WHERE id > ? ORDER BY id", id);
-  for (; query.Step(); id = query.Integer(0)) visit(query.Parse<v1::Job>(1).spec().problem());
+  for (; query.Step(); id = query.Integer(0)) visit(query.Parse<v1::Job>(1));
   return id;
 }
 

@@ -39,9 +39,9 @@ std::vector<uint64_t> JobsBefore(Connection& db, uint64_t id, size_t limit);
 
 std::vector<uint64_t> UnfinishedJobs(Connection& db);
 
-// Visits the problems of the jobs after `id`, and returns the id of the last job.
-uint64_t ForEachProblemAfter(Connection& db, uint64_t id,
-                             const std::function<void(const v1::Problem&)>& visit);
+// Visits the jobs after `id`, without their searches, and returns the id of the last job.
+uint64_t ForEachJobAfter(Connection& db, uint64_t id,
+                         const std::function<void(const v1::Job&)>& visit);
 
 // Returns the newest job with this fingerprint, if any.
 std::optional<v1::Job> LastJob(Connection& db, const std::string& fingerprint);

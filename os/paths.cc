@@ -15,6 +15,7 @@
 #include <sstream>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "os/cgroup.h"
 
 namespace warpsweep {
@@ -38,6 +39,15 @@ std::string GetEnv(const char* name) {
 fs::path ProgramPath() { return fs::read_symlink("/proc/self/exe"); }
 fs::path DataFolder() { return UserFolder("XDG_DATA_HOME", ".local/share"); }
 fs::path CacheFolder() { return UserFolder("XDG_CACHE_HOME", ".cache"); }
+
+std::vector<fs::path> CudaFolders() {
+  std::vector<fs::path> roots{GetEnv("CUDA_HOME"), GetEnv("CUDA_PATH"), "/usr/local/cuda"};
+  std::error_code ignored;
+  for (const std::string& folder : Split(GetEnv("PATH"), ':'))
+    roots.push_back(fs::canonical(fs::path(folder) / "nvcc", ignored).parent_path().parent_path());
+  std::erase(roots, fs::path());
+  return roots;
+}
 
 std::string HostName() {
   std::array<char, 256> name{};

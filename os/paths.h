@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace warpsweep {
 
@@ -16,6 +17,10 @@ std::filesystem::path ProgramPath();
 // These return the user's folders for warpsweep, by the XDG rules. The folders may not exist yet.
 std::filesystem::path DataFolder();
 std::filesystem::path CacheFolder();
+
+// Returns where the CUDA Toolkit may be: $CUDA_HOME, $CUDA_PATH, /usr/local/cuda, and the folder
+// above each nvcc on the path.
+std::vector<std::filesystem::path> CudaFolders();
 
 std::string HostName();
 

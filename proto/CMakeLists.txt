@@ -1,8 +1,8 @@
 set(services
   warpsweep/v1/admin_service.proto warpsweep/v1/client_service.proto
-  warpsweep/v1/sweep_service.proto warpsweep/v1/worker_service.proto)
+  warpsweep/v1/compile_service.proto warpsweep/v1/sweep_service.proto warpsweep/v1/worker_service.proto)
 warpsweep_protoc(messages ROOT ${CMAKE_CURRENT_SOURCE_DIR}
-  FILES warpsweep/v1/check.proto warpsweep/v1/compiled.proto
+  FILES warpsweep/v1/capture.proto warpsweep/v1/check.proto warpsweep/v1/compiled.proto
         warpsweep/v1/diagnosis.proto warpsweep/v1/spec.proto
         warpsweep/v1/types.proto
         warpsweep/v1/job.proto warpsweep/v1/profile.proto warpsweep/v1/recording.proto ${services})

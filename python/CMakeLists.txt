@@ -41,8 +41,9 @@ target_compile_options(_native PRIVATE -Wall -Wextra -Wno-missing-field-initiali
 target_link_libraries(_native PRIVATE ${CMAKE_DL_LIBS})
 
 install(TARGETS _native DESTINATION warpsweep)
-install(FILES ${NB_DIR}/../LICENSE DESTINATION warpsweep/_programs/share/warpsweep/licenses
-  RENAME nanobind OPTIONAL)
+file(GLOB nanobind_licence ${NB_DIR}/../nanobind-*.dist-info/licenses/LICENSE)
+install(FILES "${nanobind_licence}" DESTINATION warpsweep/_programs/share/warpsweep/licenses
+  RENAME nanobind)
 install(CODE "
   set(prefix \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/warpsweep/_programs\")
   execute_process(COMMAND_ERROR_IS_FATAL ANY OUTPUT_QUIET COMMAND \"${CMAKE_COMMAND}\"

@@ -2,7 +2,8 @@ warpsweep_library(warpsweep_server
   SOURCES coordinator.cc
           fleet/fleet_health.cc fleet/metrics.cc
           planning/bandwidth.cc planning/load_tunable.cc
-          results/housekeeper.cc results/job_details.cc results/record.cc results/recording_export.cc
+          results/data_remover.cc results/housekeeper.cc
+          results/job_details.cc results/record.cc results/recording_export.cc
           results/recorded_winners.cc results/recording_import.cc results/results.cc results/row_spool.cc
           store/ownership.cc store/readers.cc store/store.cc
           winners/answers.cc winners/best.cc winners/early_winners.cc winners/import_winners.cc

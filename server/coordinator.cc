@@ -54,7 +54,8 @@ struct Coordinator::Parts {
       access.SetTokens(db::TokensInForce(*writer));
       writers = std::make_unique<Writers>(
           std::move(writer), *readers, clock, metrics,
-          Scheduler::Options{options.role != Role::kTune, options.worker_seconds},
+          Scheduler::Options{options.role != Role::kTune, options.worker_seconds,
+                             options.role == Role::kTune},
           options.role == Role::kServe);
     }
     backend = {readers.get(), writers.get(), options.reference_gpus};

@@ -1,5 +1,7 @@
 #include "spec/arguments.h"
 
+#include <absl/strings/numbers.h>
+
 #include <algorithm>
 
 #include "core/hash.h"
@@ -12,6 +14,9 @@ using ArgumentKind = Argument::Kind;
 
 // This charge makes the budget bound a program's memory too.
 constexpr size_t kStepsPerArgument = 8;
+
+// A kernel's parameters have at most 32,764 bytes, and a captured member has 4.
+constexpr size_t kMaxPlacedMembers = 8192;
 
 // These are the limits of cuTensorMapEncodeTiled.
 constexpr int kMaxRank = 5;
@@ -61,6 +66,12 @@ Operand::Operand(const v1::SpecArgument& argument, uint32_t position, const Cont
   where_ = argument.value().where();
   std::vector<Callee::Member>& known = context.callee.members;
   for (const v1::SpecMember& given : argument.structure().members()) {
+    if (uint32_t at = 0; absl::SimpleAtoi(given.path(), &at) && !given.value().has_structure()) {
+      CheckCount(where_, "members of a struct", members_.size() + 1, kMaxPlacedMembers);
+      members_.emplace_back(Operand()).ParseValue(given.value(), context, false);
+      members_.back().at_ = at;
+      continue;
+    }
     if (!IsMemberPath(given.path()) || given.value().has_structure()) {
       throw BadAt(given.value().value().where(),
                   "{} is no member of a struct; write it as rows, in.data or strides[2]",
@@ -177,7 +188,7 @@ TensorMap Operand::EvaluateMap(Slots slots, Budget& budget, const Buffer& buffer
 Argument Operand::Evaluate(Slots slots, Budget& budget, const std::vector<Buffer>& buffers,
                            uint64_t& shape) const {
   At(where_, [&] { budget.Spend(kStepsPerArgument * (1 + sizes_.size())); });
-  Argument out{.kind = kind_, .type = type_, .buffer = buffer_, .member = member_};
+  Argument out{.kind = kind_, .type = type_, .buffer = buffer_, .member = member_, .at = at_};
   if (kind_ == ArgumentKind::kAddress || kind_ == ArgumentKind::kTensorMap) {
     const Buffer& buffer = buffers[buffer_];
     const auto count = static_cast<int64_t>(buffer.count);

@@ -48,6 +48,7 @@ class Operand {
   std::optional<Expression> l2_promotion_;
   std::vector<Operand> members_;
   uint32_t member_ = 0;
+  std::optional<uint32_t> at_;
 };
 
 // Returns whether an argument only marks the place of a launcher's stream, which is always passed.

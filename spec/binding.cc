@@ -141,12 +141,27 @@ class ArgumentBinder {
         if (slot.bytes == kTensorMapBytes) return patch(Patch::Kind::kTensorMap);
         return slot.kind == SlotKind::kPointer && patch(Patch::Kind::kTensorMapAddress);
       default:
-        for (const Argument& member : argument.members) {
-          Put(member, signature_.members.at(member.member),
-              fmt::format("member {} of {}", callee_.members.at(member.member).path, what));
-        }
-        return slot.kind == SlotKind::kOther;
+        for (const Argument& member : argument.members) PutMember(member, what);
+        // Members that are placed by their offsets can spell the bytes of any parameter.
+        return slot.kind == SlotKind::kOther ||
+               (!argument.members.empty() && argument.members.front().at.has_value());
     }
+  }
+
+  void PutMember(const Argument& member, const std::string& what) {
+    if (!member.at) {
+      return Put(member, signature_.members.at(member.member),
+                 fmt::format("member {} of {}", callee_.members.at(member.member).path, what));
+    }
+    const Slot slot{.bytes = member.kind == Argument::Kind::kScalar      ? member.bytes.size()
+                             : member.kind == Argument::Kind::kTensorMap ? kTensorMapBytes
+                                                                         : kAddressBytes,
+                    .offset = *member.at};
+    if (const size_t room = out_.parameters.back().bytes.size(); slot.offset + slot.bytes > room) {
+      throw BadAt(launch_.where, "{} of {} has {} bytes, so the member at {} lies outside it", what,
+                  callee_.name, room, slot.offset);
+    }
+    Put(member, slot, what);
   }
 
   void Put(const Argument& argument, const Slot& slot, const std::string& what) {

@@ -9,7 +9,7 @@
 namespace warpsweep::spec {
 namespace {
 
-void CheckRole(const v1::SpecBuffer& buffer) {
+void CheckRole(const v1::SpecBuffer& buffer, bool precompiled) {
   const auto refuse = [&](const char* cause) {
     throw BadAt(buffer.where(), "buffer {} {}", buffer.name(), cause);
   };
@@ -23,8 +23,12 @@ void CheckRole(const v1::SpecBuffer& buffer) {
   if ((role == v1::BUFFER_ROLE_IN || role == v1::BUFFER_ROLE_INOUT) && !buffer.has_fill()) {
     refuse("is read but has no content; give it a fill or a file");
   }
+  if (role == v1::BUFFER_ROLE_SCRATCH && (buffer.has_address() || buffer.holds_addresses()))
+    refuse("is scratch, which may move, so it can neither have nor hold an address");
   if (buffer.symbol().empty()) return;
-  if (role != v1::BUFFER_ROLE_IN) refuse("is copied to a symbol, so make it an input");
+  if (role != v1::BUFFER_ROLE_IN && role != v1::BUFFER_ROLE_INOUT)
+    refuse("is copied to a symbol, so make it in or inout");
+  if (precompiled && IsLoweredName(buffer.symbol())) return;
   for (const std::string& part : Split(buffer.symbol(), ':')) {
     if (!part.empty() && !IsIdentifier(part)) refuse("has a bad symbol; give a variable's name");
   }
@@ -76,13 +80,15 @@ void Buffers::Add(const v1::SpecBuffer& buffer) {
     throw BadAt(buffer.where(), "{} is declared twice; rename or remove one", buffer.name());
   }
   At(buffer.where(), [&] { Describe(buffer.type()); });
-  CheckRole(buffer);
+  CheckRole(buffer, message_.has_cubin());
   names_.push_back(buffer.name());
   const bool scratch = buffer.role() == v1::BUFFER_ROLE_SCRATCH;
   v1::SpecText size = buffer.size();
   if (!buffer.has_size() && buffer.fill().has_files()) size.set_text("1");  // Its file decides.
   sizes_.push_back(scope_.Compile(size, scratch ? kOnAnything : uint8_t{kOnWorkload},
                                   "the size of a buffer that is not scratch"));
+  std::optional<Expression>& address = addresses_.emplace_back();
+  if (buffer.has_address()) address = scope_.Compile(buffer.address(), kOnWorkload, "an address");
   fills_.push_back(buffer.has_fill() ? Prepare(buffer.fill(), buffer.where()) : Recipe());
 }
 
@@ -157,15 +163,16 @@ std::optional<Fill> Buffers::Evaluate(const Recipe& recipe, uint32_t index, cons
     const v1::SpecBlob& file = FileFor(given, workload, recipe.where);
     // Smaller workloads take the start of the file.
     const bool sized = scope_.DependenceOf(sizes_[index]) != 0;
-    if (sized ? file.size() < buffer.bytes : file.size() != buffer.bytes) {
+    const uint64_t held = ElementBytes(file);
+    if (sized ? held < buffer.bytes : held != buffer.bytes) {
       throw BadAt(recipe.where,
                   "the file holds {} bytes, but {} elements of {} take {}; correct the size or "
                   "the type of {}",
-                  FormatCount(file.size()), FormatCount(buffer.count), type.name,
+                  FormatCount(held), FormatCount(buffer.count), type.name,
                   FormatCount(buffer.bytes), buffer.name);
     }
     fill.kind = Fill::Kind::kFile;
-    fill.sha256 = file.sha256();
+    fill.file = file;
   } else if (given.has_expression()) {
     const Expression& expression = recipe.expressions[0];
     fill.kind = Fill::Kind::kExpression;
@@ -198,8 +205,9 @@ void Buffers::Evaluate(const Workload& workload, Slots slots, Budget& budget,
     Buffer buffer{.name = given.name(), .type = given.type(), .role = given.role()};
     buffer.count = sizes_[i].Whole(slots, budget, "the size", 1, kMaxElements);
     if (!given.has_size())
-      buffer.count = std::max<uint64_t>(
-          1, FileFor(given.fill(), workload, given.where()).size() / Describe(given.type()).bytes);
+      buffer.count =
+          std::max<uint64_t>(1, ElementBytes(FileFor(given.fill(), workload, given.where())) /
+                                    Describe(given.type()).bytes);
     buffer.bytes = buffer.count * Describe(given.type()).bytes;
     program.bytes += buffer.bytes;
     if (program.bytes > kMaxBufferBytes) {
@@ -208,6 +216,9 @@ void Buffers::Evaluate(const Workload& workload, Slots slots, Budget& budget,
     }
     buffer.fill = Evaluate(fills_[i], i, buffer, workload, slots, budget);
     buffer.restore = buffer.fill.has_value() && given.role() != v1::BUFFER_ROLE_IN;
+    if (addresses_[i])
+      buffer.address = addresses_[i]->Whole(slots, budget, "the address", 1, INT64_MAX);
+    buffer.holds_addresses = given.holds_addresses();
     program.buffers.push_back(std::move(buffer));
   }
   for (size_t i = 0; i < expected_.size(); ++i) {

@@ -45,6 +45,7 @@ class Buffers {
   const Scope& scope_;
   std::vector<std::string> names_;
   std::vector<Expression> sizes_;
+  std::vector<std::optional<Expression>> addresses_;
   std::vector<Recipe> fills_;
   std::vector<Recipe> expected_;  // Holds one recipe for each comparison.
   std::vector<v1::SpecBlob> blobs_;

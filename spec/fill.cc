@@ -116,18 +116,11 @@ void Repeat(const std::string& element, std::span<std::byte> out) {
 
 }  // namespace
 
-void Generate(const Fill& fill, uint64_t first, std::span<std::byte> out, std::string_view blob) {
+void Generate(const Fill& fill, uint64_t first, std::span<std::byte> out) {
   const size_t bytes = Describe(fill.type).bytes;
   const size_t count = out.size() / bytes;
   if (count == 0) return;
   if (fill.kind == Fill::Kind::kConstant) return Repeat(fill.element, out);
-  if (fill.kind == Fill::Kind::kFile) {
-    if (first + count > blob.size() / bytes) {
-      throw Failed("data file {} is missing or cut short; submit the job again", fill.sha256);
-    }
-    std::memcpy(out.data(), blob.data() + first * bytes, count * bytes);
-    return;
-  }
   const auto method = fill.kind == Fill::Kind::kUniform  ? &Generator::Uniform
                       : fill.kind == Fill::Kind::kNormal ? &Generator::Normal
                                                          : &Generator::Computed;

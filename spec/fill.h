@@ -25,14 +25,18 @@ struct Fill {
   std::vector<Object> arguments;
   std::optional<Expression> expression;
   std::vector<Object> slots;  // The expression reads these slots. The last is `i`.
-  std::string sha256;         // Names the data file of a file fill.
+  v1::SpecBlob file;
   std::string where;
 };
 
 // Writes the elements from number `first` on, as many as `out` holds. An element depends only on
-// the fill and its number, so a buffer can be made in pieces, by several threads. `blob` is the
-// file whose SHA-256 the fill names, if it names one. Throws if an element cannot be computed.
-void Generate(const Fill& fill, uint64_t first, std::span<std::byte> out,
-              std::string_view blob = {});
+// the fill and its number, so a buffer can be made in pieces, by several threads. The fill must
+// not be a file. Throws if an element cannot be computed.
+void Generate(const Fill& fill, uint64_t first, std::span<std::byte> out);
+
+// Counts the bytes of a data file's elements.
+inline uint64_t ElementBytes(const v1::SpecBlob& file) {
+  return file.unpacked_size() != 0 ? file.unpacked_size() : file.size();
+}
 
 }  // namespace warpsweep::spec

@@ -182,7 +182,9 @@ const v1::SpecStep& OnlyStep(const LaunchSource& source, const Compilation& comp
     throw CannotLaunch(message.where(), "its sources are compiled apart");
   if (!compilation.symbols.empty())
     throw CannotLaunch(message.where(), "an input is copied to a symbol");
-  if (message.has_max_registers())
+  if (message.has_cubin()) throw CannotLaunch(message.where(), "it has a cubin and no source");
+  const auto limits_registers = [](auto& option) { return option.starts_with("--maxrregcount"); };
+  if (message.has_max_registers() && std::ranges::any_of(compilation.options, limits_registers))
     throw CannotLaunch(message.max_registers().where(),
                        "only a compiler's option can limit registers");
   for (const v1::SpecBuffer& buffer : message.buffers()) {
@@ -241,6 +243,9 @@ LaunchCode DescribeLaunch(const LaunchSource& source, Compilation compilation,
   }
   Translator translator(source, slots, code.scalars);
   const v1::SpecLaunch& launch = step.launch();
+  if (launch.has_carveout() &&
+      source.scope.Compile(launch.carveout()).Evaluate(slots).AsWhole() >= 0)
+    throw CannotLaunch(launch.carveout().where(), "a variant asks for a carve-out");
   for (const v1::SpecText& side : launch.grid()) code.grid.push_back(translator.Run(side));
   for (const v1::SpecText& side : launch.block()) code.block.push_back(translator.Run(side));
   for (const v1::SpecText& side : launch.cluster()) code.cluster.push_back(translator.Run(side));

@@ -39,7 +39,8 @@ inline constexpr size_t kMaxLoopDepth = 8;
 inline constexpr size_t kMaxProgramSteps = 65536;
 inline constexpr uint64_t kMaxBufferBytes = uint64_t{1} << 40;  // This limits all buffers together.
 // This limits all data files together.
-inline constexpr uint64_t kMaxBlobBytes = uint64_t{2} << 30;
+inline constexpr uint64_t kMaxBlobBytes = uint64_t{256} << 30;
+inline constexpr uint64_t kMaxCubinBytes = uint64_t{256} << 20;
 
 // Returns a bad-input error at a place in a user's file.
 template <typename... Args>

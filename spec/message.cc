@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <set>
 
 #include "core/hash.h"
@@ -104,6 +105,28 @@ void CheckCompiling(const v1::KernelSpec& message) {
   }
 }
 
+void CheckCubin(const v1::KernelSpec& message) {
+  if (!IsSha256(message.cubin().sha256()) || message.cubin().size() > kMaxCubinBytes)
+    throw BadAt(message.where(), "a cubin needs its SHA-256, and has at most {} MiB",
+                kMaxCubinBytes >> 20);
+  if (!message.sources().empty() || !message.reference_sources().empty() ||
+      !message.options().empty() || !message.macros().empty() || message.has_max_registers() ||
+      message.has_compiler()) {
+    throw BadAt(message.where(),
+                "a cubin is compiled already, so it takes no source, options, macros, compiler or "
+                "max_registers; leave them out, or give `source` in place of `cubin`");
+  }
+}
+
+void CheckAxisWeights(const v1::SpecAxis& axis) {
+  const auto sound = [](double weight) { return weight > 0 && std::isfinite(weight); };
+  if (axis.weights_size() != axis.values_size() || !std::ranges::all_of(axis.weights(), sound)) {
+    throw BadAt(axis.where(), "{} needs a positive weight for each of its {} values",
+                Quote(axis.name()), axis.values_size());
+  }
+  if (axis.name() == "elements") throw BadAt(axis.where(), "sizes are weighted with --weights");
+}
+
 void ClearPlaces(google::protobuf::Message& message) {
   const auto& reflection = *message.GetReflection();
   std::vector<const google::protobuf::FieldDescriptor*> fields;
@@ -125,6 +148,10 @@ v1::KernelSpec Checked(v1::KernelSpec message) {
   CheckSize(message);
   CheckLabel(message.where(), "a spec", message.name());
   CheckCompiling(message);
+  if (message.has_cubin()) CheckCubin(message);
+  for (const v1::SpecAxis& axis : message.axes()) {
+    if (!axis.weights().empty()) CheckAxisWeights(axis);
+  }
   if (message.alignment() != 0 &&
       (!std::has_single_bit(message.alignment()) || message.alignment() > kUsualAlignment))
     throw BadAt(message.where(), "the alignment is {}; give a power of two up to {} bytes",
@@ -169,6 +196,7 @@ std::string Fingerprint(v1::KernelSpec message, const std::vector<Value>& base) 
   for (v1::SpecAxis& axis : *message.mutable_axes()) {
     axis.clear_values();
     axis.clear_guard();
+    axis.clear_weights();
   }
   message.clear_workloads();
   for (v1::SpecPhase& phase : *message.mutable_phases()) phase.clear_bytes();

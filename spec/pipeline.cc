@@ -26,6 +26,7 @@ struct Pipeline::Node {
   std::vector<Expression> grid;
   std::vector<Expression> block;
   std::vector<Expression> cluster;
+  std::optional<Expression> carveout;
   std::vector<Operand> operands;
   std::vector<Node> body;
 };
@@ -106,6 +107,10 @@ class Pipeline::Unroller {
       throw BadAt(launch.where, "clusters of {} do not divide a grid of {}; round the grid up",
                   cluster[i], launch.grid[i]);
     }
+    if (node.carveout) {
+      const int64_t percent = node.carveout->Whole(slots_, budget_, "the carve-out", -1, 100);
+      if (percent >= 0) launch.carveout = Note(percent);
+    }
     for (const Operand& operand : node.operands)
       launch.arguments.push_back(
           operand.Evaluate(slots_, budget_, program_.buffers, program_.shape));
@@ -180,11 +185,23 @@ void Pipeline::CompileLaunch(const v1::SpecLaunch& launch, Node& node) {
   for (const v1::SpecText& side : launch.block()) node.block.push_back(Compile(side));
   for (const v1::SpecText& side : launch.cluster()) node.cluster.push_back(Compile(side));
   if (launch.has_shared_bytes()) node.value = Compile(launch.shared_bytes());
+  if (launch.has_carveout()) node.carveout = Compile(launch.carveout());
+  if (launch.launch_bounds().empty()) return;
+  if (launch.launch_bounds_size() > 3)
+    throw BadAt(where, "launch bounds are 1 to 3 numbers: threads, blocks and a cluster's blocks");
+  std::vector<v1::SpecText>& bounds = callees_[node.index].launch_bounds;
+  const auto text = &v1::SpecText::text;
+  if (!bounds.empty() && !std::ranges::equal(bounds, launch.launch_bounds(), {}, text, text))
+    throw BadAt(where, "this kernel has other launch bounds in another step; give them once");
+  bounds = ToVector(launch.launch_bounds());
 }
 
 void Pipeline::CompileCallee(const v1::SpecText& name, const Arguments& arguments, Node& node) {
   const bool launcher = node.step->has_call();
-  if (Trim(name.text()).empty() || !IsPlainCode(name.text())) {
+  if (message_.has_cubin()) {
+    if (launcher || !IsLoweredName(name.text()))
+      throw BadAt(name.where(), "a cubin has only kernels, under names such as _Z4copyPfS_");
+  } else if (Trim(name.text()).empty() || !IsPlainCode(name.text())) {
     throw BadAt(name.where(), "{} is no {}'s name; write it as copy or ns::copy<T, 4>",
                 Quote(name.text()), launcher ? "launcher" : "kernel");
   }

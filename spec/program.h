@@ -24,6 +24,8 @@ struct Buffer {
   std::optional<Fill> fill;
   // If set, the buffer must hold its fill again before each run of the phases.
   bool restore = false;
+  uint64_t address = 0;  // A captured program had the buffer here. It is 0 if that is not stated.
+  bool holds_addresses = false;  // If set, its files need Relocate.
 };
 
 // Holds what cuTensorMapEncodeTiled needs beside an address. Lists start with the innermost
@@ -55,7 +57,9 @@ struct Argument {
   uint64_t offset = 0;
   std::shared_ptr<const TensorMap> map;
   std::vector<Argument> members;
-  uint32_t member = 0;  // For a struct's member, this is its index in Callee::members.
+  // A struct's member has this index in Callee::members, or else lies `at` an offset.
+  uint32_t member = 0;
+  std::optional<uint32_t> at;
 };
 
 using Dimensions = std::array<uint32_t, 3>;
@@ -68,6 +72,7 @@ struct Launch {
   std::optional<Dimensions> cluster;  // The cluster divides the grid.
   uint32_t shared_bytes = 0;
   bool cooperative = false;
+  std::optional<uint32_t> carveout;  // This is a percentage.
   std::vector<Argument> arguments;
   std::string where;
 };
@@ -99,7 +104,7 @@ struct Comparison {
 
 struct Program {
   std::vector<Buffer> buffers;
-  std::vector<uint32_t> symbols;  // Holds the input to copy to each of Compilation::symbols.
+  std::vector<uint32_t> symbols;  // Holds the buffer to copy to each of Compilation::symbols.
   std::vector<Phase> phases;
   std::vector<Comparison> comparisons;
   uint32_t alignment = 0;  // If set, each buffer starts so many bytes past an aligned address.

@@ -135,7 +135,7 @@ struct Spec::Parts {
       if (!message.phases(p).has_bytes()) continue;
       bytes.emplace(p, scope.Compile(message.phases(p).bytes(), spec::kOnWorkload, "bytes"));
     }
-    if (message.sources().empty()) return;
+    if (message.sources().empty() && !message.has_cubin()) return;
     options = spec::ReadBuildOptions(message);
     tuned.emplace(message, scope, buffers, options, false);
     if (!message.reference().empty()) reference.emplace(message, scope, buffers, options, true);
@@ -284,6 +284,8 @@ std::vector<v1::SpecBlob> Spec::blobs() const {
   std::vector<v1::SpecBlob> all = data_blobs();
   std::set<std::string> listed;
   for (const v1::SpecBlob& blob : all) listed.insert(blob.sha256());
+  if (message().has_cubin() && listed.insert(message().cubin().sha256()).second)
+    all.push_back(message().cubin());
   for (const v1::SpecFile& header : headers()) {
     if (header.has_blob() && listed.insert(header.blob().sha256()).second)
       all.push_back(header.blob());
@@ -314,6 +316,7 @@ Spec Spec::WithAxis(const std::string& name, const std::vector<Value>& values) c
     if (names.emplace_back(axis.name()) != name) continue;
     if (axis.fixed()) throw BadAt(axis.where(), "{} is fixed; change it in the file", name);
     axis.clear_values();
+    axis.clear_weights();
     for (const Value& value : values) *axis.add_values() = ToProto(value);
     if (!changed.workloads().empty()) NarrowList(axis, changed);
     return {std::move(changed), parts_->sm_count};

@@ -113,8 +113,8 @@ class Spec {
   // Returns what a user should know about how the spec's files are compiled.
   std::vector<std::string> Notes() const;
 
-  // data_blobs returns the data files that the fills name, and blobs adds the headers that are sent
-  // as blobs. Each blob is listed once.
+  // data_blobs returns the data files that the fills name, and blobs adds any cubin, and the
+  // headers that are sent as blobs. Each blob is listed once.
   std::vector<v1::SpecBlob> data_blobs() const;
   std::vector<v1::SpecBlob> blobs() const;
 

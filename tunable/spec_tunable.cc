@@ -77,6 +77,7 @@ void AddSpecFiles(const v1::KernelSpec& spec, v1::SearchRecord& record) {
     for (const v1::SpecFiles::Choice& choice : fill.files().choices())
       add(name + " " + WorkloadName(choice.axes()), choice.blob().sha256(), choice.blob().size());
   };
+  if (spec.has_cubin()) add("cubin", spec.cubin().sha256(), spec.cubin().size());
   for (const v1::SpecBuffer& buffer : spec.buffers())
     add_data("buffer " + buffer.name(), buffer.fill());
   for (const v1::SpecComparison& comparison : spec.comparisons())
@@ -123,7 +124,15 @@ class OfSpec : public Tunable {
     *plan.mutable_base() = spec_.base();
     for (const std::string& axis : spec_.ShapeAxes()) plan.add_shape_axes(axis);
     plan.set_constrained(spec_.IsConstrainedByAxes());
-    SetWorkloads(plan, narrowed.Workloads({job.sizes().begin(), job.sizes().end()}), job);
+    v1::JobSpec weighted = job;
+    for (const v1::SpecAxis& axis : narrowed.message().axes()) {
+      if (axis.weights().empty()) continue;
+      v1::Axis& added = *weighted.add_axes();
+      added.set_name(axis.name());
+      *added.mutable_values() = axis.values();
+      *added.mutable_weights() = axis.weights();
+    }
+    SetWorkloads(plan, narrowed.Workloads({job.sizes().begin(), job.sizes().end()}), weighted);
     return plan;
   }
 

@@ -12,7 +12,8 @@
 namespace warpsweep {
 
 // Keeps leases' blobs in a folder, each under its SHA-256. A blob that is missing or damaged is
-// fetched again. Thread-safe.
+// fetched again. A link stands for a file that a command on this machine has lent, and is trusted.
+// Thread-safe.
 class BlobFetcher {
  public:
   // With an empty `folder`, the fetcher does nothing. `stub` must outlive the fetcher.
@@ -22,8 +23,11 @@ class BlobFetcher {
   // Returns once all the lease's blobs are in the folder. Throws if a download fails or is stopped.
   void Fetch(const v1::Lease& lease, const std::stop_token& stop);
 
+  // Deletes a blob if the folder has it. It does not wait for a download.
+  void Remove(const std::string& sha256) const;
+
  private:
-  std::string Download(const std::string& sha256, const std::stop_token& stop);
+  void Download(const std::string& sha256, const std::stop_token& stop);
 
   v1::WorkerService::Stub& stub_;
   const std::filesystem::path folder_;

@@ -70,6 +70,7 @@ class LeaseLoop::Impl {
         stop, [&](auto* call) { return stub_->Register(call, registration_, &response); });
     if (status.ok()) {
       worker_id_ = response.worker_id();
+      removals_ = 0;
       spdlog::info("{} registered as worker {}", registration_.environment().gpu().model(),
                    worker_id_);
     }
@@ -80,6 +81,7 @@ class LeaseLoop::Impl {
     v1::PollRequest request;
     request.set_worker_id(worker_id_);
     request.set_draining(draining);
+    request.set_removals(removals_);
     for (const Task& task : tasks_) {
       if (task.lease_id != 0 && !task.thread.get_stop_token().stop_requested())
         request.add_held(task.lease_id);
@@ -90,6 +92,8 @@ class LeaseLoop::Impl {
     for (Task& task : tasks_) {
       if (std::ranges::count(response.revoked(), task.lease_id) > 0) task.thread.request_stop();
     }
+    for (const std::string& sha256 : response.removed_blobs()) fetcher_.Remove(sha256);
+    removals_ = std::max(removals_, response.removals());
     if (response.calibrate() && std::ranges::count(tasks_, 0, &Task::lease_id) == 0)
       Start(0, std::bind_front(&Impl::Calibrate, this, worker_id_));
     for (const v1::Lease& lease : response.leases())
@@ -170,8 +174,9 @@ class LeaseLoop::Impl {
   v1::RegisterRequest registration_;
   BlobFetcher fetcher_;
   Executor executor_;
-  // After construction, only the poller touches these two.
+  // After construction, only the poller touches these three.
   uint64_t worker_id_ = 0;
+  uint64_t removals_ = 0;
   std::list<Task> tasks_;
   std::jthread poller_;
 };

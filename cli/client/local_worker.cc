@@ -58,14 +58,6 @@ std::vector<std::string> GpuWorkerCommand(const WorkerFlags& arguments, const st
   return command;
 }
 
-void WriteCodeBlobs(const Spec& spec, const LoadedSpec& own, const std::filesystem::path& folder) {
-  ReplaceFile(folder / spec.problem().spec_sha256(), spec.Blob());
-  for (const v1::SpecFile& header : spec.headers()) {
-    const std::string& sha256 = header.blob().sha256();
-    if (header.has_blob()) ReplaceFile(folder / sha256, own.blobs.at(sha256));
-  }
-}
-
 void AskWorker(const WorkerFlags& arguments, const char* task,
                const google::protobuf::Message& request, google::protobuf::Message& answer) {
   std::vector<std::string> command = GpuWorkerCommand(arguments, "none", {});

@@ -20,9 +20,6 @@ void CheckWorkerOptions(const WorkerFlags& worker, const RecordingFlags& replay,
 std::vector<std::string> GpuWorkerCommand(const WorkerFlags& arguments, const std::string& address,
                                           const CredentialFiles& files);
 
-// Writes a spec and its headers to `folder`, for a worker that only compiles.
-void WriteCodeBlobs(const Spec& spec, const LoadedSpec& own, const std::filesystem::path& folder);
-
 // Starts warpsweep-worker for one of its hidden tasks, and throws unless it answers.
 void AskWorker(const WorkerFlags& arguments, const char* task,
                const google::protobuf::Message& request, google::protobuf::Message& answer);

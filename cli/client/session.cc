@@ -9,6 +9,7 @@
 #include "core/recording.h"
 #include "core/result.h"
 #include "os/clock.h"
+#include "os/data_file.h"
 #include "proto/channel.h"
 #include "warpsweep/v1/admin_service.grpc.pb.h"
 #include "warpsweep/v1/client_service.grpc.pb.h"
@@ -119,6 +120,7 @@ bool Session::embedded() const { return impl_->coordinator != nullptr; }
     return impl_->Unary(*impl_->to, &decltype(Impl::to)::element_type::Method, request); \
   }
 WARPSWEEP_UNARY(stub, SubmitJob)
+WARPSWEEP_UNARY(stub, RemoveData)
 WARPSWEEP_UNARY(stub, GetJob)
 WARPSWEEP_UNARY(stub, ListJobs)
 WARPSWEEP_UNARY(stub, CancelJob)
@@ -162,19 +164,27 @@ void Session::Export(const v1::ExportRecordRequest& request,
   impl_->Stream(&Stub::ExportRecord, request, take);
 }
 
-void Session::Upload(const std::string& sha256, std::string_view bytes) {
-  const auto context = CallContext(kTransferLimit);
+void Session::Upload(const std::string& sha256, const Blob& blob) {
+  grpc::ClientContext context;  // A large file may take hours.
   v1::UploadBlobResponse response;
-  const auto writer = impl_->stub->UploadBlob(context.get(), &response);
+  const auto writer = impl_->stub->UploadBlob(&context, &response);
   v1::UploadBlobRequest part;
   part.set_sha256(sha256);
-  part.set_size(bytes.size());
-  while (writer->Write(part) && !bytes.empty()) {
-    part.set_data(std::string(bytes.substr(0, kChunkBytes)));
-    bytes.remove_prefix(part.data().size());
-  }
+  part.set_size(blob.size);
+  const auto send = [&](std::string_view piece) {
+    part.set_data(std::string(piece));
+    return writer->Write(part);
+  };
+  bool wanted = send("");
+  if (wanted && !blob.file.empty()) ForEachPiece(blob.file, blob.size, send);
+  for (size_t at = 0; wanted && at < blob.bytes.size(); at += kChunkBytes)
+    wanted = send(std::string_view(blob.bytes).substr(at, kChunkBytes));
   writer->WritesDone();
   impl_->Check(writer->Finish());
+}
+
+void Session::Upload(const std::string& sha256, std::string_view bytes) {
+  Upload(sha256, Blob{.bytes = std::string(bytes), .size = bytes.size()});
 }
 
 v1::ImportRecordingResponse Session::Import(v1::Recording recording) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cli/flags/groups.h"
+#include "formats/spec/blob.h"
 #include "server/coordinator.h"
 #include "warpsweep/v1/client_service.pb.h"
 
@@ -22,6 +23,7 @@ class Session {
   bool embedded() const;
 
   v1::SubmitJobResponse Call(const v1::SubmitJobRequest& request);
+  v1::RemoveDataResponse Call(const v1::RemoveDataRequest& request);
   v1::GetJobResponse Call(const v1::GetJobRequest& request);
   v1::ListJobsResponse Call(const v1::ListJobsRequest& request);
   v1::CancelJobResponse Call(const v1::CancelJobRequest& request);
@@ -50,6 +52,7 @@ class Session {
   void Export(const v1::ExportRecordRequest& request,
               const std::function<void(v1::SearchRecord)>& take);
   void Backup(const std::function<void(std::string_view)>& take);
+  void Upload(const std::string& sha256, const Blob& blob);
   void Upload(const std::string& sha256, std::string_view bytes);
   v1::ImportRecordingResponse Import(v1::Recording recording);
 

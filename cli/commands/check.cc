@@ -40,7 +40,7 @@ v1::SpecCheck RunCheck(const CheckOptions& arguments, const LoadedSpec& own) {
   if (!arguments.arch.empty()) request.set_arch(ArchNumber(ParseArch(arguments.arch)));
   for (const v1::Variant& variant : VariantsToCheck(spec, arguments.all))
     *request.add_variants() = variant;
-  WriteCodeBlobs(spec, own, blobs.path());
+  PlaceBlobs(spec, own.blobs, blobs.path());
   v1::SpecCheck check;
   AskWorker(arguments, "check", request, check);
   const auto failed = [](const v1::CheckedVariant& variant) { return variant.has_failure(); };

@@ -13,6 +13,7 @@ inline constexpr const char* kServiceGroup = "Service";
 inline constexpr const char* kSubcommands = "Commands";
 
 void DeclareTune(Commands& commands);
+void DeclareCapture(Commands& commands);
 void DeclareCheck(Commands& commands);
 void DeclareCompile(Commands& commands);
 void DeclareBest(Commands& commands);

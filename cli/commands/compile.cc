@@ -47,6 +47,10 @@ v1::CompiledLaunch LaunchOf(const Spec& spec, const v1::Variant& variant,
   const v1::SpecLaunch& written = OnlyLaunch(spec.message());
   const spec::Program program = spec.Flatten(variant, workload);
   const auto& flat = std::get<spec::Launch>(program.phases.front().steps.front());
+  if (flat.carveout) {
+    throw BadInput("{} asks for a carve-out, which a cubin's launch does not hold; tune without it",
+                   variant.name());
+  }
   v1::CompiledLaunch launch;
   *launch.mutable_variant() = variant;
   *launch.mutable_workload() = workload;
@@ -116,7 +120,7 @@ int CompileOwnKernel(const CompileOptions& arguments) {
     request.set_arch(ArchNumber(ParseArch(arguments.arch)));
     request.set_output_folder(arguments.folder);
     *request.mutable_compiled() = compiled;
-    WriteCodeBlobs(own->spec, *own, blobs.path());
+    PlaceBlobs(own->spec, own->blobs, blobs.path());
     if (std::error_code error; std::filesystem::create_directories(arguments.folder, error), error)
       throw BadInput("cannot make the folder {}: {}", Quote(arguments.folder), error.message());
     AskWorker(arguments, "cubins", request, compiled);

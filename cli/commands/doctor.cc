@@ -1,3 +1,4 @@
+#include "capture/record/installation.h"
 #include "cli/client/local_worker.h"
 #include "cli/client/session.h"
 #include "cli/commands/commands.h"
@@ -37,7 +38,7 @@ std::string CheckData(const ClientFlags& arguments) {
     return fmt::format("{}{}: {} job{}", arguments.server, arguments.database, count,
                        count == 1 ? "" : "s");
   } catch (const Error& error) {
-    // Only a worker's token may not read.
+    // Only a worker's or a compiler's token may not read.
     if (error.kind() != Error::Kind::kDenied) throw;
     return arguments.server + ": it knows this token, which is a worker's";
   }
@@ -57,6 +58,7 @@ int Doctor(const ClientFlags& arguments) {
     return GpuWorkerProgram();
   });
   diagnosis.MergeFrom(machine);
+  Add(diagnosis, "cupti", v1::HEALTH_WARNING, capture::CheckCupti);
 
   std::vector<Row> rows;
   int code = kExitDone;

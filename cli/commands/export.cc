@@ -66,9 +66,30 @@ Exported OwnHeader(const ExportOptions& arguments) {
   return {chosen.empty() ? "" : FormatHeader(chosen, options), "winners", chosen.size()};
 }
 
+Exported CapturePatch(ExportOptions arguments, const v1::Capture& captured) {
+  std::vector<PatchOrder> orders;
+  size_t winners = 0;
+  for (const v1::CapturedKernel& kernel : captured.kernels()) {
+    if (kernel.spec().empty()) continue;
+    arguments.kernels = {kernel.spec()};
+    orders.push_back(
+        {ReadSpec(kernel.spec()), OwnWinners(arguments), ToVector(kernel.launch_sites())});
+    winners += orders.back().answers.size();
+    if (orders.back().answers.empty())
+      Say(fmt::format("Note: {} has not been tuned since it or its source last changed",
+                      kernel.spec()));
+  }
+  const SourcePatch patch = MakePatch(orders, std::filesystem::current_path());
+  for (const std::string& note : patch.notes) Say("Note: " + note);
+  return {patch.text, "winners", winners};
+}
+
 Exported OwnPatch(const ExportOptions& arguments) {
-  if (arguments.kernels.size() != 1 || !NamesFile(arguments.kernels[0]))
-    throw BadInput("format patch changes a spec's sources; name that one spec's file");
+  const std::string named = arguments.kernels.size() == 1 ? arguments.kernels[0] : "";
+  if (const auto captured = ReadCapture(named)) return CapturePatch(arguments, *captured);
+  if (!NamesFile(named))
+    throw BadInput(
+        "format patch changes a spec's sources; name that one spec's file, or a capture");
   const LoadedSpec own = ReadSpec(arguments.kernels[0]);
   const std::vector<v1::Answer> chosen = OwnWinners(arguments);
   if (chosen.empty()) return {"", "winners", 0};

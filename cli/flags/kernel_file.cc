@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "capture/folder.h"
 #include "cli/client/session.h"
 #include "cli/flags/job_spec.h"
 #include "cli/print/table.h"
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/text.h"
+#include "kernels/registry.h"
+#include "tunable/all_of_cub.h"
 
 namespace warpsweep {
 namespace {
@@ -49,7 +52,15 @@ bool NamesFile(const std::string& kernel) {
          (kernel.find('.') != std::string::npos && std::filesystem::exists(kernel, ignored));
 }
 
+std::optional<v1::Capture> ReadCapture(const std::string& kernel) {
+  const auto is_named = [&](const Family* family) { return family->info().name == kernel; };
+  const bool is_name = NamesAllOfCub(kernel) || std::ranges::any_of(Families(), is_named);
+  return !is_name ? capture::ReadManifest(kernel) : std::nullopt;
+}
+
 std::optional<LoadedSpec> ReadOwnKernel(const std::string& kernel, SpecUse use) {
+  if (std::error_code ignored; NamesFile(kernel) && std::filesystem::is_directory(kernel, ignored))
+    throw BadInput("{} is a folder; name one of the specs in it", Quote(kernel));
   return NamesFile(kernel) ? std::optional(ReadSpec(kernel, use)) : std::nullopt;
 }
 
@@ -72,8 +83,17 @@ v1::Problem StoredProblem(const ProblemFlags& arguments) {
   }
 }
 
-void Upload(Session& session, const LoadedSpec& own) {
-  for (const auto& [sha256, bytes] : own.blobs) session.Upload(sha256, bytes);
+void Upload(Session& session, const LoadedSpec& own, const std::filesystem::path& lent) {
+  // Small data is stored all the same, so that a coordinator can finish a job that was killed.
+  constexpr uint64_t kMostStoredBytes = uint64_t{16} << 20;
+  uint64_t bytes = 0;
+  for (const v1::SpecBlob& blob : own.spec.data_blobs()) bytes += blob.size();
+  Blobs stored = own.blobs;
+  if (!lent.empty()) PlaceBlobs(own.spec, own.blobs, lent);
+  if (!lent.empty() && bytes > kMostStoredBytes) {
+    for (const v1::SpecBlob& blob : own.spec.data_blobs()) stored.erase(blob.sha256());
+  }
+  for (const auto& [sha256, blob] : stored) session.Upload(sha256, blob);
   session.Upload(own.spec.problem().spec_sha256(), own.spec.Blob());
 }
 

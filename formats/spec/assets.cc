@@ -5,6 +5,8 @@
 
 #include "core/hash.h"
 #include "formats/spec/npy.h"
+#include "os/data_file.h"
+#include "spec/binary/cubin.h"
 #include "spec/encoding.h"
 #include "spec/limits.h"
 
@@ -21,6 +23,31 @@ uint64_t FileSize(const fs::path& path, const std::string& where) {
                    Printable(where, 400), Printable(path.string(), 300), error.message());
   }
   return size;
+}
+
+std::string ReadPart(const fs::path& path, uint64_t offset, uint64_t size,
+                     const std::string& where) {
+  std::string bytes(size, '\0');
+  std::ifstream file(path, std::ios::binary);
+  if (!file.seekg(static_cast<std::streamoff>(offset)).read(bytes.data(), std::ssize(bytes)))
+    throw BadAt(where, "it cannot be read; check its permissions");
+  return bytes;
+}
+
+// Returns the little-endian elements of an array that cannot be sent as it lies in its file.
+std::string LittleEndianElements(const fs::path& path, const NpyArray& array,
+                                 const std::string& where) {
+  constexpr uint64_t kMostBytes = uint64_t{2} << 30;
+  if (array.bytes > kMostBytes) {
+    throw BadAt(
+        where, "an array of over {} GiB must be little-endian and end with its file; save it again",
+        kMostBytes >> 30);
+  }
+  std::string bytes = ReadPart(path, array.offset, array.bytes, where);
+  const size_t width = Describe(array.type).bytes;
+  for (size_t i = 0; array.big_endian && i < bytes.size(); i += width)
+    std::reverse(bytes.data() + i, bytes.data() + i + width);
+  return bytes;
 }
 
 }  // namespace
@@ -74,7 +101,7 @@ void Assets::AddHeader(const Entry& name) {
               Quote(name.String()));
 }
 
-std::map<std::string, std::string> Assets::Finish() {
+Blobs Assets::Finish() {
   headers_.MoveTo(message_, blobs_);
   return std::move(blobs_);
 }
@@ -87,39 +114,65 @@ std::vector<fs::path> Assets::Paths() const {
   return paths;
 }
 
-v1::SpecBlob Assets::ReadData(const Entry& name, v1::ElementType& type) {
-  const fs::path path = folder_ / name.String();
-  const std::string where = name.where + ": " + Quote(name.String());
-  const uint64_t size = FileSize(path, name.where);
-  if (size > kMaxBlobBytes - blob_bytes_) {
+v1::SpecBlob Assets::Add(Blob blob, const std::string& where) {
+  if (blob.size > kMaxBlobBytes - blob_bytes_) {
     throw BadAt(where, "the data files hold more than the limit of {} GiB; use a fill instead",
                 kMaxBlobBytes >> 30);
   }
-  std::string bytes(size, '\0');
-  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
-    throw BadAt(where, "it cannot be read; check its permissions");
-  }
-  if (IsNpy(bytes) || Lower(path.extension().string()) == ".npy") {
-    const v1::ElementType held = At(where, [&] { return StripNpyHeader(bytes); });
-    if (type != v1::ELEMENT_TYPE_UNSPECIFIED && type != held) {
+  v1::SpecBlob named;
+  named.set_size(blob.size);
+  named.set_sha256(blob.file.empty() ? Sha256(blob.bytes) : At(where, [&] {
+    return Sha256OfFile(blob.file, blob.size);
+  }));
+  if (blobs_.emplace(named.sha256(), std::move(blob)).second) blob_bytes_ += named.size();
+  return named;
+}
+
+v1::SpecBlob Assets::ReadData(const Entry& name, v1::ElementType& type) {
+  const fs::path path = folder_ / name.String();
+  const std::string where = name.where + ": " + Quote(name.String());
+  Blob blob{.file = path, .size = FileSize(path, name.where)};
+  const std::string head = ReadPart(path, 0, std::min(blob.size, kMaxNpyHeaderBytes), where);
+  uint64_t unpacked = 0;
+  if (IsNpy(head) || Lower(path.extension().string()) == ".npy") {
+    const NpyArray array = At(where, [&] { return FindNpyArray(head, blob.size); });
+    if (type != v1::ELEMENT_TYPE_UNSPECIFIED && type != array.type) {
       throw BadAt(where, "it holds {}, not {}; change the type, or convert it with astype()",
-                  Describe(held).name, Describe(type).name);
+                  Describe(array.type).name, Describe(type).name);
     }
-    type = held;
+    type = array.type;
+    if (array.big_endian || array.offset + array.bytes != blob.size)
+      blob = {.bytes = LittleEndianElements(path, array, where)};
+    blob.size = array.bytes;
   } else if (path.extension() == ".gz" || path.extension() == ".npz") {
     throw BadAt(where, "it is compressed; unpack it, or save it with numpy.save()");
+  } else if (Lower(path.filename().string()).ends_with(".npy.zst")) {
+    throw BadAt(where, "only raw elements may be packed; unpack it");
   } else if (type == v1::ELEMENT_TYPE_UNSPECIFIED) {
     throw BadAt(where, "a raw file does not tell its type; give the buffer one");
+  } else if (Lower(path.extension().string()) == ".zst") {
+    unpacked = UnpackedSize(head);
+    if (unpacked == 0)
+      throw BadAt(where, "it is no Zstandard file that states its size; pack it with `zstd FILE`");
   }
-  if (bytes.empty() || bytes.size() % Describe(type).bytes != 0) {
-    throw BadAt(where, "its {} bytes are no array of {}; check the type", bytes.size(),
+  const uint64_t bytes = unpacked != 0 ? unpacked : blob.size;
+  if (bytes == 0 || bytes % Describe(type).bytes != 0)
+    throw BadAt(where, "its {} bytes are no array of {}; check the type", bytes,
                 Describe(type).name);
-  }
-  v1::SpecBlob blob;
-  blob.set_sha256(Sha256(bytes));
-  blob.set_size(bytes.size());
-  if (blobs_.emplace(blob.sha256(), std::move(bytes)).second) blob_bytes_ += blob.size();
-  return blob;
+  v1::SpecBlob named = Add(std::move(blob), where);
+  named.set_unpacked_size(unpacked);
+  return named;
+}
+
+v1::SpecBlob Assets::ReadCubin(const Entry& name) {
+  const fs::path path = folder_ / name.String();
+  const uint64_t size = FileSize(path, name.where);
+  if (size > kMaxCubinBytes)
+    throw BadAt(name.where, "the cubin is over the limit of {} MiB", kMaxCubinBytes >> 20);
+  std::string bytes = ReadPart(path, 0, size, name.where);
+  if (!IsCubin(bytes))
+    throw BadAt(name.where, "{} is no cubin; make one with `nvcc -cubin`", Quote(name.String()));
+  return Add({.bytes = std::move(bytes), .size = size}, name.where);
 }
 
 }  // namespace warpsweep::spec

@@ -29,23 +29,28 @@ class Assets {
   v1::SpecFile ReadSource(const std::filesystem::path& path, const std::string& where);
   void AddHeader(const Entry& name);
 
-  // Reads a .npy file or a raw file. A .npy file sets `type` if that is unspecified.
+  // Takes a .npy file, or a file of raw elements that may be packed with Zstandard. A .npy file
+  // sets `type` if that is unspecified.
   v1::SpecBlob ReadData(const Entry& name, v1::ElementType& type);
+
+  v1::SpecBlob ReadCubin(const Entry& name);
 
   // Adds the headers to the message, which must be complete otherwise. Returns the blobs that are
   // sent beside the message, keyed by SHA-256.
-  std::map<std::string, std::string> Finish();
+  Blobs Finish();
 
   // Returns the sources and headers that were read, each once.
   std::vector<std::filesystem::path> Paths() const;
 
  private:
+  v1::SpecBlob Add(Blob blob, const std::string& where);
+
   std::filesystem::path folder_;
   v1::KernelSpec& message_;
   BuildFlags flags_;
   HeaderSet headers_;
   std::vector<std::filesystem::path> sources_;
-  std::map<std::string, std::string> blobs_;
+  Blobs blobs_;
   size_t source_bytes_ = 0;
   uint64_t blob_bytes_ = 0;
 };

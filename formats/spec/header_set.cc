@@ -132,7 +132,7 @@ std::string HeaderSet::Add(const std::string& name, const fs::path& path,
   return sent;
 }
 
-void HeaderSet::MoveTo(v1::KernelSpec& message, std::map<std::string, std::string>& blobs) {
+void HeaderSet::MoveTo(v1::KernelSpec& message, Blobs& blobs) {
   size_t bytes = bytes_;
   for (auto* files : {message.mutable_sources(), message.mutable_reference_sources()}) {
     for (v1::SpecFile& file : *files) {
@@ -150,7 +150,8 @@ void HeaderSet::MoveTo(v1::KernelSpec& message, std::map<std::string, std::strin
     if (!fit && MakeOutline(header.text(), tuned, {}).definitions.empty()) {
       header.mutable_blob()->set_sha256(Sha256(header.text()));
       header.mutable_blob()->set_size(header.text().size());
-      blobs[header.blob().sha256()] = std::exchange(*header.mutable_text(), {});
+      blobs[header.blob().sha256()] = {.bytes = std::exchange(*header.mutable_text(), {}),
+                                       .size = header.blob().size()};
     }
     *message.add_headers() = std::move(header);
   }

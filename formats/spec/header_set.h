@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/spec/blob.h"
 #include "warpsweep/v1/spec.pb.h"
 
 namespace warpsweep::spec {
@@ -37,7 +38,7 @@ class HeaderSet {
 
   // Puts the headers into the message, which must be complete otherwise. If they are too many or
   // too large for a message, their texts go into `blobs`.
-  void MoveTo(v1::KernelSpec& message, std::map<std::string, std::string>& blobs);
+  void MoveTo(v1::KernelSpec& message, Blobs& blobs);
 
   // Returns the path of every header, each once.
   std::vector<std::filesystem::path> Paths() const;

@@ -110,27 +110,22 @@ uint64_t ArrayBytes(const std::vector<int64_t>& shape, uint64_t width) {
 
 bool IsNpy(std::string_view bytes) { return bytes.starts_with(kMagic); }
 
-v1::ElementType StripNpyHeader(std::string& bytes) {
-  if (!IsNpy(bytes) || bytes.size() < 12) throw Damaged();
-  const size_t start = bytes[6] == 1 ? 10 : 12;
+NpyArray FindNpyArray(std::string_view head, uint64_t file_bytes) {
+  if (!IsNpy(head) || head.size() < 12) throw Damaged();
+  const size_t start = head[6] == 1 ? 10 : 12;
   uint32_t length = 0;
-  std::memcpy(&length, &bytes[8], start - 8);
-  if (start + length > bytes.size()) throw Damaged();
-  const NpyHeader header = ParseNpyHeader(std::string_view(bytes).substr(start, length));
+  std::memcpy(&length, &head[8], start - 8);
+  if (start + length > head.size()) throw Damaged();
+  const NpyHeader header = ParseNpyHeader(head.substr(start, length));
   const v1::ElementType type = FindNumpyType(header.descr);
   const size_t width = Describe(type).bytes;
   const uint64_t size = ArrayBytes(header.shape, width);
-  if (size > bytes.size() - start - length) throw Damaged();
+  if (size > file_bytes - start - length) throw Damaged();
   if (header.fortran_order &&
       std::ranges::count_if(header.shape, [](int64_t side) { return side > 1; }) > 1) {
     throw BadInput("it is in Fortran order; save ascontiguousarray(a), or a.T to keep that order");
   }
-  bytes.erase(0, start + length);
-  bytes.resize(size);
-  for (size_t i = 0; header.descr[0] == '>' && i < size; i += width) {
-    std::reverse(bytes.data() + i, bytes.data() + i + width);
-  }
-  return type;
+  return {type, start + length, size, header.descr[0] == '>'};
 }
 
 }  // namespace warpsweep::spec

@@ -4,6 +4,7 @@
 #include "formats/spec/t1_reader.h"
 #include "formats/spec/toml_reader.h"
 #include "formats/spec/values.h"
+#include "os/paths.h"
 #include "spec/constraints.h"
 
 namespace warpsweep {
@@ -55,8 +56,20 @@ LoadedSpec ParseSpec(std::string_view text, const std::string& path, SpecUse use
   } else {
     ReadTomlSpec(spec::ParseToml(text, file), space_only, assets, message);
   }
-  std::map<std::string, std::string> blobs = assets.Finish();
+  Blobs blobs = assets.Finish();
   return {Spec(std::move(message)), std::move(blobs), t1, assets.Paths()};
+}
+
+void PlaceBlobs(const Spec& spec, const Blobs& blobs, const std::filesystem::path& folder) {
+  ReplaceFile(folder / spec.problem().spec_sha256(), spec.Blob());
+  for (const auto& [sha256, blob] : blobs) {
+    if (std::filesystem::exists(folder / sha256)) continue;
+    if (blob.file.empty()) {
+      ReplaceFile(folder / sha256, blob.bytes);
+    } else {
+      std::filesystem::create_symlink(std::filesystem::absolute(blob.file), folder / sha256);
+    }
+  }
 }
 
 }  // namespace warpsweep

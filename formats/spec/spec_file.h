@@ -2,18 +2,18 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "formats/spec/blob.h"
 #include "spec/spec.h"
 
 namespace warpsweep {
 
 struct LoadedSpec {
   Spec spec;
-  std::map<std::string, std::string> blobs;  // Holds the bytes of spec.blobs() by SHA-256.
+  Blobs blobs;  // Holds those of spec.blobs().
   bool t1 = false;
   std::vector<std::filesystem::path> files;  // Lists the sources and headers, each once.
 };
@@ -30,5 +30,9 @@ LoadedSpec ReadSpec(const std::string& path, SpecUse use = SpecUse::kRun);
 
 // Works like ReadSpec, as if the file at `path` held `text`.
 LoadedSpec ParseSpec(std::string_view text, const std::string& path, SpecUse use = SpecUse::kRun);
+
+// Puts a spec and its blobs into a folder, each under its SHA-256, where a worker on this machine
+// can read them. Data files are linked and not copied.
+void PlaceBlobs(const Spec& spec, const Blobs& blobs, const std::filesystem::path& folder);
 
 }  // namespace warpsweep

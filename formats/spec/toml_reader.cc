@@ -34,11 +34,11 @@ class TomlReader {
 
   void ReadSpace(bool space_only) {
     root_.AllowKeys(
-        WithStepKeys({"name",          "source",       "headers",  "options",          "arch",
-                      "max_registers", "macros",       "cache",    "params",           "base",
-                      "constraints",   "workloads",    "scalars",  "buffers",          "phases",
-                      "bytes",         "check",        "compiler", "compile_commands", "guards",
-                      "alignment",     "size_multiple"}));
+        WithStepKeys({"name",          "source",        "headers",  "options",          "arch",
+                      "max_registers", "macros",        "cache",    "params",           "base",
+                      "constraints",   "workloads",     "scalars",  "buffers",          "phases",
+                      "bytes",         "check",         "compiler", "compile_commands", "guards",
+                      "alignment",     "size_multiple", "cubin",    "weights"}));
     if (const Entry* axes = root_.Find("workloads")) {
       for (const Entry& table : axes->List()) std::ranges::for_each(table.Table(), RefuseStrayKey);
     }
@@ -49,7 +49,8 @@ class TomlReader {
     if (const Entry* path = root_.Find("compile_commands"); path != nullptr && !space_only)
       assets_.AddCompileCommands(*path, root_.Get("source").List());
     assets_.AddOptions(root_.ListAt("options"));
-    for (const Entry& name : space_only ? root_.ListAt("source") : root_.Get("source").List()) {
+    const bool needs_source = !space_only && root_.Find("cubin") == nullptr;
+    for (const Entry& name : needs_source ? root_.Get("source").List() : root_.ListAt("source")) {
       const std::filesystem::path path = assets_.folder() / name.String();
       std::error_code ignored;
       if (space_only && !std::filesystem::exists(path, ignored)) continue;
@@ -76,6 +77,8 @@ class TomlReader {
   }
 
   void ReadRest() {
+    if (const Entry* name = root_.Find("cubin"))
+      *message_.mutable_cubin() = assets_.ReadCubin(*name);
     for (const Entry& name : root_.ListAt("headers")) assets_.AddHeader(name);
     if (const Entry* arch = root_.Find("arch")) {
       *message_.mutable_arch() = arch->Text();
@@ -227,7 +230,8 @@ class TomlReader {
   }
 
   void ReadBuffer(const Entry& entry) {
-    entry.AllowKeys({"type", "size", "fill", "file", "seed", "role", "symbol"});
+    entry.AllowKeys(
+        {"type", "size", "fill", "file", "seed", "role", "symbol", "address", "holds_addresses"});
     CheckCount(entry.where, "buffers", message_.buffers_size() + 1);
     v1::SpecBuffer& buffer = *message_.add_buffers();
     buffer.set_name(entry.key);
@@ -243,7 +247,7 @@ class TomlReader {
     if (entry.Find("size") == nullptr && buffer.fill().has_files()) {
       buffer.clear_size();
     } else if (entry.Find("size") == nullptr && buffer.fill().has_file()) {
-      const uint64_t count = buffer.fill().file().size() / Describe(type).bytes;
+      const uint64_t count = ElementBytes(buffer.fill().file()) / Describe(type).bytes;
       *buffer.mutable_size() = MakeText(std::to_string(count), entry.where);
     } else if (entry.Find("size") == nullptr &&
                std::ranges::count(message_.axes(), "elements", &v1::SpecAxis::name) > 0) {
@@ -257,6 +261,9 @@ class TomlReader {
           static_cast<v1::BufferRole>(role->Choice({"in", "out", "inout", "scratch"}) + 1));
     }
     if (const Entry* symbol = entry.Find("symbol")) buffer.set_symbol(symbol->String());
+    if (const Entry* address = entry.Find("address")) *buffer.mutable_address() = address->Text();
+    if (const Entry* holds = entry.Find("holds_addresses"))
+      buffer.set_holds_addresses(holds->Bool());
   }
 
   void ReadPhases() {

@@ -11,7 +11,8 @@ namespace {
 
 using Arguments = google::protobuf::RepeatedPtrField<v1::SpecArgument>;
 
-constexpr auto kLaunchKeys = {"kernel", "grid", "block", "cluster", "shared", "cooperative"};
+constexpr auto kLaunchKeys = {"kernel", "grid",        "block",    "cluster",
+                              "shared", "cooperative", "carveout", "launch_bounds"};
 
 bool IsTensorMap(const Entry& entry) {
   return entry.kind == Entry::Kind::kTable && entry.Find("tensor_map") != nullptr &&
@@ -79,6 +80,10 @@ void ReadLaunch(const Entry& table, const v1::SpecStep* model, v1::SpecLaunch& l
   read_sides("cluster", *launch.mutable_cluster(), false);
   if (const Entry* shared = table.Find("shared")) *launch.mutable_shared_bytes() = shared->Size();
   if (const Entry* flag = table.Find("cooperative")) launch.set_cooperative(flag->Bool());
+  if (const Entry* percent = table.Find("carveout")) *launch.mutable_carveout() = percent->Text();
+  launch.clear_launch_bounds();  // A reference does not take the tuned kernel's.
+  for (const Entry& bound : table.ListAt("launch_bounds"))
+    *launch.add_launch_bounds() = bound.Size();
   *launch.mutable_arguments() = ReadArguments(table, model);
 }
 

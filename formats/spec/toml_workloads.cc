@@ -85,6 +85,13 @@ void ReadWorkloads(const Entry& root, v1::KernelSpec& message) {
     throw BadAt(guard.where, "{} is no axis that can be a guard; {}", Quote(guard.String()),
                 names.empty() ? "declare it under [workloads]" : Suggest(guard.String(), names));
   }
+  for (const Entry& weights : root.TableAt("weights")) {
+    const auto axis = std::ranges::find(*message.mutable_axes(), weights.key, &v1::SpecAxis::name);
+    if (axis == message.mutable_axes()->end())
+      throw BadAt(weights.where, "{} is no axis; declare it under [workloads]", Quote(weights.key));
+    axis->set_where(weights.where);
+    for (const Entry& weight : weights.List()) axis->add_weights(weight.Number());
+  }
   if (const Entry* bytes = root.Find("alignment"))
     message.set_alignment(static_cast<uint32_t>(ReadCount(*bytes, kUsualAlignment)));
   if (const Entry* multiple = root.Find("size_multiple"))
@@ -93,11 +100,21 @@ void ReadWorkloads(const Entry& root, v1::KernelSpec& message) {
 
 std::vector<std::pair<google::protobuf::Struct, Entry>> NameFiles(const Entry& file,
                                                                   const v1::KernelSpec& message) {
+  std::vector<std::pair<google::protobuf::Struct, Entry>> files;
+  if (file.kind == Entry::Kind::kList) {
+    const std::vector<Workload> all =
+        message.workloads().empty() ? Combinations(message.axes()) : ToVector(message.workloads());
+    if (all.size() != file.items.size()) {
+      throw BadAt(file.where, "there are {} files for {} workloads; give one file, or one for each",
+                  file.items.size(), all.size());
+    }
+    for (size_t w = 0; w < all.size(); ++w) files.emplace_back(all[w], file.items[w]);
+    return files;
+  }
   Axes named;
   for (const v1::SpecAxis& axis : message.axes()) {
     if (file.String().find("{" + axis.name() + "}") != std::string::npos) *named.Add() = axis;
   }
-  std::vector<std::pair<google::protobuf::Struct, Entry>> files;
   std::set<std::string> seen;
   for (const Workload& workload :
        message.workloads().empty() ? Combinations(named) : ToVector(message.workloads())) {

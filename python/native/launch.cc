@@ -9,7 +9,14 @@
 namespace warpsweep::python {
 namespace {
 
-enum Code : uint8_t { kSigned, kUnsigned, kFloat, kAddress, kBrainFloat, kBool = 6 };
+enum Code : uint8_t {
+  kSigned = 0,
+  kUnsigned = 1,
+  kFloat = 2,
+  kAddress = 3,
+  kBrainFloat = 4,
+  kBool = 6
+};
 
 template <typename Function>
 Function* Find(const char* name) {

@@ -14,6 +14,7 @@ struct WorkerRecord {
   uint64_t id = 0;
   uint64_t environment_id = 0;
   std::shared_ptr<const v1::RegisterRequest> info;
+  std::string token;  // This is the name of the token that it has registered with.
   double last_seen = 0;
   bool draining = false;
   // The job that it serves, also between leases, and that job's owner. The job is 0 if it is idle.

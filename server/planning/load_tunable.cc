@@ -12,7 +12,11 @@ namespace {
 
 uint64_t UploadedSize(db::Connection& db, const std::string& sha256) {
   const std::optional<uint64_t> size = db::BlobSize(db, sha256);
-  if (!size) throw BadInput("blob {} is not here; send it with UploadBlob first", Quote(sha256));
+  if (!size)
+    throw BadInput(
+        "blob {} is not here; submit the job again from its files, or send it with UploadBlob "
+        "first",
+        Quote(sha256));
   return *size;
 }
 
@@ -30,12 +34,18 @@ Spec LoadSpec(Readers& readers, const std::string& sha256) {
   }));
   readers.Read([&](db::Connection& db) {
     for (const v1::SpecBlob& blob : spec.blobs()) {
-      if (UploadedSize(db, blob.sha256()) == blob.size()) continue;
+      if (db::BlobSize(db, blob.sha256()).value_or(blob.size()) == blob.size()) continue;
       throw BadInput("blob {} does not have the {} bytes that the spec says", blob.sha256(),
                      blob.size());
     }
   });
   return spec;
+}
+
+void RequireBlobs(Readers& readers, const v1::JobSpec& job, const Tunable& tunable) {
+  readers.Read([&](db::Connection& db) {
+    for (const std::string& sha256 : tunable.Blobs(job.problem())) UploadedSize(db, sha256);
+  });
 }
 
 TunablePtr LoadTunable(Readers& readers, const v1::JobSpec& job, JobUse use) {

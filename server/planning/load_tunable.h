@@ -9,8 +9,11 @@
 // the caller must hold no lock. They throw bad input for whatever is wrong with the job.
 namespace warpsweep {
 
-// Returns the spec that a blob holds. That blob and the spec's own blobs must have been uploaded.
+// Returns the spec that a blob holds. The spec's own blobs need not be here.
 Spec LoadSpec(Readers& readers, const std::string& sha256);
+
+// Throws unless every blob that the job's workers need has been uploaded.
+void RequireBlobs(Readers& readers, const v1::JobSpec& job, const Tunable& tunable);
 
 // A job that is to run needs a spec with sources. A job that is only described does not.
 enum class JobUse : uint8_t { kRun, kDescribe };

@@ -86,8 +86,9 @@ void Housekeeper::DropUnneededBlobs() {
   if (old.empty()) return;
   std::set<std::string> of_jobs;
   const uint64_t last_job = store_.Read([&](db::Connection& db) {
-    return db::ForEachProblemAfter(
-        db, last_job_, [&](const v1::Problem& problem) { of_jobs.insert(problem.spec_sha256()); });
+    return db::ForEachJobAfter(db, last_job_, [&](const v1::Job& job) {
+      of_jobs.insert(job.spec().problem().spec_sha256());
+    });
   });
   for (const std::string& sha256 : of_jobs) AddNeeded(sha256, jobs_blobs_);
   last_job_ = last_job;
@@ -101,7 +102,7 @@ void Housekeeper::DropUnneededBlobs() {
     uint64_t blob = 0;
     store_.Write([&](db::Connection& db) {
       // A job that has come meanwhile may need the blob, which the next round will see.
-      if (db::ForEachProblemAfter(db, last_job_, [](const v1::Problem&) {}) == last_job_)
+      if (db::ForEachJobAfter(db, last_job_, [](const v1::Job&) {}) == last_job_)
         blob = db::ReleaseBlob(db, sha256, before);
     });
     if (blob != 0) store_.WriteInSteps([&](db::Connection& db) { return db::DropBlob(db, blob); });

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "db/jobs.h"
+#include "server/results/data_remover.h"
 #include "server/results/recording_import.h"
 #include "server/scheduling/scheduler.h"
 #include "server/sweeps/sweeper.h"
@@ -18,12 +19,14 @@ struct Writers {
       : store(std::move(db), readers),
         scheduler(store, clock, metrics, scheduling),
         sweeper(store, scheduler, clock, run_sweeps),
-        importer(store) {}
+        importer(store),
+        remover(store) {}
 
   Store store;
   Scheduler scheduler;
   Sweeper sweeper;
   RecordingImporter importer;
+  DataRemover remover;
   absl::Mutex token_changes;  // Changes of tokens take turns, so that none undoes a later one.
 };
 

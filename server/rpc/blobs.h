@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/rpc/rpc_service.h"
+#include "server/scheduling/scheduler.h"
 #include "server/store/store.h"
 
 // Blobs on their way in and out. Neither memory nor a transaction ever holds more than a chunk.
@@ -10,7 +11,7 @@ namespace warpsweep {
 // a blob that does not arrive whole.
 bool ReceiveBlob(Store& store, RpcCall& call);
 
-// Answers FetchBlob.
-void SendBlob(Readers& readers, RpcCall& call);
+// Answers FetchBlob, for a caller whose worker holds a lease with the blob.
+void SendBlob(Readers& readers, Scheduler& scheduler, RpcCall& call);
 
 }  // namespace warpsweep

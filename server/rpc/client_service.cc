@@ -78,6 +78,10 @@ void AddJobMethods(RpcService& service, const Backend& backend) {
         response.set_added(ReceiveBlob(backend.Writing().store, call));
         call.Reply(response);
       });
+  service.Unary<v1::RemoveDataRequest>(kSubmitting,
+                                       [&](const auto& request, const v1::Token& caller) {
+                                         return backend.Writing().remover.Remove(request, caller);
+                                       });
   service.Unary<v1::SubmitJobRequest>(kSubmitting, [&](auto request, const v1::Token& caller) {
     return backend.Writing().scheduler.Submit(std::move(request), caller.name());
   });

@@ -8,8 +8,14 @@ void AddWorkerMethods(RpcService& service, Writers& writers) {
   constexpr CallRule kSmall{v1::ROLE_WORKER};
   constexpr CallRule kLarge{.role = v1::ROLE_WORKER, .most_bytes = kMaxMessageBytes};
   Scheduler& scheduler = writers.scheduler;
-  service.Unary<v1::RegisterRequest>(kLarge, std::bind_front(&Scheduler::Register, &scheduler));
-  service.Unary<v1::PollRequest>(kSmall, std::bind_front(&Scheduler::Poll, &scheduler));
+  service.Unary<v1::RegisterRequest>(kLarge, [&](auto request, const v1::Token& caller) {
+    return scheduler.Register(std::move(request), caller.name());
+  });
+  service.Unary<v1::PollRequest>(kSmall, [&](const auto& request) {
+    v1::PollResponse response = scheduler.Poll(request);
+    writers.remover.Tell(request.removals(), response);
+    return response;
+  });
   service.Unary<v1::ReportRequest>(kLarge, std::bind_front(&Scheduler::Report, &scheduler));
   service.Unary<v1::ReportCalibrationRequest>(kSmall, [&](const auto& request) {
     scheduler.TakeCalibration(request);
@@ -20,7 +26,7 @@ void AddWorkerMethods(RpcService& service, Writers& writers) {
     return v1::LeaveResponse();
   });
   service.Streaming<v1::FetchBlobRequest>(
-      kSmall, [&](RpcCall& call) { SendBlob(writers.store.readers(), call); });
+      kSmall, [&](RpcCall& call) { SendBlob(writers.store.readers(), scheduler, call); });
 }
 
 }  // namespace warpsweep

@@ -97,7 +97,9 @@ bool ActiveJob::NeedsSearch(const WorkerRecord& worker, const Workers& fleet,
 Offer ActiveJob::Resolve() {
   if (std::exchange(preparing_, true)) return {.pending = true};
   return {.chore = chores_.Make([this, &readers = journal_.store().readers(), job = as_added_] {
-    return [this, tunable = LoadTunable(readers, job->spec())] {
+    const TunablePtr tunable = LoadTunable(readers, job->spec());
+    RequireBlobs(readers, job->spec(), *tunable);
+    return [this, tunable] {
       tunable_ = tunable;
       for (Part& part : parts_) part.serves.clear();
       preparing_ = false;

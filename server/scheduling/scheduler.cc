@@ -89,6 +89,7 @@ std::shared_ptr<const v1::Plan> Scheduler::CoverageFor(const v1::JobSpec& spec,
 v1::SubmitJobResponse Scheduler::Submit(v1::SubmitJobRequest request, const std::string& owner,
                                         uint64_t continues) {
   TunablePtr tunable = LoadTunable(store_.readers(), request.spec());
+  if (!options_.data_is_lent) RequireBlobs(store_.readers(), request.spec(), *tunable);
   const auto coverage = CoverageFor(request.spec(), *tunable);
   *request.mutable_spec() =
       NormalizeJob(request.spec(), *(coverage ? RecordedTunable(coverage, tunable) : tunable));

@@ -23,6 +23,7 @@ class Scheduler {
   struct Options {
     bool adopt_jobs = true;      // It runs the unfinished jobs that the database has.
     double worker_seconds = 10;  // A worker that is silent for this long has gone.
+    bool data_is_lent = false;   // Its worker may have data files that the database lacks.
   };
 
   // So many jobs can be unfinished, in all and for each token.
@@ -50,7 +51,10 @@ class Scheduler {
   // Marks a stored job as failed if it has stopped for an error that could not be stored.
   void Amend(v1::Job& job);
 
-  v1::RegisterResponse Register(v1::RegisterRequest request);
+  // Whether a worker that has registered with the token of that name holds a lease with the blob.
+  bool Leases(const std::string& token, const std::string& blob);
+
+  v1::RegisterResponse Register(v1::RegisterRequest request, const std::string& token);
   v1::PollResponse Poll(const v1::PollRequest& request);
   v1::ReportResponse Report(v1::ReportRequest report);
   void TakeCalibration(const v1::ReportCalibrationRequest& request);

@@ -51,7 +51,7 @@ WorkerRecord& Scheduler::FindWorker(uint64_t id) {
   return found->second;
 }
 
-v1::RegisterResponse Scheduler::Register(v1::RegisterRequest request) {
+v1::RegisterResponse Scheduler::Register(v1::RegisterRequest request, const std::string& token) {
   if (request.protocol_version() != kProtocolVersion) {
     throw BadInput(
         "the worker speaks protocol {}, and the coordinator {}; use one release for both",
@@ -70,6 +70,7 @@ v1::RegisterResponse Scheduler::Register(v1::RegisterRequest request) {
     worker.environment_id = db::RegisterEnvironment(db, worker.environment());
   });
   worker.id = store_.NewNumber();
+  worker.token = token;
   worker.last_seen = clock_.Steady();
   worker.calibration_due = !worker.replays();
   spdlog::info("worker {} has joined with {}", worker.id,
@@ -146,6 +147,15 @@ std::vector<uint64_t> Scheduler::Held(uint64_t worker) {
   const auto found = workers_.find(worker);
   const ActiveJob* job = found == workers_.end() ? nullptr : jobs_.LenderOf(found->second);
   return job == nullptr ? std::vector<uint64_t>() : job->SearchHeldBy(worker)->Held(worker);
+}
+
+bool Scheduler::Leases(const std::string& token, const std::string& blob) {
+  const absl::MutexLock lock(&mutex_);
+  for (const auto& [id, worker] : workers_) {
+    const ActiveJob* job = worker.token == token ? jobs_.LenderOf(worker) : nullptr;
+    if (job != nullptr && std::ranges::count(job->SearchHeldBy(id)->blobs(), blob) > 0) return true;
+  }
+  return false;
 }
 
 Offer Scheduler::OfferTo(WorkerRecord& worker) {

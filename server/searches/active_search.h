@@ -29,6 +29,7 @@ class ActiveSearch {
   void Begin();
 
   const v1::Search& search() const { return search_; }
+  const std::vector<std::string>& blobs() const { return blobs_; }
 
   // Gives leases for the worker's free slots, or a step towards them.
   Offer OfferTo(const WorkerRecord& worker);

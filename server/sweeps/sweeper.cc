@@ -173,7 +173,9 @@ v1::AddSweepResponse Sweeper::Add(v1::Sweep sweep) {
       throw BadInput(
           "a sweep's job cannot name an arch, a GPU, a priority, a seed or a recording, or verify");
     }
-    spec = NormalizeJob(spec, *LoadTunable(store_.readers(), spec));
+    const TunablePtr tunable = LoadTunable(store_.readers(), spec);
+    RequireBlobs(store_.readers(), spec, *tunable);
+    spec = NormalizeJob(spec, *tunable);
   }
   sweep = NormalizeSweep(std::move(sweep));  // Twins may show only now.
 

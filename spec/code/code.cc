@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "spec/code/code_text.h"
+#include "spec/code/kernel_sites.h"
 
 namespace warpsweep::spec {
 namespace {
@@ -53,15 +54,6 @@ std::string WithoutPragmas(std::string_view text, const std::set<std::string>& n
 bool IsWholeInclude(std::string_view line) {
   return (line.starts_with("#include<") || line.starts_with("#include\"")) &&
          (line.rfind("/*") == kNone || line.ends_with("*/"));
-}
-
-// Returns the last word before any template arguments: "copy" for "ns::copy<T>".
-std::string_view PlainName(std::string_view callee) {
-  std::string_view name;
-  ForEachPart(callee.substr(0, callee.find('<')), [&](std::string_view part, bool word) {
-    if (word) name = part;
-  });
-  return name;
 }
 
 std::string_view TemplateArguments(std::string_view callee) {
@@ -116,9 +108,49 @@ Code::Code(const v1::KernelSpec& message, const Scope& scope, const BuildOptions
   ReadWords();
   ReadSymbols();
   ReadCallees();
+  ReadLaunchBounds();
   const Words defined = ReadDefinitions();
+  if (message.has_cubin()) return;
   GroupSources();
-  prefix_ = ConstantPrefix(defined);
+  if (bounded_headers_.empty()) prefix_ = ConstantPrefix(defined);
+}
+
+void Code::ReadLaunchBounds() {
+  for (const WrittenCallee& written : callees_) {
+    if (written.launch_bounds.empty()) continue;
+    const std::string name(PlainName(written.callee.name));
+    const auto declares = [&](const v1::SpecFile& file) {
+      return Mentions(file.text(), name) && !FindKernelSites(Tokenize(file.text()), name).empty();
+    };
+    bool found = std::ranges::any_of(sources_, declares);
+    for (const v1::SpecFile& header : message_.headers()) {
+      if (!declares(header)) continue;
+      bounded_headers_.push_back(&header);
+      found = true;
+    }
+    const std::string& where = written.launch_bounds.front().where();
+    if (!found)
+      throw BadAt(where, "no file spells out `__global__ ... {}(`, so it cannot get bounds", name);
+    if (launch_bounds_.contains(name))
+      throw BadAt(where, "all instances of {} share their launch bounds; give them once", name);
+    for (const v1::SpecText& bound : written.launch_bounds)
+      launch_bounds_[name].push_back(Compile(bound, "a launch bound"));
+  }
+}
+
+void Code::Bound(Slots slots, Budget& budget, Compilation& out) const {
+  for (const auto& [name, bounds] : launch_bounds_) {
+    std::vector<std::string> numbers;
+    for (const Expression& bound : bounds)
+      numbers.push_back(std::to_string(bound.Whole(slots, budget, "a launch bound", 0, 1024)));
+    if (numbers.front() == "0") continue;
+    const std::string& arguments = out.launch_bounds[name] = Join(numbers);
+    for (const v1::SpecFile* header : bounded_headers_)
+      out.headers.emplace(header->name(), header->text());
+    out.source = WithLaunchBounds(out.source, name, arguments);
+    for (SourceFile& other : out.others) other.text = WithLaunchBounds(other.text, name, arguments);
+    for (auto& [header, text] : out.headers) text = WithLaunchBounds(text, name, arguments);
+  }
 }
 
 void Code::ReadWords() {
@@ -145,7 +177,7 @@ void Code::ReadSymbols() {
     // A reference in files of its own seldom includes the headers that declare the kernel's
     // symbols.
     if (&sources_ != &message_.sources() && std::ranges::none_of(sources_, has_it)) continue;
-    if (!words_.contains(last) && !pastes_ && !has_blobs_) {
+    if (!words_.contains(last) && !pastes_ && !has_blobs_ && !message_.has_cubin()) {
       throw BadAt(message_.buffers(i).where(),
                   "the source has no symbol {}; declare it __constant__", symbol);
     }
@@ -302,6 +334,8 @@ bool Code::IsOnlyInNames(size_t parameter) const {
 }
 
 CompilerChoice Code::ChooseCompilers() const {
+  // NVRTC's side of the worker takes a cubin too, and needs no host compiler.
+  if (message_.has_cubin()) return {Compilers::kOnlyNvrtc};
   const std::string& asked = message_.compiler().text();
   const std::string needs_nvcc = has_launcher_          ? "a launcher is host code"
                                  : has_blobs_           ? "the headers are too many for NVRTC"
@@ -426,6 +460,13 @@ std::string Code::Text(const Files& unit, size_t prefix, const Literals& values)
 }
 
 Compilation Code::Generate(std::vector<Object> slots) const {
+  if (message_.has_cubin()) {
+    Compilation named{.name = "the cubin"};
+    for (const WrittenCallee& written : callees_) named.callees.push_back(written.callee);
+    for (const uint32_t buffer : symbols_)
+      named.symbols.push_back("&" + message_.buffers(static_cast<int>(buffer)).symbol());
+    return named;
+  }
   Budget budget(kMaxEvaluationSteps);
   const Literals values = Evaluate(slots, budget);
   const Replacements& replacements = replacements_.value();
@@ -438,6 +479,7 @@ Compilation Code::Generate(std::vector<Object> slots) const {
     if (replacements.Changes(header))
       out.headers[header.name()] = replacements.Apply(header, values);
   }
+  Bound(slots, budget, out);
   const int64_t registers =
       max_registers_ ? max_registers_->Whole(slots, budget, "the register limit", 0, 255) : 0;
   if (max_registers_)

@@ -17,6 +17,7 @@ namespace warpsweep::spec {
 struct WrittenCallee {
   Callee callee;
   std::string where;
+  std::vector<v1::SpecText> launch_bounds;
 };
 
 // Generates the translation units of each variant, or of the reference. The message, the scope and
@@ -54,6 +55,7 @@ class Code {
   void ReadWords();
   void ReadSymbols();
   void ReadCallees();
+  void ReadLaunchBounds();
   Words ReadDefinitions();
   void GroupSources();
   Expression Compile(const v1::SpecText& text, std::string_view what);
@@ -62,6 +64,8 @@ class Code {
   Literals Evaluate(std::vector<Object>& slots, Budget& budget) const;
   std::string Preamble(const Files& unit, const Literals& values) const;
   std::string Text(const Files& unit, size_t prefix, const Literals& values) const;
+  // Adds the launch bounds to the compilation's sources and headers.
+  void Bound(Slots slots, Budget& budget, Compilation& out) const;
 
   const v1::KernelSpec& message_;
   const Scope& scope_;
@@ -80,7 +84,9 @@ class Code {
   std::vector<Files> units_;  // The callees are in the first unit.
   std::vector<Expression> macros_;
   std::optional<Expression> max_registers_;
-  std::set<uint32_t> needs_;  // Lists the slots that `macros_` and `max_registers_` read.
+  std::map<std::string, std::vector<Expression>> launch_bounds_;  // The key is a plain name.
+  Files bounded_headers_;     // These headers declare a kernel that gets launch bounds.
+  std::set<uint32_t> needs_;  // Lists the slots that the expressions above read.
   std::vector<uint32_t> symbols_;
   size_t prefix_ = 0;  // This many bytes of the first source go before the definitions.
 };

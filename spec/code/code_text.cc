@@ -31,6 +31,11 @@ bool IsPlainCode(std::string_view text) {
          !holds("/*") && !holds("_Pragma") && !text.starts_with('/') && !text.ends_with('/');
 }
 
+bool IsLoweredName(std::string_view text) {
+  return !text.empty() && text.size() <= kMaxExpressionLength &&
+         std::ranges::all_of(text, [](char c) { return IsWordPart(c) || c == '$'; });
+}
+
 bool IsIncludeName(std::string_view text) {
   const auto plain = [](char c) { return !absl::ascii_iscntrl(c) && c != '"' && c != '\\'; };
   return !text.empty() && text.size() <= 255 && text[0] != '/' && std::ranges::all_of(text, plain);

@@ -13,6 +13,9 @@ bool IsIdentifier(std::string_view text);
 // or a string, or starts a comment or a directive.
 bool IsPlainCode(std::string_view text);
 
+// Accepts the name of a kernel or a variable in a cubin.
+bool IsLoweredName(std::string_view text);
+
 // Accepts a relative name that can stand between the quotes of an #include or a #line.
 bool IsIncludeName(std::string_view text);
 

@@ -39,8 +39,10 @@ struct Compilation {
   // Both compilers take these options. They are the same for all variants, except for a register
   // limit.
   std::vector<std::string> options;
+  // Maps a kernel's plain name to the arguments of the __launch_bounds__ that the texts have got.
+  std::map<std::string, std::string> launch_bounds;
   std::vector<Callee> callees;
-  // Lists the variables that inputs are copied to, each after an &.
+  // Lists the variables that buffers are copied to, each after an &.
   std::vector<std::string> symbols;
 };
 

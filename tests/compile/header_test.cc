@@ -8,10 +8,10 @@
 #include "core/result.h"
 #include "formats/winners/cub_header.h"
 #include "os/process.h"
+#include "spec/binary/cubin.h"
 #include "tests/support/compiling.h"
 #include "tests/support/scratch.h"
 #include "tests/support/variants.h"
-#include "worker/gpu/compile/cubin.h"
 #include "worker/gpu/compile/toolkit.h"
 #include "worker/gpu/family_build.h"
 

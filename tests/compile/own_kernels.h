@@ -18,7 +18,7 @@ class OwnKernels : public testing::Test {
   std::vector<Program> BuildSpec(const std::string& path,
                                  v1::Builder builder = v1::BUILDER_UNSPECIFIED, int arch = 90) {
     const LoadedSpec loaded = ReadSpec(path);
-    for (const auto& [sha256, bytes] : loaded.blobs) scratch_.Write(sha256, bytes);
+    PlaceBlobs(loaded.spec, loaded.blobs, scratch_.Path(""));
     const Spec& spec = loaded.spec;
     SpecBuilder::Order order{spec.ListValid(100).value(), spec.Workloads(), builder};
     order.variants.push_back(spec.base());

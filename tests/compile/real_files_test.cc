@@ -3,8 +3,8 @@
 #include <set>
 
 #include "core/result.h"
+#include "spec/binary/cubin.h"
 #include "tests/compile/own_kernels.h"
-#include "worker/gpu/compile/cubin.h"
 
 namespace warpsweep {
 namespace {

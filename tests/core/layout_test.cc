@@ -27,11 +27,13 @@ const std::map<std::string, std::string> kMayUse{
     {"formats/", "formats/ncu/ formats/tuners/ os/"},
     {"formats/ncu/", "formats/"},
     {"formats/tuners/", "formats/"},
-    {"formats/spec/", "formats/ spec/"},
+    {"formats/spec/", "formats/ os/ spec/"},
     {"formats/winners/", "formats/ kernels/"},
     {"gpu/", "os/"},
     {"kernels/", "kernels/ gpu/ os/shared_library.h"},
     {"tunable/", "kernels/ spec/ search/prove/"},
+    {"capture/", "capture/ formats/ os/ spec/"},
+    {"capture/inject/", "capture/wire.h"},
     {"web/", "formats/"},
     {"server/", "server/ db/ os/ proto/"},
     {"server/store/", "db/ os/"},
@@ -57,7 +59,8 @@ const std::map<std::string, std::string> kMayUse{
     {"worker/replay/", "worker/device.h"},
     {"worker/gpu/", "os/ proto/ gpu/ kernels/ spec/ worker/ formats/ncu/ncu.h"},
     {"cli/",
-     "cli/ formats/ kernels/registry.h os/ proto/ spec/ tunable/ web/ server/coordinator.h "
+     "capture/ cli/ formats/ kernels/registry.h os/ proto/ spec/ tunable/ web/ "
+     "server/coordinator.h "
      "worker/lease_loop.h worker/replay/"},
 };
 

@@ -8,7 +8,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   std::string bytes(data, size);
   try {
     if (warpsweep::spec::IsNpy(bytes)) {
-      warpsweep::spec::StripNpyHeader(bytes);
+      warpsweep::spec::FindNpyArray(bytes, bytes.size());
     } else {
       warpsweep::ParseSpec(bytes, "job");
     }

@@ -20,7 +20,7 @@ const std::map<v1::Role, std::string> kNeeds{
      "GetJob ListJobs WatchJob ListResults GetBest ListWinners DescribeSpace ListKernels "
      "ListWorkers ExportRecording ExportRecord DescribeJob ListHistory ListSweeps GetSweepRun "
      "ListSweepRuns"},
-    {v1::ROLE_SUBMITTER, "UploadBlob SubmitJob CancelJob RunSweep"},
+    {v1::ROLE_SUBMITTER, "UploadBlob RemoveData SubmitJob CancelJob RunSweep"},
     {v1::ROLE_WORKER, "Register Poll Report ReportCalibration FetchBlob Leave"},
     {v1::ROLE_ADMIN,
      "ImportWinners ImportRecording CreateToken ListTokens RevokeToken Backup PinWinner "

@@ -79,7 +79,7 @@ class Fleet : public testing::Test {
     // The coordinator fills in the rest.
     spec.mutable_problem()->set_spec_sha256(loaded.spec.problem().spec_sha256());
     client_->Upload(spec.problem().spec_sha256(), loaded.spec.Blob());
-    for (const auto& [sha256, bytes] : loaded.blobs) client_->Upload(sha256, bytes);
+    for (const auto& [sha256, blob] : loaded.blobs) client_->Upload(sha256, blob);
     return spec;
   }
 

@@ -7,6 +7,8 @@
 
 #include "core/text.h"
 #include "formats/spec/spec_file.h"
+#include "os/data_file.h"
+#include "os/paths.h"
 #include "tests/support/expect.h"
 #include "tests/support/scratch.h"
 
@@ -45,10 +47,20 @@ inline std::string Replaced(std::string text, const std::string& from, const std
 }
 
 template <typename T>
-std::vector<T> Elements(const std::optional<spec::Fill>& fill, size_t count, uint64_t first = 0,
-                        std::string_view blob = {}) {
+std::vector<T> Elements(const std::optional<spec::Fill>& fill, size_t count, uint64_t first = 0) {
   std::vector<T> elements(count);
-  spec::Generate(fill.value(), first, std::as_writable_bytes(std::span(elements)), blob);
+  spec::Generate(fill.value(), first, std::as_writable_bytes(std::span(elements)));
+  return elements;
+}
+
+// Reads the first elements of a file fill, as a worker on this machine would.
+template <typename T>
+std::vector<T> FileElements(const LoadedSpec& loaded, const spec::Fill& fill, size_t count) {
+  const TempFolder folder;
+  PlaceBlobs(loaded.spec, loaded.blobs, folder.path());
+  std::vector<T> elements(count);
+  DataReader(folder.path() / fill.file.sha256(), fill.file.size(), fill.file.unpacked_size() != 0)
+      .Read(std::as_writable_bytes(std::span(elements)));
   return elements;
 }
 

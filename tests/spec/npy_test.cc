@@ -23,7 +23,7 @@ TEST(NpyFile, FromPython2GivesABufferItsTypeAndElements) {
       loaded.spec.Flatten(loaded.spec.base(), loaded.spec.Workloads().back());
   const spec::Buffer& buffer = program.buffers.at(0);
   EXPECT_EQ(buffer.type, v1::ELEMENT_TYPE_F32);
-  EXPECT_THAT(Elements<float>(buffer.fill, buffer.count, 0, loaded.blobs.begin()->second),
+  EXPECT_THAT(FileElements<float>(loaded, buffer.fill.value(), buffer.count),
               testing::ElementsAre(0, 1, 2, 3, 4, 5));
 }
 
@@ -38,18 +38,20 @@ TEST(NpyFile, EveryHeaderThatNumpyLoadsGivesTheSameArray) {
            "{'descr' : '<i2', # It's a 'shape': {\n\t'fortran_order': False,\r\n'shape': (6,)} # }",
            "{'shape': (1,), 'descr': '<i2', 'fortran_order': False, 'shape': (6,)}"}) {
     for (const char version : {'\1', '\2', '\3'}) {
-      std::string bytes = NpyFile(header, data, version);
-      EXPECT_EQ(spec::StripNpyHeader(bytes), v1::ELEMENT_TYPE_I16) << header;
-      EXPECT_EQ(bytes, data) << header;
+      const std::string bytes = NpyFile(header, data, version);
+      const spec::NpyArray array = spec::FindNpyArray(bytes, bytes.size());
+      EXPECT_EQ(array.type, v1::ELEMENT_TYPE_I16) << header;
+      EXPECT_EQ(bytes.substr(array.offset, array.bytes), data) << header;
     }
   }
 }
 
-TEST(NpyFile, OnlyTheFirstOfSeveralArraysIsRead) {
+TEST_F(JobTest, OnlyTheFirstOfSeveralArraysIsRead) {
   const std::string header = NpyHeaderOf("'>u2'", "()");
-  std::string bytes = NpyFile(header, "ab") + NpyFile(header, "cd");
-  EXPECT_EQ(spec::StripNpyHeader(bytes), v1::ELEMENT_TYPE_U16);
-  EXPECT_EQ(bytes, "ba");
+  scratch_.Write("x.npy", NpyFile(header, "ab") + NpyFile(header, "cd"));
+  const LoadedSpec loaded = Load(kJob + "buffers.x.file = 'x.npy'");
+  EXPECT_EQ(loaded.spec.message().buffers(1).type(), v1::ELEMENT_TYPE_U16);
+  EXPECT_EQ(loaded.blobs.begin()->second.bytes, "ba");
 }
 
 TEST(NpyFile, WhatNoBufferCanHoldIsRefusedWithItsCause) {
@@ -64,8 +66,8 @@ TEST(NpyFile, WhatNoBufferCanHoldIsRefusedWithItsCause) {
       {"{'descr': '<f4'}", "is not a dictionary of descr"},
       {"{'descr': '<f4", "is not a dictionary of descr"}};
   for (const auto& [header, cause] : cases) {
-    std::string bytes = NpyFile(header, "abcdefgh");
-    EXPECT_THAT([&] { spec::StripNpyHeader(bytes); }, RefusesWith(cause)) << header;
+    const std::string bytes = NpyFile(header, "abcdefgh");
+    EXPECT_THAT([&] { spec::FindNpyArray(bytes, bytes.size()); }, RefusesWith(cause)) << header;
   }
 }
 

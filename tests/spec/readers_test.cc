@@ -93,11 +93,10 @@ TEST_F(TomlTest, DataFilesTravelAsBareElements) {
   const std::string job = kJob + "buffers.x = { file = 'x.npy' }";
   scratch_.Write("x.npy", Npy(">i2", "(2, 1)", "\1\2\3\4"));
   const LoadedSpec loaded = Load(job);
-  const std::string& blob = loaded.blobs.at(loaded.spec.blobs().at(0).sha256());
   const spec::Buffer buffer = BaseProgram(job).buffers[1];
-  EXPECT_EQ(buffer.fill.value().sha256, Sha256("\2\1\4\3"));
-  EXPECT_THAT(Elements<int16_t>(buffer.fill, buffer.count, 0, blob), ElementsAre(0x102, 0x304));
-  EXPECT_THROW(Elements<int16_t>(buffer.fill, 2, 1, blob), Error);
+  EXPECT_EQ(buffer.fill.value().file.sha256(), Sha256("\2\1\4\3"));
+  EXPECT_THAT(FileElements<int16_t>(loaded, *buffer.fill, buffer.count), ElementsAre(0x102, 0x304));
+  EXPECT_THROW(FileElements<int16_t>(loaded, *buffer.fill, 3), Error);
   ExpectRefusal(Replaced(job, "file", "type = 'f32', file"), "holds i16, not f32");
   ExpectRefusal(Replaced(job, "file", "size = 1, file"), "the file holds 4 bytes");
   scratch_.Write("x.npy", Npy("<i2", "(3,)", "\1\2\3\4"));
@@ -107,8 +106,8 @@ TEST_F(TomlTest, DataFilesTravelAsBareElements) {
   // Raw bytes that happen to look like a byte-order mark stay.
   scratch_.Write("y.bin", "\xef\xbb\xbf" + std::string(29, 'x'));
   EXPECT_EQ(Load(kJob + "check.buffers.y.file = 'y.bin'").spec.blobs().at(0).size(), 32);
-  std::filesystem::resize_file(scratch_.Path("y.bin"), uint64_t{3} << 30);
-  ExpectRefusal(kJob + "check.buffers.y.file = 'y.bin'", "limit of 2 GiB");
+  std::filesystem::resize_file(scratch_.Path("y.bin"), uint64_t{257} << 30);
+  ExpectRefusal(kJob + "check.buffers.y.file = 'y.bin'", "limit of 256 GiB");
 }
 
 TEST_F(TomlTest, PhasesHoldLoopsConditionsAndMemsets) {

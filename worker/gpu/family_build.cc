@@ -8,7 +8,7 @@
 #include "core/error.h"
 #include "core/result.h"
 #include "kernels/registry.h"
-#include "worker/gpu/compile/elf_file.h"
+#include "spec/binary/elf_file.h"
 
 namespace warpsweep {
 namespace {

@@ -20,7 +20,7 @@ class GpuDevice : public Device {
             int compilers, bool allow_shared = false);
 
   v1::RegisterRequest Describe() const override { return registration_; }
-  std::filesystem::path BlobFolder() const override { return pool_.cache() / "blobs"; }
+  std::filesystem::path BlobFolder() const override { return pool_.blobs(); }
   std::vector<Program> Build(const v1::Lease& lease, const std::vector<v1::Variant>& variants,
                              const std::stop_token& stop) override;
   google::protobuf::Struct Survey(const v1::Problem& problem, const std::stop_token& stop) override;

@@ -14,6 +14,7 @@
 #include "worker/gpu/runner.h"
 #include "worker/gpu/spec/check.h"
 #include "worker/gpu/spec/cubins.h"
+#include "worker/gpu/spec/replays.h"
 #include "worker/gpu/supervisor.h"
 
 namespace warpsweep {
@@ -63,6 +64,8 @@ int Main(int argc, char** argv) {
   app.add_flag("--allow-host-code", allow_host_code);
   app.add_flag("--allow-shared-gpu", terms.allow_shared);
   app.add_flag("--embedded", embedded)->group("");
+  std::string blobs;
+  app.add_option("--blobs", blobs)->group("");
 
   // These talk to their parent, and are hidden from users.
   std::vector<std::string> paths;
@@ -79,6 +82,7 @@ int Main(int argc, char** argv) {
   runner.add_option("--libraries", rights.libraries);
   const CLI::App& check = *app.add_subcommand("check")->group("");
   const CLI::App& cubins = *app.add_subcommand("cubins")->group("");
+  const CLI::App& replays = *app.add_subcommand("replays")->group("");
   const CLI::App& doctor = *app.add_subcommand("doctor")->group("");
 
   try {
@@ -91,11 +95,13 @@ int Main(int argc, char** argv) {
   // Slurm signals every process of a job, and only the supervisor knows how to stop.
   if (compiler || runner) std::signal(SIGTERM, SIG_IGN);
   // An embedded worker and the commands that only compile handle only their own user's code.
-  const CompilePool::Options pool{.program = ProgramPath(),
-                                  .cache = cache,
-                                  .compilers = compilers,
-                                  .allow_unconfined = embedded || check || cubins || unconfined,
-                                  .cache_bytes = cache_mebibytes << 20};
+  const CompilePool::Options pool{
+      .program = ProgramPath(),
+      .cache = cache,
+      .compilers = compilers,
+      .allow_unconfined = embedded || check || cubins || replays || unconfined,
+      .cache_bytes = cache_mebibytes << 20,
+      .blobs = blobs};
   if (compiler) {
     ServeCompiles({paths[0], paths[1], paths[2], paths[3]}, paths[4]);
   } else if (runner && !profiled.empty()) {
@@ -106,6 +112,8 @@ int Main(int argc, char** argv) {
     ServeOnce(pool, CheckSpec);
   } else if (cubins) {
     ServeOnce(pool, WriteCubins);
+  } else if (replays) {
+    ServeReplays(pool);
   } else if (doctor) {
     Link::ToParent().Send(Diagnose());
   } else if (server.empty()) {

@@ -3,13 +3,16 @@
 #include <absl/strings/escaping.h>
 
 #include <algorithm>
-#include <fstream>
 #include <set>
 
 #include "core/result.h"
 #include "core/shapes.h"
 #include "core/text.h"
+#include "formats/spec/writers/launch_advice.h"
+#include "os/paths.h"
 #include "spec/code/code.h"
+#include "spec/code/code_text.h"
+#include "spec/code/kernel_sites.h"
 
 namespace warpsweep {
 namespace {
@@ -85,118 +88,203 @@ v1::Variant OneWinner(const std::vector<v1::Answer>& answers) {
   return WinnerOf(first);
 }
 
+// Holds the texts of the files that a patch may change, by their paths.
+using Texts = std::map<fs::path, std::string>;
+
+// Writes one spec's winner into its files.
 class Patcher {
  public:
-  Patcher(const Spec& spec, const v1::Variant& winner)
-      : spec_(spec),
+  Patcher(const PatchOrder& order, const v1::Variant& winner)
+      : order_(order),
+        spec_(order.own.spec),
         winner_(winner),
-        values_(spec.Definitions(winner)),
-        base_values_(spec.Definitions(spec.base())) {
+        values_(spec_.Definitions(winner)),
+        base_values_(spec_.Definitions(spec_.base())),
+        compilation_(spec_.Compile(winner)) {
     for (const auto& [name, value] : values_) names_.insert(name);
-    for (const spec::MacroOption& macro : spec.options().macros) {
+    for (const spec::MacroOption& macro : spec_.options().macros) {
       if (macro.value) given_.insert(macro.name());
     }
   }
 
-  // Returns whether the file defines a value.
-  bool AddFile(const fs::path& path, const fs::path& shown) {
-    std::ifstream file(path, std::ios::binary);
-    const std::string text(std::istreambuf_iterator<char>(file), {});
-    spec::Outline outline = spec::MakeOutline(text, names_, given_);
-    for (auto& [name, users] : outline.users) users_[name].merge(users);
-    std::string changed;
-    size_t done = 0;
-    for (const spec::Definition& site : outline.definitions) {
-      if (site.reach == spec::Definition::Reach::kNever || site.begin < done) continue;
-      changed += text.substr(done, site.begin - done) + NewValue(text, site, values_.at(site.name));
-      done = site.end;
-      placed_.insert(site.name);
+  // Maps each definition that Apply has found, as a file and a name, to its value.
+  using Claims = std::map<std::pair<fs::path, std::string>, std::string>;
+  const Claims& claims() const { return claims_; }
+  bool has_lines() const { return !claims_.empty() || !compilation_.launch_bounds.empty(); }
+
+  void Apply(Texts& texts) {
+    for (const fs::path& path : order_.own.files) {
+      std::string& text = texts.at(path);
+      spec::Outline outline = spec::MakeOutline(text, names_, given_);
+      for (auto& [name, users] : outline.users) users_[name].merge(users);
+      std::string changed;
+      size_t done = 0;
+      for (const spec::Definition& site : outline.definitions) {
+        if (site.reach == spec::Definition::Reach::kNever || site.begin < done) continue;
+        changed +=
+            text.substr(done, site.begin - done) + NewValue(text, site, values_.at(site.name));
+        done = site.end;
+        placed_.insert(site.name);
+        claims_[{path, site.name}] = values_.at(site.name);
+      }
+      text = changed + text.substr(done);
+      for (const auto& [kernel, bounds] : compilation_.launch_bounds)
+        text = spec::WithLaunchBounds(text, kernel, bounds);
     }
-    if (done > 0) patch_.text += Diff(shown, text, changed + text.substr(done));
-    return done > 0;
   }
 
-  SourcePatch Finish() {
-    std::vector<std::string> unplaced;
-    for (const auto& [name, value] : Unplaced())
-      unplaced.push_back(fmt::format("{} = {}", name, value));
-    if (placed_.empty()) {
-      throw BadInput(
-          "no file of the spec defines a parameter, so there is no line to change; "
-          "take --format header{}",
-          unplaced.empty() ? "" : ", or set " + Join(unplaced) + " yourself");
-    }
-    if (!unplaced.empty()) {
-      patch_.notes.push_back(fmt::format(
-          "no file defines all of the winner's values, so the patch alone is not the winner; also "
-          "set {} in your build or where you launch the kernel",
-          Join(unplaced)));
-    }
-    for (const std::string& name : placed_) NoteOtherUsers(name);
-    if (patch_.text.empty())
-      patch_.notes.emplace_back("the files have the winner's values already");
-    return patch_;
-  }
-
- private:
-  // Returns the values that differ from the base's, and that the patch cannot set.
-  std::map<std::string, std::string> Unplaced() const {
+  // Lists the values that differ from the base's, and that the patch cannot set.
+  std::string Unplaced() const {
     std::map<std::string, std::string> unplaced;
     for (const auto& [name, value] : values_) {
       if (value != base_values_.at(name)) unplaced[name] = value;
     }
     for (const v1::SpecParameter& parameter : spec_.message().parameters()) {
       const Value value = FromProto(winner_.params().fields().at(parameter.name()));
-      if (value != FromProto(spec_.base().params().fields().at(parameter.name())))
+      if (value != FromProto(spec_.base().params().fields().at(parameter.name())) &&
+          !OnlyBounds(parameter))
         unplaced.emplace(spec::Identifier(parameter), ToString(value));
     }
-    std::erase_if(unplaced, [&](const auto& entry) { return placed_.contains(entry.first); });
-    return unplaced;
+    std::vector<std::string> settings;
+    for (const auto& [name, value] : unplaced) {
+      if (!placed_.contains(name)) settings.push_back(fmt::format("{} = {}", name, value));
+    }
+    return Join(settings);
   }
 
-  void NoteOtherUsers(const std::string& name) {
-    if (values_.at(name) == base_values_.at(name)) return;
+  std::vector<std::string> Notes() const {
+    std::vector<std::string> notes;
+    const std::string unplaced = Unplaced();
+    if (!unplaced.empty()) {
+      notes.push_back(fmt::format(
+          "no file defines all of the winner's values, so the patch alone is not the winner; also "
+          "set {} in your build or where you launch the kernel",
+          unplaced));
+    }
+    if (const std::string advice = LaunchAdvice(spec_, winner_); !advice.empty()) {
+      notes.push_back(fmt::format(
+          "the launch{} must have {}{}",
+          order_.launch_sites.empty() ? "" : " at " + Join(order_.launch_sites), advice,
+          unplaced.empty() ? "; it will, if it computes that from the patched definitions" : ""));
+    }
+    for (const std::string& name : placed_) NoteOtherUsers(name, notes);
+    return notes;
+  }
+
+ private:
+  // Whether the parameter only sets launch bounds, which the patch writes.
+  bool OnlyBounds(const v1::SpecParameter& parameter) const {
+    if (compilation_.launch_bounds.empty() || parameter.kind() != v1::PARAMETER_KIND_TEMPLATE)
+      return false;
+    v1::KernelSpec rest = spec_.message();
+    for (v1::SpecPhase& phase : *rest.mutable_phases()) {
+      for (v1::SpecStep& step : *phase.mutable_steps()) {
+        if (step.has_launch()) step.mutable_launch()->clear_launch_bounds();
+      }
+    }
+    return std::ranges::count(Spec(std::move(rest)).UnusedParameters(), parameter.name()) > 0;
+  }
+
+  void NoteOtherUsers(const std::string& name, std::vector<std::string>& notes) const {
+    if (values_.at(name) == base_values_.at(name) || !users_.contains(name)) return;
     std::vector<std::string> others;
-    const std::vector<spec::Callee> callees = spec_.Compile(winner_).callees;
-    for (const std::string& user : users_[name]) {
+    for (const std::string& user : users_.at(name)) {
       const auto is_tuned = [&](const spec::Callee& callee) {
-        return Split(callee.name.substr(0, callee.name.find('<')), ':').back() == user;
+        return spec::PlainName(callee.name) == user;
       };
-      if (std::ranges::none_of(callees, is_tuned)) others.push_back(user);
+      if (std::ranges::none_of(compilation_.callees, is_tuned)) others.push_back(user);
     }
     if (others.empty()) return;
-    patch_.notes.push_back(fmt::format(
+    notes.push_back(fmt::format(
         "{} is also used by {}; only what the spec's steps run was checked with its new value",
         name, Printable(Join(others), 1000)));
   }
 
+  const PatchOrder& order_;
   const Spec& spec_;
   v1::Variant winner_;
   std::map<std::string, std::string> values_;
   std::map<std::string, std::string> base_values_;
+  spec::Compilation compilation_;
   spec::Words names_;
   spec::Words given_;  // Names the macros that the compiler's options define.
   std::set<std::string> placed_;
+  Claims claims_;
   std::map<std::string, spec::Words> users_;
-  SourcePatch patch_;
 };
+
+Texts ReadTexts(std::span<const PatchOrder> orders) {
+  Texts texts;
+  for (const PatchOrder& order : orders) {
+    for (const fs::path& path : order.own.files) texts.emplace(path, ReadBytes(path).value_or(""));
+  }
+  return texts;
+}
+
+std::string DiffAll(const Texts& before, const Texts& after, const fs::path& folder) {
+  std::string text;
+  for (const auto& [path, old_text] : before) {
+    const fs::path shown = fs::proximate(path, folder);
+    if (old_text != after.at(path) && *shown.begin() == "..") {
+      throw BadInput(
+          "the patch would change a file outside {}; export it from your project's top folder",
+          Printable(folder.string(), 300));
+    }
+    text += Diff(shown, old_text, after.at(path));
+  }
+  return text;
+}
+
+// Puts the base in place of each winner that needs another value of a definition than some other
+// kernel does. Returns whether it has changed any.
+bool DropConflicts(std::span<const PatchOrder> orders, const Texts& texts,
+                   std::vector<v1::Variant>& winners, std::vector<std::string>& notes) {
+  std::vector<Patcher::Claims> claims;
+  for (size_t k = 0; k < orders.size(); ++k) {
+    Texts copy = texts;
+    Patcher patcher(orders[k], winners[k]);
+    patcher.Apply(copy);
+    claims.push_back(patcher.claims());
+  }
+  const size_t before = notes.size();
+  for (size_t k = 0; k < orders.size(); ++k) {
+    for (size_t other = 0; other < orders.size(); ++other) {
+      for (const auto& [place, value] : claims[k]) {
+        const auto rival = claims[other].find(place);
+        if (winners[k].name() == kBase || rival == claims[other].end() || rival->second == value)
+          continue;
+        notes.push_back(
+            fmt::format("{0}: its winner is left out, since it needs {1} = {2}, and {3} needs {4}; "
+                        "give each kernel a {1} of its own",
+                        orders[k].own.spec.message().name(), place.second, value,
+                        orders[other].own.spec.message().name(), rival->second));
+        winners[k] = orders[k].own.spec.base();
+      }
+    }
+  }
+  return notes.size() > before;
+}
 
 }  // namespace
 
 SourcePatch MakePatch(const LoadedSpec& own, const std::vector<v1::Answer>& answers,
                       const fs::path& folder) {
-  Patcher patcher(own.spec, OneWinner(answers));
-  bool outside = false;
-  for (const fs::path& path : own.files) {
-    const fs::path shown = fs::proximate(path, folder);
-    if (patcher.AddFile(path, shown) && *shown.begin() == "..") outside = true;
-  }
-  if (outside) {
+  const PatchOrder order{own, answers};
+  const v1::Variant winner = OneWinner(answers);
+  Patcher patcher(order, winner);
+  const Texts before = ReadTexts({&order, 1});
+  Texts after = before;
+  patcher.Apply(after);
+  if (!patcher.has_lines()) {
+    const std::string advice = LaunchAdvice(own.spec, winner);
     throw BadInput(
-        "the patch would change a file outside {}; export it from your project's top folder",
-        Printable(folder.string(), 300));
+        "no file of the spec defines a parameter, so there is no line to change; take --format "
+        "header{}{}",
+        patcher.Unplaced().empty() ? "" : ", or set " + patcher.Unplaced() + " yourself",
+        advice.empty() ? "" : ", so that the launch has " + advice);
   }
-  SourcePatch patch = patcher.Finish();
+  SourcePatch patch{DiffAll(before, after, folder), patcher.Notes()};
+  if (patch.text.empty()) patch.notes.emplace_back("the files have the winner's values already");
   bool differs = false;
   ForEachPlace(answers.front(), [&](const Place& /*place*/, const v1::Result& result) {
     differs = differs || result.variant() != answers.front().result().variant();
@@ -205,6 +293,26 @@ SourcePatch MakePatch(const LoadedSpec& own, const std::vector<v1::Answer>& answ
     patch.notes.emplace_back(
         "this is the overall winner; some sizes or shapes have others, which --format header "
         "holds");
+  return patch;
+}
+
+SourcePatch MakePatch(std::span<const PatchOrder> orders, const fs::path& folder) {
+  const Texts before = ReadTexts(orders);
+  SourcePatch patch;
+  std::vector<v1::Variant> winners;
+  for (const PatchOrder& order : orders)
+    winners.push_back(order.answers.empty() ? order.own.spec.base() : OneWinner(order.answers));
+  while (DropConflicts(orders, before, winners, patch.notes)) {
+  }
+  Texts after = before;
+  for (size_t k = 0; k < orders.size(); ++k) {
+    if (winners[k].name() == kBase) continue;
+    Patcher patcher(orders[k], winners[k]);
+    patcher.Apply(after);
+    for (const std::string& note : patcher.Notes())
+      patch.notes.push_back(orders[k].own.spec.message().name() + ": " + note);
+  }
+  patch.text = DiffAll(before, after, folder);
   return patch;
 }
 

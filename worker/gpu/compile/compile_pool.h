@@ -41,12 +41,16 @@ class CompilePool {
     bool allow_unconfined = true;  // Compile users' code even where there is no Landlock.
     uint64_t cache_bytes = UINT64_MAX;
     Cgroups cgroups;
+    std::filesystem::path blobs;  // Jobs' files are kept here. The default is within the cache.
   };
 
   explicit CompilePool(Options options);
 
   int size() const { return size_; }
   std::filesystem::path cache() const { return std::filesystem::absolute(options_.cache); }
+  std::filesystem::path blobs() const {
+    return options_.blobs.empty() ? cache() / "blobs" : options_.blobs;
+  }
 
   // Returns the versions of the compilers and of CCCL, and the flags. Without an nvcc, NVRTC does
   // nvcc's work.

@@ -33,7 +33,12 @@ link::CompileReply Build(const Nvrtc& nvrtc, const Toolkit& toolkit,
 link::CompileReply Compile(const Nvrtc& nvrtc, const Toolkit& toolkit,
                            const link::CompileRequest& request,
                            const std::filesystem::path& scratch) {
-  link::CompileReply reply = Build(nvrtc, toolkit, request, scratch);
+  link::CompileReply reply;
+  if (request.user().precompiled()) {
+    reply.set_binary(request.source());
+  } else {
+    reply = Build(nvrtc, toolkit, request, scratch);
+  }
   if (reply.binary().empty()) {
     BlameUnits(request, reply);
     return reply;

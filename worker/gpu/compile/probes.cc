@@ -10,7 +10,7 @@
 #include "core/hash.h"
 #include "core/text.h"
 #include "core/workload.h"
-#include "worker/gpu/compile/cubin.h"
+#include "spec/binary/cubin.h"
 
 namespace warpsweep {
 
@@ -159,6 +159,23 @@ void DescribeCubin(const ElfFile& cubin, bool of_user, link::Kernel& kernel) {
   for (const std::string& name : DeviceVariables(cubin)) kernel.add_variables(name);
 }
 
+// A user's own cubin has no probes, and tells only the sizes of its kernels' parameters.
+void DescribePrecompiled(const ElfFile& cubin, const link::Unit& unit, link::Kernel& kernel) {
+  for (const std::string& expression : NameExpressions(unit)) {
+    const std::string& name = *kernel.add_lowered() = expression.substr(1);
+    if (cubin.FindSymbol(name) == nullptr) throw BadInput("error: the cubin has no {}", name);
+  }
+  for (const link::Callee& callee : unit.callees()) {
+    if (!IsKernel(cubin, callee.name())) throw BadInput("error: {} is no kernel", callee.name());
+    if (!callee.members().empty())
+      throw BadInput("error: a cubin does not name a struct's members; give their offsets");
+    link::Signature& signature = *kernel.add_signatures();
+    for (const uint32_t bytes : ParameterSizes(cubin, callee.name()))
+      signature.add_parameters()->set_bytes(bytes);
+  }
+  DescribeCubin(cubin, true, kernel);
+}
+
 }  // namespace
 
 std::vector<std::string> NameExpressions(const link::Unit& unit) {
@@ -239,6 +256,10 @@ void DescribeKernels(const link::CompileRequest& request, link::CompileReply& re
     const link::Unit& unit = request.units(u);
     link::Kernel& kernel =
         u < reply.kernels_size() ? *reply.mutable_kernels(u) : *reply.add_kernels();
+    if (request.user().precompiled()) {
+      DescribePrecompiled(binary, unit, kernel);
+      continue;
+    }
     if (request.library()) {
       kernel.set_host_code(true);
       kernel.add_lowered(EntryName(u));

@@ -3,10 +3,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "core/error.h"
-#include "core/text.h"
 #include "os/paths.h"
 
 namespace warpsweep {
@@ -19,19 +19,16 @@ Toolkit FindToolkit() {
   const fs::path cccl = fs::canonical(wanted, ignored);
   if (cccl.empty()) throw Failed("CCCL's headers are missing from {}", wanted.string());
 
-  std::vector<fs::path> roots{GetEnv("CUDA_HOME"), GetEnv("CUDA_PATH"), "/usr/local/cuda"};
-  for (const std::string& folder : Split(GetEnv("PATH"), ':')) {
-    roots.push_back(fs::canonical(fs::path(folder) / "nvcc", ignored).parent_path().parent_path());
-  }
+  std::vector<fs::path> roots = CudaFolders();
   // Beyond the build's own folder, the path of its toolkit may be another user's to fill.
   if (fs::equivalent(wanted, WARPSWEEP_BUILD_DIR "/share/warpsweep/cccl", ignored)) {
-    roots.insert(roots.begin() + 2, WARPSWEEP_CUDA_ROOT);
+    roots.insert(std::ranges::find(roots, "/usr/local/cuda"), WARPSWEEP_CUDA_ROOT);
   } else if (struct stat built{}; stat(WARPSWEEP_CUDA_ROOT, &built) == 0 &&
                                   (built.st_uid == 0 || built.st_uid == geteuid())) {
     roots.emplace_back(WARPSWEEP_CUDA_ROOT);
   }
   for (const fs::path& root : roots) {
-    if (root.empty() || !fs::exists(root / "include/cuda_device_runtime_api.h", ignored)) continue;
+    if (!fs::exists(root / "include/cuda_device_runtime_api.h", ignored)) continue;
     for (const char* folder : {"lib64", "lib"}) {
       const fs::path nvrtc = fs::canonical(root / folder / "libnvrtc.so.13", ignored);
       if (!nvrtc.empty())

@@ -200,7 +200,7 @@ std::vector<Program> SpecBuilder::BuildWith(bool by_nvcc, const Order& order,
     Program& program = programs.emplace_back(
         Program{.variant = variant,
                 .kernel = fmt::format("{} by {}", variant.name(), CompilerName(by_nvcc)),
-                .compiler = CompilerName(by_nvcc)});
+                .compiler = spec_.message().has_cubin() ? kPrecompiled : CompilerName(by_nvcc)});
     if (variant.name() == kBase) continue;
     auto status = v1::VARIANT_STATUS_LAUNCH_FAILED;
     try {

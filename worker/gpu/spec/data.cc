@@ -9,6 +9,7 @@
 #include "core/units.h"
 #include "gpu/check.h"
 #include "gpu/inspect.h"
+#include "os/data_file.h"
 #include "os/paths.h"
 #include "spec/encoding.h"
 
@@ -40,6 +41,18 @@ void Copy(std::byte* to, const std::byte* from, uint64_t bytes, cudaStream_t str
   gpu::Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream), "running");
 }
 
+// `out` starts `offset` bytes into the fill. Each piece has a thread of its own.
+void GenerateInPieces(const spec::Fill& fill, uint64_t offset, std::span<std::byte> out) {
+  std::vector<std::future<void>> pieces;
+  for (uint64_t at = 0; at < out.size(); at += kPieceBytes) {
+    pieces.push_back(std::async(std::launch::async, [&, at] {
+      spec::Generate(fill, (offset + at) / Describe(fill.type).bytes,
+                     out.subspan(at, std::min(kPieceBytes, out.size() - at)));
+    }));
+  }
+  for (auto& piece : pieces) piece.get();
+}
+
 }  // namespace
 
 WorkloadData::WorkloadData(const spec::Program& base, const SpecContext& context, uint64_t salt)
@@ -48,19 +61,24 @@ WorkloadData::WorkloadData(const spec::Program& base, const SpecContext& context
       slots_(base.buffers.size()),
       sums_(gpu::Allocate(2 * sizeof(uint64_t) * (slots_.size() + 1))),
       inspection_(gpu::Allocate(gpu::kInspectionBytes)) {
+  std::vector<uint64_t> places;
   for (size_t i = 0; i < slots_.size(); ++i) {
     slots_[i].name = base.buffers[i].name;
     slots_[i].input = base.buffers[i].role == v1::BUFFER_ROLE_IN;
     if (base.alignment != 0)
       slots_[i].memory.Shift(
           std::max<size_t>(base.alignment, Describe(base.buffers[i].type).bytes));
-    Lay(i, base.buffers[i], kNan);
+    slots_[i].memory.Reserve(base.buffers[i].bytes);
+    places.push_back(reinterpret_cast<uint64_t>(address(i)));
   }
+  relocation_ = spec::Relocation(base.buffers, places);
+  for (size_t i = 0; i < slots_.size(); ++i) Lay(i, base.buffers[i], kNan);
   for (const spec::Comparison& comparison : base.comparisons) {
     Slot& slot = slots_[comparison.buffer];
     slot.expected = gpu::Allocate(slot.bytes);
     slot.tolerance = {comparison.absolute, comparison.relative};
-    if (comparison.expected) Generate(*comparison.expected, slot.bytes, slot.expected.get());
+    if (comparison.expected)
+      Generate(*comparison.expected, base.buffers[comparison.buffer], slot.expected.get());
   }
 }
 
@@ -73,23 +91,23 @@ uint64_t WorkloadData::Bytes(const spec::Program& program) {
   return bytes;
 }
 
-void WorkloadData::Generate(spec::Fill fill, uint64_t bytes, std::byte* to) const {
+void WorkloadData::Generate(spec::Fill fill, const spec::Buffer& buffer, std::byte* to) const {
   if (salt_ != 0) fill.seed = Mix(fill.seed, salt_);
-  const uint64_t element = Describe(fill.type).bytes;
-  const auto blob = context_.blobs.find(fill.sha256);
-  const std::string_view file = blob == context_.blobs.end() ? std::string_view() : blob->second;
-  std::vector<std::byte> host(std::min(bytes, kPieceBytes * std::min(UsableCores(), kMostThreads)));
-  for (uint64_t done = 0; done < bytes; done += host.size()) {
+  std::optional<DataReader> file;
+  if (fill.kind == spec::Fill::Kind::kFile)
+    file.emplace(context_.blobs / fill.file.sha256(), fill.file.size(),
+                 fill.file.unpacked_size() != 0);
+  const int pieces = file ? 1 : std::min(UsableCores(), kMostThreads);
+  std::vector<std::byte> host(std::min(buffer.bytes, kPieceBytes * pieces));
+  for (uint64_t done = 0; done < buffer.bytes; done += host.size()) {
     const std::span<std::byte> round =
-        std::span(host).first(std::min<uint64_t>(host.size(), bytes - done));
-    std::vector<std::future<void>> pieces;
-    for (uint64_t at = 0; at < round.size(); at += kPieceBytes) {
-      pieces.push_back(std::async(std::launch::async, [&, at] {
-        spec::Generate(fill, (done + at) / element,
-                       round.subspan(at, std::min(kPieceBytes, round.size() - at)), file);
-      }));
+        std::span(host).first(std::min<uint64_t>(host.size(), buffer.bytes - done));
+    if (file) {
+      file->Read(round);
+      if (buffer.holds_addresses) relocation_.Apply(round);
+    } else {
+      GenerateInPieces(fill, done, round);
     }
-    for (auto& piece : pieces) piece.get();
     gpu::Upload(to + done, round.data(), round.size(), context_.stream);
     context_.progress();
   }
@@ -109,10 +127,10 @@ void WorkloadData::Lay(size_t index, const spec::Buffer& buffer, uint8_t poison)
   slot.bytes = 0;  // The slot counts as empty until it is laid, in case memory runs out.
   slot.memory.Poison(buffer.bytes, Describe(buffer.type).floating() ? kNan : poison,
                      context_.stream);
-  if (buffer.fill && slot.input) Generate(*buffer.fill, buffer.bytes, slot.memory.data());
+  if (buffer.fill && slot.input) Generate(*buffer.fill, buffer, slot.memory.data());
   if (buffer.fill && buffer.restore && slot.start_bytes < buffer.bytes) {
     slot.start = gpu::Allocate(buffer.bytes);
-    Generate(*buffer.fill, buffer.bytes, slot.start.get());
+    Generate(*buffer.fill, buffer, slot.start.get());
     slot.start_bytes = buffer.bytes;
   }
   slot.bytes = buffer.bytes;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +9,7 @@
 #include "gpu/guarded_buffer.h"
 #include "gpu/inspect.h"
 #include "spec/program.h"
+#include "spec/relocation.h"
 #include "spec/tolerance.h"
 
 namespace warpsweep {
@@ -16,8 +17,8 @@ namespace warpsweep {
 // Holds what a spec's harness lends to its parts.
 struct SpecContext {
   cudaStream_t stream = nullptr;
-  std::map<std::string, std::string> blobs;  // The key is the SHA-256.
-  std::function<void()> progress;            // Long work must call this often.
+  std::filesystem::path blobs;     // This folder holds the data files.
+  std::function<void()> progress;  // Long work must call this often.
 };
 
 // Owns one workload's buffers on the GPU, which all variants share, with their initial and expected
@@ -67,7 +68,7 @@ class WorkloadData {
   };
 
   static gpu::Arrays ArraysOf(const spec::Buffer& buffer, const Slot& slot);
-  void Generate(spec::Fill fill, uint64_t bytes, std::byte* to) const;
+  void Generate(spec::Fill fill, const spec::Buffer& buffer, std::byte* to) const;
   void Lay(size_t index, const spec::Buffer& buffer, uint8_t poison);
   // Hashes what must not change into sums_[at].
   void Sum(size_t index, size_t at) const;
@@ -75,6 +76,7 @@ class WorkloadData {
   const SpecContext& context_;
   uint64_t salt_;
   std::vector<Slot> slots_;
+  spec::Relocation relocation_;
   // Holds each buffer's checksum as it was laid, and then each buffer's present checksum.
   gpu::Buffer sums_;
   gpu::Buffer inspection_;

@@ -128,6 +128,7 @@ class OwnHarness : public SpecHarness {
       WorkloadData& data = harness_.DataFor(workload);
       run.pipeline.Restore(data, kVariantPoison);
       run.pipeline.Enqueue(run.pipeline.program().phases, data);
+      run.pipeline.CollectVariables(data);
       if (std::string damage = Damage(workload); !damage.empty()) return damage;
       const WorkloadData::Verdict verdict = data.Compare(run.pipeline.program());
       run.max_error = verdict.max_error;
@@ -258,6 +259,7 @@ class OwnHarness : public SpecHarness {
                               reference, *code, context_.stream);
       pipeline.Restore(data, kReferencePoison);
       pipeline.Enqueue(pipeline.program().phases, data);
+      pipeline.CollectVariables(data);
       data.KeepAsExpected(pipeline.program());
       wrong = data.Damage();
       if (wrong.empty()) wrong = FindNan(pipeline.program(), data);
@@ -295,9 +297,7 @@ std::unique_ptr<SpecHarness> MakeSpecHarness(const link::Prepare& prepare, cudaS
                                              std::function<void()> progress) {
   Spec spec = ReadOwnSpec(prepare.blobs(), prepare.problem())
                   .OnCard(gpu::Attribute(cudaDevAttrMultiProcessorCount));
-  SpecContext context{.stream = stream, .progress = std::move(progress)};
-  for (const v1::SpecBlob& blob : spec.data_blobs())
-    context.blobs[blob.sha256()] = ReadBlob(prepare.blobs(), blob.sha256());
+  SpecContext context{stream, prepare.blobs(), std::move(progress)};
   return std::make_unique<OwnHarness>(std::move(spec), std::move(context));
 }
 

@@ -102,6 +102,16 @@ void LoadedPipeline::Restore(WorkloadData& data, std::optional<uint8_t> poison) 
   }
 }
 
+void LoadedPipeline::CollectVariables(const WorkloadData& data) const {
+  for (size_t i = 0; i < variables_.size(); ++i) {
+    const uint32_t buffer = program_.symbols[i];
+    if (program_.buffers[buffer].role != v1::BUFFER_ROLE_INOUT) continue;
+    gpu::Check(cudaMemcpyAsync(data.address(buffer), variables_[i].data(),
+                               program_.buffers[buffer].bytes, cudaMemcpyDeviceToDevice, stream_),
+               "running");
+  }
+}
+
 void LoadedPipeline::RunLauncher(const spec::Launch& launch, void** arguments) const {
   gpu::HoldOtherStreams(stream_, fence_.get());
   CallLauncher(functions_[launch.callee].launcher, callees_[launch.callee].name, arguments);
@@ -110,7 +120,7 @@ void LoadedPipeline::RunLauncher(const spec::Launch& launch, void** arguments) c
 
 void LoadedPipeline::LaunchKernel(const spec::Launch& launch, void** arguments) const {
   const std::string& name = callees_[launch.callee].name;
-  std::array<cudaLaunchAttribute, 2> attributes{};
+  std::array<cudaLaunchAttribute, 3> attributes{};
   cudaLaunchConfig_t config{
       ToDim(launch.grid), ToDim(launch.block), launch.shared_bytes, stream_, attributes.data(), 0};
   if (const auto& sides = launch.cluster) {
@@ -122,6 +132,11 @@ void LoadedPipeline::LaunchKernel(const spec::Launch& launch, void** arguments) 
     cudaLaunchAttribute& cooperative = attributes.at(config.numAttrs++);
     cooperative.id = cudaLaunchAttributeCooperative;
     cooperative.val.cooperative = 1;
+  }
+  if (launch.carveout) {
+    cudaLaunchAttribute& carveout = attributes.at(config.numAttrs++);
+    carveout.id = cudaLaunchAttributePreferredSharedMemoryCarveout;
+    carveout.val.sharedMemCarveout = *launch.carveout;
   }
   const cudaError_t code =
       cudaLaunchKernelExC(&config, functions_[launch.callee].kernel, arguments);

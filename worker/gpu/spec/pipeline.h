@@ -29,6 +29,9 @@ class LoadedPipeline {
   // Readies the buffers, the variables and the arguments for a run.
   void Restore(WorkloadData& data, std::optional<uint8_t> poison = {});
 
+  // Copies the variables of inout buffers back, so that those can be compared.
+  void CollectVariables(const WorkloadData& data) const;
+
   // `phases` must be part of program().phases. A call within Timer::Take must pass that `timer`.
   void Enqueue(std::span<const spec::Phase> phases, const WorkloadData& data,
                gpu::Timer* timer = nullptr);

@@ -78,6 +78,7 @@ SpecRequests::SpecRequests(Spec spec, int arch, const std::filesystem::path& blo
     if (header.only_in_quotes()) quoted_.insert(header.name());
   }
   if (std::ranges::any_of(message.headers(), &v1::SpecFile::has_blob)) WriteTree(blobs, trees);
+  if (message.has_cubin()) cubin_ = ReadBlob(blobs, message.cubin().sha256());
 }
 
 void SpecRequests::WriteTree(const std::filesystem::path& blobs,
@@ -107,6 +108,11 @@ link::CompileRequest SpecRequests::Make(const spec::Compilation& compilation, bo
   link::CompileRequest::User& user = *request.mutable_user();
   user.set_file(compilation.name);
   user.set_target(target_);
+  if (spec_.message().has_cubin()) {
+    request.set_source(cubin_);
+    user.set_precompiled(true);
+    return request;
+  }
   user.set_host_code(std::ranges::any_of(compilation.callees, &spec::Callee::launcher));
   for (const spec::SourceFile& other : compilation.others)
     SetFile(other.name, other.text, *user.add_others());

@@ -33,6 +33,7 @@ class SpecRequests {
   std::set<std::string> quoted_;  // Names the headers that only an #include with quotes may find.
   std::unique_ptr<TempFolder> tree_;
   std::string tree_sha256_;
+  std::string cubin_;
 };
 
 link::Unit UnitOf(const spec::Compilation& compilation);

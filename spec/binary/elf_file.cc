@@ -1,4 +1,4 @@
-#include "worker/gpu/compile/elf_file.h"
+#include "spec/binary/elf_file.h"
 
 #include <algorithm>
 
