@@ -45,6 +45,7 @@ std::string MakeSpec(const Draft::Subject& subject, SourceFinder& finder, Bench&
     return draft.Text();
   };
   std::string why_not;
+  std::optional<Error> with_source;
   if (const std::optional<Source> source =
           finder.Find(subject.symbol, subject.launches.front(), why_not)) {
     try {
@@ -60,11 +61,17 @@ std::string MakeSpec(const Draft::Subject& subject, SourceFinder& finder, Bench&
       return text;
     } catch (const Error& error) {
       if (error.kind() == Error::Kind::kFailed) throw;
+      with_source = error;
       why_not =
           fmt::format("with {}, {}", source->path.filename().string(), OneLine(error.what(), 400));
     }
   }
-  std::string text = settle(nullptr);
+  std::string text;
+  try {
+    text = settle(nullptr);
+  } catch (const Error& error) {
+    throw with_source.value_or(error);  // The first has the source's names.
+  }
   kernel.add_notes(
       fmt::format("only its launch can be tuned, since {}; --source names a file", why_not));
   return text;

@@ -78,6 +78,12 @@ if(WARPSWEEP_CUDA)
             ${PROJECT_BINARY_DIR}/gemm --build-generator ${CMAKE_GENERATOR}
             --build-options -DCMAKE_PREFIX_PATH=${PROJECT_BINARY_DIR}
                             -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER})
+  if(TARGET warpsweep-inject)
+    add_subdirectory(capture/fake)
+    warpsweep_suite(capture USES warpsweep_capture)
+    target_compile_definitions(capture_tests PRIVATE WARPSWEEP_FAKE_GPU="${PROJECT_BINARY_DIR}/fake-gpu")
+    add_dependencies(capture_tests fake_gpu)
+  endif()
   # They take turns on the GPU, since each would see the others as a disturbance.
   warpsweep_suite(gpu
     USES warpsweep_gpu_worker warpsweep_session warpsweep_spec_formats warpsweep_test_variants

@@ -35,8 +35,8 @@ struct Knob {
 std::set<int64_t> Around(int64_t base) {
   if (base <= 4) return {1, 2, 4, 8, 16, base};
   std::set<int64_t> values{base, 2 * base, 4 * base};
-  for (const int64_t divisor : {2, 4}) {
-    if (base % divisor == 0) values.insert(base / divisor);
+  for (const int64_t divisor : {2, 4, 8}) {
+    if (base % divisor == 0 && (divisor < 8 || base >= 32)) values.insert(base / divisor);
   }
   return values;
 }
@@ -240,7 +240,8 @@ class Proposer {
   std::string GridSide(size_t s, std::vector<Quantity> sizes, std::string& used_size) const {
     const std::vector<int64_t> sides =
         Each([&](const Snapshot& launch) { return launch.grid.at(s); });
-    if (std::ranges::max(sides) == 1) return "1";
+    const bool single = std::ranges::max(sides) == 1;
+    if (single && facts_.grid.at(s).empty()) return "1";
     std::vector<Quantity> factors = Factors(facts_.grid.at(s));
     // Without a hint, the block's own side is the likeliest divisor.
     for (Quantity& factor : factors) {
@@ -249,7 +250,10 @@ class Proposer {
     for (Quantity& size : sizes)
       size.cost +=
           (facts_.grid.at(s).contains(size.text) ? -1 : 0) + (size.text == used_size ? 1 : 0);
-    if (const std::optional<Formula> formula = FitGridSide(sides, sizes, factors)) {
+    const std::optional<Formula> formula = FitGridSide(sides, sizes, factors);
+    // Almost any formula gives 1, so only what the source suggests is believed.
+    if (single && !(formula && formula->cost < 0)) return "1";
+    if (formula) {
       used_size = formula->size;
       return formula->text;
     }
@@ -263,6 +267,7 @@ class Proposer {
   std::vector<std::string> ChooseGrid(const std::vector<Quantity>& sizes) {
     size_t sides = 1;
     for (const Snapshot& launch : launches_) sides = std::max(sides, UsedSides(launch.grid));
+    while (sides < 3 && !facts_.grid.at(sides).empty()) ++sides;
     std::vector<std::string> grid;
     std::string used_size;
     for (size_t s = 0; s < sides; ++s) grid.push_back(GridSide(s, sizes, used_size));
