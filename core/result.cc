@@ -187,6 +187,7 @@ v1::Result ScreenedResult(const v1::Plan& plan, const v1::Measurement& measureme
   result.set_policy(measurement.policy());
   result.set_disturbance(measurement.disturbance());
   result.set_compiler(measurement.compiler());
+  result.set_draft(measurement.draft());
   return result;
 }
 

@@ -16,11 +16,16 @@ void AddResult(Connection& db, uint64_t search, uint64_t lease, const v1::Measur
   if (!measurement.has_failure()) {
     const std::vector<double> speedups = Speedups(measurement);
     score = WeightedMean(speedups, plan.weights());
-    peak = std::ranges::max(speedups);
+    if (!measurement.draft()) peak = std::ranges::max(speedups);
   }
+  // A draft is only kept until there is a result of the full build. Its row has no peak.
   db.Run(
-      "INSERT INTO results (search, variant, lease, score, peak, body) VALUES (?, ?, ?, ?, ?, ?)",
-      search, measurement.variant().name(), lease, score, peak, measurement);
+      "INSERT INTO results (search, variant, lease, score, peak, body) VALUES (?1, ?2, ?3, ?4, ?5, "
+      "?6) "
+      "ON CONFLICT (search, variant) DO UPDATE SET lease = ?3, score = ?4, peak = ?5, body = ?6 "
+      "WHERE NOT ?7",
+      search, measurement.variant().name(), lease, score, peak, measurement,
+      uint64_t{measurement.draft()});
 }
 
 void AddReport(Connection& db, uint64_t search, uint64_t environment,
@@ -40,6 +45,7 @@ void AddReport(Connection& db, uint64_t search, uint64_t environment,
   for (const auto& [variant, failure] : report.confirm().failures()) {
     if (auto measurement = FindResult(db, search, variant)) {
       *measurement->mutable_failure() = failure;
+      measurement->clear_draft();
       db.Run(
           "UPDATE results SET score = NULL, peak = NULL, body = ? WHERE search = ? AND variant = ?",
           *measurement, search, variant);
@@ -98,7 +104,8 @@ void ForEachScore(Connection& db, uint64_t search, size_t limit,
                   const std::function<void(const v1::Variant&, double, int64_t)>& visit) {
   Query query = db.Select(
       "SELECT results.body, score, received FROM results JOIN reports USING (lease) "
-      "WHERE id IN (SELECT id FROM results WHERE search = ?) ORDER BY id LIMIT ?",
+      "WHERE id IN (SELECT id FROM results WHERE search = ?) AND (score IS NULL) = (peak IS NULL) "
+      "ORDER BY id LIMIT ?",
       search, limit);
   // A variant's parameters are many small allocations, which one reused block spares.
   std::vector<char> block(1 << 14);

@@ -23,7 +23,7 @@ RUN --mount=type=bind,from=build,source=/src/build/packages,target=/packages \
  && useradd --uid 10001 --user-group --home-dir /var/lib/warpsweep --shell /usr/sbin/nologin warpsweep \
  # A new volume takes its owner from the folder that it is mounted on.
  && install -d -o warpsweep -g warpsweep -m 700 /var/lib/warpsweep /var/cache/warpsweep \
-      /etc/warpsweep/authority /etc/warpsweep/coordinator /etc/warpsweep/worker
+      /etc/warpsweep/authority /etc/warpsweep/compiler /etc/warpsweep/coordinator /etc/warpsweep/worker
 ENV WARPSWEEP_DB=/var/lib/warpsweep/warpsweep.db XDG_CACHE_HOME=/var/cache
 # tini reaps what a killed compiler leaves behind, and passes signals to warpsweep alone.
 ENTRYPOINT ["tini", "--", "warpsweep"]

@@ -10,7 +10,7 @@ x-confined: &confined
   pull_policy: never
 
 services:
-  # Renews the certificate, and at the first start makes the authority and the worker's token.
+  # Renews the certificate, and at the first start makes the authority and the workers' tokens.
   setup:
     <<: *confined
     image: warpsweep:0.1.0
@@ -28,9 +28,12 @@ services:
         cp authority/ca.pem authority/host.pem authority/host.key coordinator/
         cp authority/ca.pem worker/
         [ -s worker/token ] || warpsweep token add "compose-$$(date +%s)" --role worker >worker/token
+        cp authority/ca.pem compiler/
+        [ -s compiler/token ] || warpsweep token add "compiler-$$(date +%s)" --role compiler >compiler/token
     volumes:
       - data:/var/lib/warpsweep
       - authority:/etc/warpsweep/authority
+      - compiler:/etc/warpsweep/compiler
       - coordinator:/etc/warpsweep/coordinator
       - worker:/etc/warpsweep/worker
 
@@ -83,10 +86,28 @@ services:
       coordinator: {condition: service_healthy}
     restart: unless-stopped
 
+  # It runs only with `--profile compilers`.
+  compiler:
+    <<: *confined
+    profiles: [compilers]
+    image: warpsweep-worker:0.1.0
+    build: {context: .., dockerfile: docker/Dockerfile, target: worker}
+    command: [worker, --compile-only, --cache=/tmp/cache]
+    environment:
+      WARPSWEEP_SERVER: coordinator:7421
+      WARPSWEEP_TLS_CA: /etc/warpsweep/compiler/ca.pem
+      WARPSWEEP_TOKEN_FILE: /etc/warpsweep/compiler/token
+    volumes:
+      - compiler:/etc/warpsweep/compiler:ro
+    depends_on:
+      coordinator: {condition: service_healthy}
+    restart: unless-stopped
+
 volumes:
   data:
   cache:
   # Credentials, apart so that each service sees only its own.
   authority:
+  compiler:
   coordinator:
   worker:

@@ -135,6 +135,7 @@ struct Source {
   bool by_nvcc = false;
   // If set, nvcc builds a shared library, and a unit's symbol is the code of its entry function.
   bool library = false;
+  bool draft = false;    // Asks NVRTC for a quick build with few optimisations.
   bool by_user = false;  // Set if some of the code came with a job.
 };
 

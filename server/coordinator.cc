@@ -57,6 +57,9 @@ struct Coordinator::Parts {
           Scheduler::Options{options.role != Role::kTune, options.worker_seconds,
                              options.role == Role::kTune},
           options.role == Role::kServe);
+      if (options.role == Role::kServe)
+        writers->units =
+            std::make_unique<UnitStore>(options.database + "-compiled", options.cache_bytes);
     }
     backend = {readers.get(), writers.get(), options.reference_gpus};
   }
@@ -70,7 +73,8 @@ struct Coordinator::Parts {
 
   std::string MetricsText() const {
     const std::string& database = readers->database();
-    Metrics::State state{writers->scheduler.ListWorkers()};
+    Metrics::State state{writers->scheduler.ListAllWorkers()};
+    if (writers->units) state.cache_bytes = writers->units->bytes();
     for (const auto& [id, job] : writers->scheduler.OpenJobs()) state.jobs.push_back(job);
     std::error_code error;
     for (const std::string& file : {database, database + "-wal"}) {

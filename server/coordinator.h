@@ -35,6 +35,7 @@ class Coordinator {
     bool insecure = false;  // It may listen beyond loopback without TLS and access control.
     double worker_seconds = 10;
     double keep_seconds = 0;  // Raw samples stay this long, or for ever if it is 0.
+    uint64_t cache_bytes = uint64_t{4} << 30;  // This limits the fleet's compile cache.
     std::vector<std::string> reference_gpus;
     const Clock* clock = nullptr;  // If it is set, it must outlive the coordinator.
   };

@@ -22,6 +22,7 @@ class OfFamily : public Tunable {
     const FamilyInfo& info = family_.info();
     return {.hazard = info.hazard,
             .kernels_together = info.quick ? 0 : info.kernels_together,
+            .portable = info.quick,
             .surveys = true};
   }
 

@@ -92,6 +92,8 @@ class OfSpec : public Tunable {
     traits_.bound_to_sizes = spec_.IsBoundToSizes();
     traits_.shares_compiles = spec_.SharesCompiles();
     host_code_ = spec_.HasHostCode();
+    traits_.portable = !host_code_ && !spec_.message().has_cubin() &&
+                       std::ranges::none_of(spec_.headers(), &v1::SpecFile::has_blob);
     for (const bool reference : {false, true})
       nvcc_ = nvcc_ || spec_.ChooseCompilers(reference).compilers == spec::Compilers::kOnlyNvcc;
   }

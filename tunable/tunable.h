@@ -31,7 +31,8 @@ class Tunable {
     std::string hazard;            // A known cause of wrong outputs, if there is one.
     // If this is not 0, nvcc builds every variant, and this many should share a compile.
     size_t kernels_together = 0;
-    bool surveys = false;  // A worker can say which values the base has on its GPU.
+    bool portable = false;  // Its variants are plain cubins, which compile-only workers can build.
+    bool surveys = false;   // A worker can say which values the base has on its GPU.
   };
 
   virtual ~Tunable() = default;

@@ -82,7 +82,7 @@ function samplesSection(samples, colourOf, redraw) {
 function failuresSection(search, failures) {
   return search.failed > 0 && section(`Failures: ${count(search.failed)}`,
       failures.map((failed) => disclosure(`failure ${failed.variant}`,
-          [badge(failed.status, 'bad'), code(failed.variant), ` ${failed.reason}`], () => element('pre', {}, failed.log || 'It has no log.'))),
+          [badge(failed.status, 'bad'), failed.draft && badge('draft'), code(failed.variant), ` ${failed.reason}`], () => element('pre', {}, failed.log || 'It has no log.'))),
       search.failed > failures.length && dim('`warpsweep top --failed` lists the rest.'));
 }
 

@@ -4,7 +4,10 @@ function fleetSection(workers) {
   const rate = (gbs) => (gbs ? count(gbs) : '');
   return section(`Fleet: ${workers.length}`, table(
       ['host', 'GPU', 'UUID and PCI', 'driver', 'copy GB/s', 'triad GB/s', 'health', 'job'],
-      workers.map(({host, environment, calibration, health, message, draining, job_id: job}) => [
+      workers.map(({host, environment, calibration, health, message, draining, job_id: job, compile_only: compileOnly,
+        compilers, leases}) => compileOnly ? [
+        host, `none; ${compilers} compilers`, '', '', '', '', [badge(health), message], leases ? `compiling ${leases}` : 'idle',
+      ] : [
         host, [gpuName(environment), ' ', environment.origin !== 'measured' && badge(environment.origin)],
         code(`${environment.gpu.uuid} ${environment.gpu.pci_bus_id}`), environment.toolchain?.driver,
         rate(calibration?.copy_gb_per_second), rate(calibration?.triad_gb_per_second),

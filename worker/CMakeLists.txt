@@ -13,6 +13,7 @@ if(WARPSWEEP_CUDA)
             gpu/card_choice.cc gpu/compile/compiler_count.cc gpu/gpu_users.cc gpu/sharing_watch.cc
             gpu/compile/header_tree.cc
             gpu/compile/nvcc.cc gpu/compile/nvrtc.cc gpu/compile/probes.cc gpu/compile/toolkit.cc
+            gpu/farm/compile_worker.cc gpu/farm/farm.cc gpu/farm/portable.cc
             gpu/diagnosis.cc gpu/family_build.cc gpu/gpu_device.cc gpu/host_code.cc gpu/launcher_cell.cc
             gpu/problem_builder.cc gpu/profiler.cc gpu/runner.cc
             gpu/runner_client.cc gpu/sandbox.cc gpu/spec/build.cc gpu/spec/check.cc gpu/spec/cubins.cc gpu/spec/data.cc

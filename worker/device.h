@@ -24,6 +24,7 @@ struct Program {
   // This is equal for variants with the same machine code, launches and settings. It may be empty.
   std::string behaviour;
   double compile_seconds = 0;
+  bool draft = false;
   std::string handle;  // Only the device that built the program can interpret this.
 
   // The remaining fields, except for the notes, are set only for a user's kernel.
@@ -33,7 +34,7 @@ struct Program {
   // If the code depends on the workload, this has the handle for each workload by its name.
   std::map<std::string, std::string> handles;
   // Holds NVRTC's build if the lease asks for both compilers.
-  std::shared_ptr<const Program> draft;
+  std::shared_ptr<const Program> by_nvrtc;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
 };

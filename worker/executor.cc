@@ -90,6 +90,12 @@ void Executor::Run(const v1::Lease& lease, const std::stop_token& stop, v1::Repo
   report.mutable_notes()->Add(base.notes.begin(), base.notes.end());
   report.mutable_warnings()->Add(base.warnings.begin(), base.warnings.end());
 
+  // A confirm lease with no heats only builds likely finalists ahead of time.
+  if (lease.has_confirm() && workloads.empty()) {
+    report.mutable_confirm();
+    return;
+  }
+
   const absl::MutexLock lock(&gpu_);
   ThrowIfStopped(stop);
   const double start = device_.Now();
@@ -102,8 +108,9 @@ void Executor::Run(const v1::Lease& lease, const std::stop_token& stop, v1::Repo
   if (unfit) {
     *report.mutable_unfit() = std::move(*unfit);
   } else if (lease.has_screen()) {
-    Screener& screener =
-        memory_->screeners.try_emplace(base.compiler, memory_->checked).first->second;
+    // Drafts have a screener of their own, so that no full build gets a draft's times.
+    const std::string builds = base.compiler + (lease.screen().drafts() ? " drafts" : "");
+    Screener& screener = memory_->screeners.try_emplace(builds, memory_->checked).first->second;
     *report.mutable_screen() = screener.Run(lease.screen(), base, programs, stop);
   } else if (lease.confirm().profile()) {
     *report.mutable_confirm() = RunProfiles(memory_->checked, device_, lease, base, programs, stop);

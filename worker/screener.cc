@@ -16,8 +16,8 @@ constexpr double kStaleSeconds = 5;
 constexpr size_t kMaxTwins = 8192;
 
 // Two compilers' builds of a variant take turns this often, or for this long if that is sooner.
-constexpr int kDraftRounds = 15;
-constexpr double kDraftSeconds = 0.02;
+constexpr int kNvrtcRounds = 15;
+constexpr double kNvrtcSeconds = 0.02;
 
 // Returns the indexes of the workloads on which the variant is legal.
 std::vector<int> LegalWorkloads(const v1::Screen& screen, const Program& program) {
@@ -160,30 +160,32 @@ v1::Measurement Screener::Measure(const v1::Screen& screen, const Program& progr
   return measurement;
 }
 
-double Screener::DraftFactor(const v1::Screen& screen, const Program& program, double seconds) {
-  const Program& draft = *program.draft;
-  if (!program.behaviour.empty() && draft.behaviour == program.behaviour) return 1;
-  if (checked_.Check(draft)) return 0;
+double Screener::NvrtcFactor(const v1::Screen& screen, const Program& program, double seconds) {
+  const Program& other = *program.by_nvrtc;
+  if (!program.behaviour.empty() && other.behaviour == program.behaviour) return 1;
+  if (checked_.Check(other)) return 0;
   const Workload& workload = screen.workloads(HeaviestWorkload(screen, program));
   v1::Samples exact;
-  v1::Samples drafted;
+  v1::Samples of_other;
   std::vector<Shots> shots;
   const Baseline& baseline = windows_[WorkloadName(workload)].baseline;
-  const int most = std::max(kDraftRounds, SamplesToResolve(baseline.tick, baseline.seconds));
-  for (int r = 0; r < std::clamp<double>(kDraftSeconds / seconds, 1, most); ++r)
-    shots.insert(shots.end(), {{&program, &workload, 1, &exact}, {&draft, &workload, 1, &drafted}});
+  const int most = std::max(kNvrtcRounds, SamplesToResolve(baseline.tick, baseline.seconds));
+  for (int r = 0; r < std::clamp<double>(kNvrtcSeconds / seconds, 1, most); ++r)
+    shots.insert(shots.end(),
+                 {{&program, &workload, 1, &exact}, {&other, &workload, 1, &of_other}});
   if (checked_.Time(shots)) return 0;
-  return EstimateSpeedup(drafted.gpu_seconds(), exact.gpu_seconds()).value;
+  return EstimateSpeedup(of_other.gpu_seconds(), exact.gpu_seconds()).value;
 }
 
 void Screener::CompareCompilers(const v1::Screen& screen, const Program& base,
                                 const Program& program, v1::Measurement& measurement) {
-  if (!base.draft || !program.draft || measurement.has_failure() || !measurement.same_as().empty())
+  if (!base.by_nvrtc || !program.by_nvrtc || measurement.has_failure() ||
+      !measurement.same_as().empty())
     return;
   const int w = HeaviestWorkload(screen, program);
   // The base's factor enters every ratio, so it gets more rounds.
-  if (!base_factor_) base_factor_ = DraftFactor(screen, base, measurement.base_seconds(w) / 4);
-  const double factor = DraftFactor(screen, program, Median(measurement.samples(w).gpu_seconds()));
+  if (!base_factor_) base_factor_ = NvrtcFactor(screen, base, measurement.base_seconds(w) / 4);
+  const double factor = NvrtcFactor(screen, program, Median(measurement.samples(w).gpu_seconds()));
   if (factor > 0) measurement.set_nvrtc_ratio(*base_factor_ / factor);
 }
 
@@ -207,6 +209,7 @@ v1::ScreenReport Screener::Run(const v1::Screen& screen, const Program& base,
     measurement.set_policy(program.policy);
     measurement.set_compile_seconds(program.compile_seconds);
     measurement.set_compiler(program.compiler);
+    measurement.set_draft(program.draft);
     CompareCompilers(screen, base, program, measurement);
   }
   return report;

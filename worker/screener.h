@@ -41,7 +41,7 @@ class Screener {
   v1::Measurement Measure(const v1::Screen& screen, const Program& program,
                           const std::vector<Baseline>& base);
   // Returns the time of NVRTC's build divided by that of nvcc's, or 0 if NVRTC's does not work.
-  double DraftFactor(const v1::Screen& screen, const Program& program, double seconds);
+  double NvrtcFactor(const v1::Screen& screen, const Program& program, double seconds);
   void CompareCompilers(const v1::Screen& screen, const Program& base, const Program& program,
                         v1::Measurement& measurement);
 

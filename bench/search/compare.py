@@ -52,6 +52,14 @@ def peer_name(strategy: str) -> str:
     return f"Kernel Tuner {version('kernel_tuner')} {strategy}"
 
 
+def recorded_spaces(folder: Path) -> list[Path]:
+    # A name with a third part, such as KERNEL-GPU-T4, is the same space in another format.
+    spaces = sorted(path for path in folder.glob("*.json.gz") if path.name.count("-") == 1)
+    if not spaces:
+        sys.exit(f"{folder} holds no Kernel Tuner cache named KERNEL-GPU.json.gz")
+    return spaces
+
+
 def means(runs: Runs) -> list[float]:
     return [statistics.mean(column) for column in zip(*runs, strict=True)]
 
@@ -66,10 +74,7 @@ def main() -> None:
     parser.add_argument("--peers-only", action="store_true")
     args = parser.parse_args()
 
-    # A name with a third part, such as KERNEL-GPU-T4, is the same space in another format.
-    spaces = sorted(path for path in args.data.glob("*.json.gz") if path.name.count("-") == 1)
-    if not spaces:
-        parser.error(f"{args.data} holds no Kernel Tuner cache named KERNEL-GPU.json.gz")
+    spaces = recorded_spaces(args.data)
     args.cache.mkdir(parents=True, exist_ok=True)
     rows = {} if args.peers_only else run_product(args.program, spaces, args.seeds)
     for strategy in args.peers:

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <ctime>
 #include <filesystem>
+#include <iostream>
 #include <numeric>
 
 #include "bench/search/replay.h"
@@ -21,6 +22,7 @@ namespace {
 
 constexpr const char* kUsage =
     "usage: search_bench replay [--seeds N] [--first-seed N] [--modes MODE,...] RECORDING...\n"
+    "       search_bench trace [--seeds N] [--first-seed N] --seconds N RECORDING < COSTS\n"
     "       search_bench exhaust RECORDING...\n"
     "       search_bench rugged [--seeds N] [--first-seed N]\n"
     "       search_bench scan [--seeds N] [--first-seed N] [--seconds N]\n"
@@ -80,6 +82,22 @@ void RunReplays(const Arguments& arguments) {
         run(r, mode, std::move(priors));
       }
     }
+  }
+}
+
+// Standard input has a line for each row of the recording: its seconds to compile, and in all.
+void RunTraces(const Arguments& arguments) {
+  const v1::Recording recording = ReadRecording(arguments.files.at(0));
+  std::vector<Replay::Cost> costs;
+  for (Replay::Cost cost; std::cin >> cost.compile_seconds >> cost.seconds;) costs.push_back(cost);
+  if (std::ssize(costs) != recording.rows_size()) throw BadInput("each row needs its costs");
+  const Replay replay(recording);
+  for (uint64_t i = 0; i < arguments.seeds; ++i) {
+    const double start = CpuSeconds();
+    const std::vector<size_t> rows =
+        replay.Trace(arguments.first_seed + i, costs, arguments.seconds);
+    fmt::print("{{\"rows\": [{}], \"cpu_seconds\": {:.3f}}}\n", fmt::join(rows, ", "),
+               CpuSeconds() - start);
   }
 }
 
@@ -203,6 +221,7 @@ void Run(const std::vector<std::string>& words) {
   const Arguments arguments = Parse(words);
   const std::string command = words.empty() ? "" : words[0];
   if (command == "replay") return RunReplays(arguments);
+  if (command == "trace") return RunTraces(arguments);
   if (command == "exhaust") return RunToExhaustion(arguments);
   if (command == "rugged") return RunRugged(arguments);
   if (command == "scan") return RunScan(arguments);

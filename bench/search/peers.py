@@ -35,19 +35,25 @@ class Recorded:
 
     ranges: dict[str, list[Any]]
     times: dict[Config, float]
+    compile_seconds: dict[Config, float]
+    seconds: dict[Config, float]  # This is all that trying the variant took.
 
     @staticmethod
     def read(path: Path) -> "Recorded":
         with gzip.open(path) as file:
             cache = json.load(file)
         names = cache["tune_params_keys"]
-        times = {
-            tuple(row[name] for name in names): (
-                row["time"] if isinstance(row.get("time"), float) else math.inf
-            )
-            for row in cache["cache"].values()
-        }
-        return Recorded({name: cache["tune_params"][name] for name in names}, times)
+        rows = {tuple(row[name] for name in names): row for row in cache["cache"].values()}
+
+        def seconds(*parts: str) -> dict[Config, float]:
+            return {c: sum(row.get(part, 0) for part in parts) / 1000 for c, row in rows.items()}
+
+        return Recorded(
+            {name: cache["tune_params"][name] for name in names},
+            {c: r["time"] if isinstance(r.get("time"), float) else math.inf for c, r in rows.items()},
+            seconds("compile_time"),
+            seconds("compile_time", "verification_time", "benchmark_time"),
+        )
 
     def __call__(self, **params: Any) -> bool:
         """The space's constraint, as Kernel Tuner calls it."""
@@ -70,8 +76,16 @@ class Recorded:
         return min(self.times.values()) / min(self.times[config] for config in tried)
 
 
+class Visits(dict[str, None]):
+    """Stands in for the runner's set of visited variants, and keeps their order."""
+
+    def add(self, key: str) -> None:
+        self[key] = None
+
+
 def run_kernel_tuner(space: Recorded, strategy: str, budget: int) -> list[Config]:
     runner = SimulationRunner(None, Options(kernel_name="recorded"), Options(quiet=True), 1, None)
+    runner.visited_results = Visits()
     options = Options(
         tune_params=space.ranges,
         restrictions=space,

@@ -6,11 +6,9 @@
 #include <numeric>
 
 #include "core/error.h"
-#include "core/random.h"
 #include "core/recording.h"
 #include "core/result.h"
 #include "search/prove/confirmation.h"
-#include "search/prove/leaderboard.h"
 
 namespace warpsweep {
 namespace {
@@ -67,14 +65,48 @@ Replay::Replay(const v1::Recording& recording)
       base_(MakeBaseline(recording.base().samples(0).gpu_seconds())),
       optimum_seconds_(std::numeric_limits<double>::infinity()) {
   if (recording.workloads_size() != 1) throw BadInput("a recording must have one workload");
-  for (const v1::RecordedVariant& row : recording.rows()) {
+  for (size_t number = 0; const v1::RecordedVariant& row : recording.rows()) {
     const auto point = space().Find(row.variant());
+    ++number;
     if (!point) continue;
+    rows_[*point] = number - 1;
     Samples& samples = samples_[*point];
     if (row.has_failure()) continue;
     samples = ToVector(row.samples(0).gpu_seconds());
     optimum_seconds_ = std::min(optimum_seconds_, Mean(samples));
   }
+}
+
+Observation Replay::Observe(Point point, Leaderboard& leaders, Random& random) const {
+  Observation observation{std::move(point)};
+  if (const Samples& samples = samples_.at(observation.point); !samples.empty()) {
+    observation.score = Screen(samples, base_, leaders, random);
+    observation.speedups = {observation.score};
+    leaders.Add(observation, rows_.at(observation.point));
+  }
+  return observation;
+}
+
+std::vector<size_t> Replay::Trace(uint64_t seed, const std::vector<Cost>& costs,
+                                  double seconds) const {
+  const auto strategy = MakeStrategy(domain_, {.seed = seed});
+  Random random(Mix(seed, 1));
+  Leaderboard leaders(kDefaultRegressionLimit);
+  std::vector<size_t> rows;
+  while (seconds > 0) {
+    const size_t batch = std::max<size_t>(1, rows.size() / 100);
+    const std::vector<Point> points =
+        strategy->Propose({.variants = batch, .new_kernels = batch, .seconds = seconds});
+    if (points.empty()) break;
+    for (const Point& point : points) {
+      const Cost& cost = costs.at(rows.emplace_back(rows_.at(point)));
+      Observation observation = Observe(point, leaders, random);
+      observation.compile_seconds = cost.compile_seconds;
+      strategy->Observe(observation);
+      seconds -= cost.seconds;
+    }
+  }
+  return rows;
 }
 
 Replay::Outcome Replay::Run(const StrategyOptions& options, const std::vector<size_t>& budgets,
@@ -94,14 +126,8 @@ Replay::Outcome Replay::Run(const StrategyOptions& options, const std::vector<si
         waiting.insert(waiting.end(), points.begin(), points.end());
       }
       if (waiting.empty()) break;
-      Observation& observation = history.emplace_back(Observation{std::move(waiting.front())});
+      strategy->Observe(history.emplace_back(Observe(std::move(waiting.front()), leaders, random)));
       waiting.pop_front();
-      if (const Samples& samples = samples_.at(observation.point); !samples.empty()) {
-        observation.score = Screen(samples, base_, leaders, random);
-        observation.speedups = {observation.score};
-        leaders.Add(observation, history.size());
-      }
-      strategy->Observe(observation);
     }
     outcome.fractions.push_back(optimum_seconds_ / ReturnedSeconds(leaders, samples_, random));
   }

@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "core/domain.h"
+#include "core/random.h"
 #include "core/screening.h"
-#include "search/choose/strategy.h"
+#include "search/prove/leaderboard.h"
 #include "warpsweep/v1/recording.pb.h"
 
 namespace warpsweep {
@@ -29,6 +30,15 @@ class Replay {
   Outcome Run(const StrategyOptions& options, const std::vector<size_t>& budgets,
               size_t outstanding) const;
 
+  // Says what trying one of the recording's rows takes.
+  struct Cost {
+    double compile_seconds = 0;
+    double seconds = 0;
+  };
+
+  // Returns the rows in the order in which they are tried, until their costs add up to `seconds`.
+  std::vector<size_t> Trace(uint64_t seed, const std::vector<Cost>& costs, double seconds) const;
+
   // Another recording's history, at those of its variants that this one has.
   Prior Translate(const Replay& other, const Prior& history) const;
 
@@ -36,9 +46,12 @@ class Replay {
   Prior Mislead(Prior prior) const;
 
  private:
+  Observation Observe(Point point, Leaderboard& leaders, Random& random) const;
+
   std::string kernel_;
   Domain domain_;
   std::map<Point, std::vector<double>> samples_;  // Empty for a variant that failed.
+  std::map<Point, size_t> rows_;
   Baseline base_;
   double optimum_seconds_ = 0;
 };

@@ -33,6 +33,12 @@ void CheckWorkerOptions(const WorkerFlags& worker, const RecordingFlags& replay,
     throw BadInput(
         "this job runs on a coordinator's workers; give --allow-shared-gpu to `warpsweep worker`");
   }
+  if (worker.compile_only && (!replay.recording.empty() || !worker.devices.empty() ||
+                              worker.allow_shared_gpu || worker.allow_host_code)) {
+    throw BadInput(
+        "--compile-only runs nothing; leave out --replay, --device, --allow-shared-gpu and "
+        "--allow-host-code");
+  }
   for (const std::string& device : worker.devices) ParseWhole("--device", device, 0, 255);
   if (!worker.cache_size.empty()) ParseWhole("--cache-size", worker.cache_size, 1, UINT32_MAX);
   if (!worker.compilers.empty()) ParseWhole("--compilers", worker.compilers, 1, 1024);
@@ -55,6 +61,7 @@ std::vector<std::string> GpuWorkerCommand(const WorkerFlags& arguments, const st
   if (arguments.allow_unconfined) command.emplace_back("--allow-unconfined");
   if (arguments.allow_host_code) command.emplace_back("--allow-host-code");
   if (arguments.allow_shared_gpu) command.emplace_back("--allow-shared-gpu");
+  if (arguments.compile_only) command.emplace_back("--compile-only");
   return command;
 }
 

@@ -58,7 +58,7 @@ int AddToken(const TokenOptions& arguments) {
   v1::Role role = v1::ROLE_UNSPECIFIED;
   if (!v1::Role_Parse("ROLE_" + absl::AsciiStrToUpper(Trim(arguments.role)), &role)) {
     throw BadInput("unknown role {}; {}", Quote(arguments.role),
-                   Suggest(arguments.role, {"reader", "submitter", "worker", "admin"}));
+                   Suggest(arguments.role, {"reader", "submitter", "worker", "compiler", "admin"}));
   }
   v1::CreateTokenRequest request;
   request.set_name(Printable(Trim(arguments.name), 256));
@@ -133,7 +133,8 @@ void DeclareAdmin(Commands& commands) {
              "warpsweep token add ci --role submitter > ci.token"},
             AddToken, [](Command& command, TokenOptions& o) {
               command.Option("name", "NAME", o.name, "Whose it is", true)
-                  .Option("--role", "ROLE", o.role, "reader, submitter, worker or admin", true);
+                  .Option("--role", "ROLE", o.role, "reader, submitter, worker, compiler or admin",
+                          true);
             });
   token.Add({kSubcommands, "list", "List tokens, without their secrets", "warpsweep token list"},
             ListTokens);

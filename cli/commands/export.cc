@@ -111,6 +111,16 @@ v1::Recording FetchRecording(const ExportOptions& arguments) {
   Session session(arguments, Coordinator::Role::kRead);
   v1::Recording recording = session.Call(request);
   SayWhichModel(session, {arguments.job, arguments.gpu});
+  v1::GetJobRequest about;
+  about.set_job_id(request.job_id());
+  const v1::Job job = session.Call(about).job();
+  if (const v1::Search* search = LeadSearch(job, arguments.gpu);
+      search != nullptr && search->drafts() > 0) {
+    Say(
+        fmt::format("Note: {} drafts are left out, since this format cannot mark them; --format "
+                    "record has them",
+                    search->drafts()));
+  }
   return recording;
 }
 

@@ -33,8 +33,8 @@ struct TopOptions : ClientFlags, JobChoiceFlags {
 std::string FailuresText(const v1::ListResultsResponse& list) {
   std::string text;
   for (const v1::FailedVariant& failed : list.failures()) {
-    text += fmt::format("{}  {}: {}\n", OneLine(failed.variant()), Word(failed.status()),
-                        Hanging(failed.reason()));
+    text += fmt::format("{}  {}{}: {}\n", OneLine(failed.variant()), Word(failed.status()),
+                        failed.draft() ? " as a draft" : "", Hanging(failed.reason()));
     if (failed.log().empty()) continue;
     for (const std::string& line : Split(Trim(failed.log()), '\n')) text += "    " + line + "\n";
   }
@@ -50,6 +50,7 @@ std::string RankingText(const v1::ListResultsResponse& list) {
     Row& row = rows.emplace_back(Row{result.variant(), fmt::format("{:.3f}", result.score())});
     for (const v1::Speedup& s : result.speedups())
       row.push_back(WasTried(s) ? fmt::format("{:.3f}", s.speedup()) : "-");
+    if (result.draft()) row.emplace_back("draft");
     if (!result.disturbance().empty()) row.push_back(result.disturbance());
   }
   return SourceText(list.environment()) + "\n" + Table(rows) +

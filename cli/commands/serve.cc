@@ -26,6 +26,7 @@ struct ServeOptions {
   Coordinator::Options coordinator{.listen = fmt::format("127.0.0.1:{}", kDefaultPort)};
   std::string worker_timeout;
   std::string keep_samples = "90d";
+  std::string cache_size;
   std::string log_format;
 };
 
@@ -50,6 +51,8 @@ int Serve(const ServeOptions& arguments) {
     options.worker_seconds = ParseDuration(arguments.worker_timeout);
   if (Lower(Trim(arguments.keep_samples)) != "forever")
     options.keep_seconds = ParseDuration(arguments.keep_samples);
+  if (!arguments.cache_size.empty())
+    options.cache_bytes = ParseWhole("--cache-size", arguments.cache_size, 0, UINT32_MAX) << 20;
   if (options.worker_seconds < 1) throw BadInput("--worker-timeout must be at least 1s");
   // Every client holds a socket, and the usual soft limit is only 1,024.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
@@ -103,6 +106,13 @@ int ShowWorkers(const ClientFlags& arguments) {
     const auto rate = [](double value) { return value > 0 ? fmt::format("{:.0f}", value) : ""; };
     if (!worker.message().empty())
       messages += fmt::format("Worker {}: {}\n", worker.id(), Hanging(worker.message()));
+    if (worker.compile_only()) {
+      rows.push_back(
+          {std::to_string(worker.id()), worker.host(), "none", "", "", "", "", "", "",
+           Word(worker.health()), std::to_string(worker.compilers()),
+           worker.leases() == 0 ? "idle" : fmt::format("compiling {}", worker.leases())});
+      continue;
+    }
     rows.push_back({std::to_string(worker.id()), worker.host(), GpuText(e), Word(e.origin()),
                     e.gpu().uuid(), e.gpu().pci_bus_id(), e.toolchain().driver(),
                     rate(worker.calibration().copy_gb_per_second()),
@@ -142,16 +152,20 @@ void DeclareServe(Commands& commands) {
                     "A silent worker loses its leases after this; default: 10s")
             .Option("--keep-samples", "TIME", o.keep_samples,
                     "How long ended jobs keep all their samples, or forever; default: 90d")
+            .Option("--cache-size", "MIB", o.cache_size,
+                    "What the fleet's compile cache is cut to; default: 4096")
             .Repeated("--reference-gpu", "MODEL", o.coordinator.reference_gpus,
                       "The model that answers for its architecture; default: the most measured");
       });
   commands.Add(
-      {kServiceGroup, "worker", "Lend this machine's GPUs to a coordinator",
+      {kServiceGroup, "worker", "Lend this machine's GPUs, or its cores, to a coordinator",
        "warpsweep worker --server localhost:7421"},
       Work, [](Command& command, WorkOptions& o) {
         command.Replay(o.recording)
             .RecordingNames(o)
             .Gpus(o)
+            .Flag("--compile-only", o.compile_only,
+                  "Use no GPU, and compile for the workers that have one")
             .Flag("--allow-unconfined", o.allow_unconfined,
                   "Compile users' code even without Landlock, and do not confine their launchers")
             .Flag("--allow-host-code", o.allow_host_code, "Run users' launchers, confined")

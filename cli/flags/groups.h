@@ -38,6 +38,7 @@ struct JobFlags : ProblemFlags {
   std::string regression_limit;
   std::string min_samples;
   bool no_warm_start = false;
+  bool no_drafts = false;
   std::string priority;
   std::string gpu;
   std::string arch;
@@ -62,6 +63,7 @@ struct WorkerFlags {
   bool allow_unconfined = false;
   bool allow_host_code = false;
   bool allow_shared_gpu = false;
+  bool compile_only = false;
 };
 
 // One job, and which of its GPU models a command shows.

@@ -195,6 +195,7 @@ v1::JobSpec MakeJobSpec(const JobFlags& a, const std::optional<LoadedSpec>& own)
   spec.set_arch(Printable(a.arch, 64));
   spec.set_gpu(Printable(Trim(a.gpu), 250));
   spec.set_no_warm_start(a.no_warm_start);
+  spec.set_no_drafts(a.no_drafts);
   if (!a.budget.empty()) spec.set_budget_seconds(ParseDuration(a.budget));
   if (!a.max_variants.empty())
     spec.set_max_variants(ParseWhole("--max-variants", a.max_variants, 1));

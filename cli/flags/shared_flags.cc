@@ -40,6 +40,8 @@ Command& Command::Search(JobFlags& to, bool& fresh) {
   Option("--min-samples", "N", to.min_samples,
          "Screen with at least this many samples; default: 1");
   Flag("--no-warm-start", to.no_warm_start, "Do not learn from earlier results");
+  Flag("--no-drafts", to.no_drafts,
+       "Build every variant in full, even where drafts would be quicker");
   return Flag("--fresh", fresh, "Start again, even if this job was interrupted");
 }
 

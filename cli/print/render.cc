@@ -75,9 +75,11 @@ std::string SearchText(const v1::Search& search) {
     return text + NotesText(search.notes(), search.warnings());
   }
   const double seconds = search.elapsed_seconds();
-  std::string text = fmt::format("{}\n{} variants, {} failed{}\n", SourceText(search.environment()),
-                                 FormatCount(search.evaluated()), FormatCount(search.failed()),
-                                 seconds > 0 ? ", in " + FormatDuration(seconds) : "");
+  std::string text = fmt::format(
+      "{}\n{} variants{}, {} failed{}\n", SourceText(search.environment()),
+      FormatCount(search.evaluated()),
+      search.drafts() > 0 ? fmt::format(" ({} only as drafts)", FormatCount(search.drafts())) : "",
+      FormatCount(search.failed()), seconds > 0 ? ", in " + FormatDuration(seconds) : "");
   const v1::Result& fastest = search.fastest();
   if (search.has_winner()) {
     text += "\n" + ResultText("Winner", search.winner());

@@ -3,6 +3,7 @@
 #
 #   export WARPSWEEP_SERVER=HOST:7421 WARPSWEEP_TLS_CA=ca.pem WARPSWEEP_TOKEN_FILE=fleet.token
 #   sbatch [--time=8:00:00] [--gres=gpu:4 --cpus-per-task=32] worker.sbatch [WORKER OPTIONS]
+#   sbatch --gres=none --cpus-per-task=32 worker.sbatch --compile-only
 #
 #SBATCH --job-name=warpsweep
 #SBATCH --nodes=1
@@ -17,7 +18,7 @@
 set -eu
 
 : "${WARPSWEEP_SERVER:?export the address of the coordinator, as HOST:PORT}"
-: "${WARPSWEEP_TOKEN_FILE:?export the path of a file that holds a token with the role worker}"
+: "${WARPSWEEP_TOKEN_FILE:?export the path of a file that holds a token with the role worker or compiler}"
 
 # The files of a cluster are shared with many.
 umask 077

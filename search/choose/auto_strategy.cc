@@ -103,7 +103,7 @@ void AutoStrategy::Open(Branch& branch, const Request& request, std::vector<Poin
   for (; !branch.openers.empty() && choices.size() < count; branch.openers.pop_back())
     choices.push_back({branch.openers.back(), true});
   if (choices.size() < count)
-    std::ranges::move(branch.kernels.Choose(objective, count - choices.size()),
+    std::ranges::move(branch.kernels.Choose(objective, count - choices.size(), request.seconds),
                       std::back_inserter(choices));
   for (KernelSearch::Choice& choice : choices) {
     const Point point{branch.algorithm, std::move(choice.indexes)};
@@ -194,6 +194,7 @@ void AutoStrategy::Observe(const Observation& observation) {
   if (observation.compile_seconds > 0) {
     branch.compile_seconds += observation.compile_seconds;
     ++branch.compiles;
+    branch.kernels.ObserveCost(observation.point, observation.compile_seconds);
   }
   const std::vector<float> values = Objectives(observation);
   branch.kernels.Observe(observation.point.indexes, *identity, values);

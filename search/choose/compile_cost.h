@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <map>
 #include <tuple>
 
@@ -11,8 +12,10 @@ namespace warpsweep {
 class CompileCost {
  public:
   void Add(const Point& point, double seconds);
-  // Returns a value that only serves to order points, or 0 while nothing is known.
+  // Returns the logarithm of the point's cost over the usual cost, or 0 while nothing is known.
   double Guess(const Point& point) const;
+  // This is 0 while nothing is known.
+  double usual_seconds() const { return all_.count == 0 ? 0 : std::exp(all_.sum / all_.count); }
 
  private:
   struct Mean {

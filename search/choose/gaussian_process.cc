@@ -223,7 +223,8 @@ std::vector<float> GaussianProcess::Improvements(const Rows& rows) const {
   return improvements;
 }
 
-std::vector<size_t> GaussianProcess::ChooseBatch(const Rows& rows, size_t count) const {
+std::vector<size_t> GaussianProcess::ChooseBatch(const Rows& rows, size_t count,
+                                                 const std::vector<float>& worths) const {
   const Points points(state_->hyper, rows);
   State::Prediction prediction = state_->Predict(points);
   std::vector<Eigen::Index> left(prediction.means.size());
@@ -233,7 +234,8 @@ std::vector<size_t> GaussianProcess::ChooseBatch(const Rows& rows, size_t count)
   float best = state_->best;
   while (chosen.size() < count && !left.empty()) {
     const auto next = std::ranges::max_element(left, {}, [&](Eigen::Index i) {
-      return Improvement(prediction.means[i] - best, state_->amplitude * prediction.variances[i]);
+      return (worths.empty() ? 1 : worths[i]) *
+             Improvement(prediction.means[i] - best, state_->amplitude * prediction.variances[i]);
     });
     const Eigen::Index i = *next;
     left.erase(next);

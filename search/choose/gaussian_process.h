@@ -55,7 +55,9 @@ class GaussianProcess {
   std::vector<float> Improvements(const Rows& rows) const;
 
   // Returns the positions of up to `count` rows, each the most promising given the earlier choices.
-  std::vector<size_t> ChooseBatch(const Rows& rows, size_t count) const;
+  // If there are `worths`, each multiplies its row's expected improvement.
+  std::vector<size_t> ChooseBatch(const Rows& rows, size_t count,
+                                  const std::vector<float>& worths = {}) const;
 
  private:
   struct State;

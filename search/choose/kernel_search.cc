@@ -29,6 +29,11 @@ constexpr size_t kRunnersUp = 32;
 // New candidates are neighbours of this many of the best.
 constexpr size_t kParents = 12;
 
+// A kernel's expected gain is divided by this power of its cost, or by the second if the search
+// would end before the kernel is compiled.
+constexpr double kCostPower = 1;
+constexpr double kLateCostPower = 8;
+
 // Every so many choices ignore the priors, so that a wrong prior cannot hide a region.
 constexpr size_t kColdPeriod = 3;
 
@@ -205,7 +210,19 @@ std::vector<Indexes> KernelSearch::ChooseApart(size_t count) {
   return chosen;
 }
 
-std::vector<Indexes> KernelSearch::ChooseByModel(Objective& objective, size_t count) {
+std::vector<float> KernelSearch::Worths(const std::vector<Indexes>& kernels, double seconds) {
+  std::vector<float> worths(kernels.size(), 1);
+  for (size_t i = 0; i < kernels.size() && cost_.usual_seconds() > 0; ++i) {
+    probe_.indexes = kernels[i];
+    const double guess = cost_.Guess(probe_);
+    const bool too_slow = cost_.usual_seconds() * std::exp(guess) > seconds;
+    worths[i] = static_cast<float>(std::exp(-(too_slow ? kLateCostPower : kCostPower) * guess));
+  }
+  return worths;
+}
+
+std::vector<Indexes> KernelSearch::ChooseByModel(Objective& objective, size_t count,
+                                                 double seconds) {
   const bool warm = !warm_start_.models().empty() && ++turns_ % kColdPeriod != 0;
   Model& model = warm ? objective.warm : objective.cold;
   const std::vector<size_t> training = TrainingSet(objective.values, kMaxTraining, random_);
@@ -219,13 +236,18 @@ std::vector<Indexes> KernelSearch::ChooseByModel(Objective& objective, size_t co
   std::vector<Indexes> candidates = pool.Take();
   if (candidates.empty()) return {};
   const GaussianProcess process = Fit(objective, training, model, warm);
-  std::vector<float> improvements = process.Improvements(Describe(candidates, warm));
+  const auto promise = [&](const std::vector<Indexes>& kernels) {
+    std::vector<float> gains = process.Improvements(Describe(kernels, warm));
+    std::ranges::transform(gains, Worths(kernels, seconds), gains.begin(), std::multiplies());
+    return gains;
+  };
+  std::vector<float> improvements = promise(candidates);
 
   const std::vector<size_t> parents = Top(improvements, kParents);
   pool.Fill(kClimbingCandidates,
             [&] { return Neighbour(candidates[parents[DrawEarly(parents.size(), random_)]]); });
   if (std::vector<Indexes> more = pool.Take(); !more.empty()) {
-    std::ranges::copy(process.Improvements(Describe(more, warm)), std::back_inserter(improvements));
+    std::ranges::copy(promise(more), std::back_inserter(improvements));
     std::ranges::move(more, std::back_inserter(candidates));
   }
 
@@ -233,13 +255,15 @@ std::vector<Indexes> KernelSearch::ChooseByModel(Objective& objective, size_t co
     model.runners_up.push_back(std::move(candidates[i]));
   }
   std::vector<Indexes> chosen;
-  for (const size_t i : process.ChooseBatch(Describe(model.runners_up, warm), count)) {
+  for (const size_t i : process.ChooseBatch(Describe(model.runners_up, warm), count,
+                                            Worths(model.runners_up, seconds))) {
     chosen.push_back(model.runners_up[i]);
   }
   return chosen;
 }
 
-std::vector<KernelSearch::Choice> KernelSearch::Choose(size_t objective, size_t count) {
+std::vector<KernelSearch::Choice> KernelSearch::Choose(size_t objective, size_t count,
+                                                       double seconds) {
   if (facts_.size() > kMaxFacts) facts_.clear();
   std::vector<Choice> chosen;
   const std::vector<Indexes>& winners = warm_start_.winners();
@@ -251,9 +275,10 @@ std::vector<KernelSearch::Choice> KernelSearch::Choose(size_t objective, size_t 
 
   const size_t starts = warm_start_.models().empty() ? kColdStarts : kWarmStarts;
   const bool started = measured() + pending() >= starts && 2 * measured() >= starts;
-  std::vector<Indexes> more = started && !features_.parameters().empty()
-                                  ? ChooseByModel(GetObjective(objective), count - chosen.size())
-                                  : ChooseApart(count - chosen.size());
+  std::vector<Indexes> more =
+      started && !features_.parameters().empty()
+          ? ChooseByModel(GetObjective(objective), count - chosen.size(), seconds)
+          : ChooseApart(count - chosen.size());
   for (Indexes& kernel : more) chosen.push_back({std::move(kernel)});
   return chosen;
 }

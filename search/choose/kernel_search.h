@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/random.h"
+#include "search/choose/compile_cost.h"
 #include "search/choose/features.h"
 #include "search/choose/ledger.h"
 #include "search/choose/strategy.h"
@@ -29,14 +30,17 @@ class KernelSearch {
                const std::vector<Prior>& priors, uint64_t seed);
 
   // Returns up to `count` legal points that the ledger has not seen, though they may equal each
-  // other. The space is only sampled, so points may remain even if none is returned.
-  std::vector<Choice> Choose(size_t objective, size_t count);
+  // other. The space is only sampled, so points may remain even if none is returned. Kernels that
+  // seem to take more than `seconds` to compile come last.
+  std::vector<Choice> Choose(size_t objective, size_t count, double seconds);
 
   // Notes that a point's kernel was proposed.
   void Expect(const Indexes& indexes, const Identity& identity);
 
   // `values` has one entry for each objective, or is empty if the point failed.
   void Observe(const Indexes& indexes, const Identity& identity, const std::vector<float>& values);
+
+  void ObserveCost(const Point& point, double seconds) { cost_.Add(point, seconds); }
 
   // These count the kernels with a result, and the kernels that still wait for a result.
   size_t measured() const { return kernels_.size(); }
@@ -75,7 +79,9 @@ class KernelSearch {
                       bool warm);
   // Returns random kernels, each the furthest of a few candidates from the earlier kernels.
   std::vector<Indexes> ChooseApart(size_t count);
-  std::vector<Indexes> ChooseByModel(Objective& objective, size_t count);
+  std::vector<Indexes> ChooseByModel(Objective& objective, size_t count, double seconds);
+  // Returns what a gain from each kernel is worth, given its cost.
+  std::vector<float> Worths(const std::vector<Indexes>& kernels, double seconds);
 
   const Domain& domain_;
   const Ledger& ledger_;
@@ -84,6 +90,7 @@ class KernelSearch {
   Random random_;
   Features features_;
   WarmStart warm_start_;
+  CompileCost cost_;
   size_t next_winner_ = 0;
   size_t turns_ = 0;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -32,6 +33,7 @@ struct Request {
   size_t variants = 1;
   size_t new_kernels = 1;  // 0 asks for work that keeps the GPU busy while the compilers are full.
   bool together = false;   // Set if a compile costs much the same for one kernel as for all.
+  double seconds = HUGE_VAL;  // A kernel that takes longer than this to compile is of no use.
 };
 
 // Decides what to screen next. It does no I/O, is not thread-safe, and gives the same answers to

@@ -10,14 +10,16 @@
 namespace warpsweep {
 namespace {
 
-// Heats of kernels that take longer than this get fewer rounds, since their times are steadier.
-constexpr double kBriefSeconds = 1.2e-3;
 constexpr Confirmation::Rounds kShortlistRounds{31, 3};
 constexpr Confirmation::Rounds kPlacingRounds{11, 3};
 constexpr Confirmation::Rounds kFirstProofRounds{24, 12};  // Each further look doubles the samples.
 constexpr uint32_t kConditionRounds = 5;
 constexpr int kMostLooks = 8;
 constexpr double kLeastProofSeconds = 1;
+// The first lease of each stage may take this share of the time that is left, and a little more.
+constexpr double kStageShare = 0.35;
+constexpr double kGraceSeconds = 1;
+constexpr double kLeastAuditShare = 0.25;
 constexpr uint32_t kFewestRounds = 8;
 
 double Cost(const v1::ConfirmReport& report) {
@@ -154,6 +156,7 @@ double Confirmation::ExpectedSeconds(const Workload& workload) const {
 
 void Confirmation::Ask(const Entries& entries, Rounds rounds) {
   std::map<std::string, uint32_t> each;
+  double cost = 1e-9;
   for (const auto& [workload, names] : entries) {
     const double share =
         kBriefSeconds / std::max(kBriefSeconds, ExpectedSeconds(workloads_.at(workload)));
@@ -161,11 +164,23 @@ void Confirmation::Ask(const Entries& entries, Rounds rounds) {
     const bool plain = WorkloadName(WithoutConditions(workloads_.at(workload))) == workload;
     each[workload] = std::max(
         rounds.fewest, static_cast<uint32_t>(share * (plain ? rounds.usual : kConditionRounds)));
+    if (names.empty()) continue;
+    cost += static_cast<double>((names.size() + 1) * each[workload]) * pace_ *
+            (ExpectedSeconds(workloads_.at(workload)) + kSampleOverheadSeconds);
   }
+  const double hurry =
+      std::clamp(kStageShare * (setup_.seconds_left + kGraceSeconds) / cost, 0.0, 1.0);
+  for (auto& [workload, count] : each)
+    count = std::max(rounds.fewest, static_cast<uint32_t>(hurry * count));
   Ask(entries, each);
 }
 
 void Confirmation::Take(const v1::ConfirmReport& report, std::optional<Clock> clock) {
+  if (clock) {
+    setup_.seconds_left = clock->seconds_left;
+    // Restoring, checking and phases make a sample cost more than its time.
+    pace_ = std::max(1.0, clock->seconds_taken / (Cost(report) + 1e-9));
+  }
   if (stage_ == Stage::kAudit) {
     for (const auto& [name, failure] : report.failures()) variants_.erase(name);
     audit_.value().Take(report);
@@ -190,10 +205,7 @@ void Confirmation::Take(const v1::ConfirmReport& report, std::optional<Clock> cl
   } else if (stage_ == Stage::kPlacing) {
     StartProof();
   } else {
-    // Restoring, checking and phases make a sample cost more than its time.
-    ContinueProof(clock ? (clock->seconds_left - setup_.audit.seconds) *
-                              std::min(1.0, Cost(report) / (clock->seconds_taken + 1e-9))
-                        : setup_.proof_seconds);
+    ContinueProof((setup_.seconds_left - setup_.audit.seconds) / pace_);
   }
 }
 
@@ -312,6 +324,8 @@ void Confirmation::StartAudit() {
     }
   }
   Audit::Setup audit = setup_.audit;
+  audit.seconds = std::clamp((setup_.seconds_left + kGraceSeconds) / pace_,
+                             kLeastAuditShare * audit.seconds, audit.seconds);
   // Without a ladder, the sizes between are not known to run.
   if (setup_.ladder.empty() || arenas_.front().ladder.empty()) audit.sizes = 0;
   next_ = audit_.emplace(std::move(audit), std::move(claims), Sizes(arenas_.front().asked)).next();

@@ -46,6 +46,8 @@ class Confirmation {
     // The variants of these bands were proven elsewhere on a user's build. They are placed whatever
     // screening made of them, and must then be proven here like any other.
     std::vector<v1::ShapeWinner> favourites;
+    // So much of the budget is left. Each Clock brings this up to date.
+    double seconds_left = std::numeric_limits<double>::infinity();
   };
 
   struct Verdict {
@@ -73,8 +75,8 @@ class Confirmation {
     double seconds_taken;
   };
 
-  // Takes the report of next(), whose times must be valid. With a clock, the proof is cut short to
-  // fit the budget, though not below a second.
+  // Takes the report of next(), whose times must be valid. With a clock, each stage is cut short to
+  // fit the budget, though the proof not below a second.
   void Take(const v1::ConfirmReport& report, std::optional<Clock> clock = {});
 
   // Call this only once next() is empty.
@@ -116,6 +118,7 @@ class Confirmation {
   std::vector<std::vector<Banding::Choice>> decided_;
   std::optional<Audit> audit_;
   double proof_spent_ = 0;
+  double pace_ = 1;  // The last lease took so many times as long as its samples.
   int looks_ = 0;
   std::optional<v1::Confirm> next_;
 };

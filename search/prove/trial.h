@@ -18,6 +18,9 @@ using Entries = std::map<std::string, std::set<std::string>>;
 // Each sample also costs this much for the flush, the gate and the host's work.
 inline constexpr double kSampleOverheadSeconds = 80e-6;
 
+// Heats of kernels that take longer than this get fewer rounds, since their times are steadier.
+inline constexpr double kBriefSeconds = 1.2e-3;
+
 // Returns whether a speedup's interval is narrow enough to publish.
 inline bool IsPrecise(const Estimate& speedup) { return speedup.high / speedup.low <= 1.01; }
 

@@ -38,7 +38,13 @@ std::string Metrics::Text(const State& state) const {
 
   Counts workers;
   Counts leases;
+  Counts compilers{{"busy", 0}, {"idle", 0}};
   for (const v1::Worker& worker : state.workers) {
+    if (worker.compile_only()) {
+      compilers["busy"] += worker.leases();
+      compilers["idle"] += worker.compilers() - worker.leases();
+      continue;
+    }
     ++workers[worker.environment().gpu().model()];
     leases[worker.environment().gpu().model()] += worker.leases();
   }
@@ -46,6 +52,8 @@ std::string Metrics::Text(const State& state) const {
   for (const v1::JobState job : state.jobs) ++jobs[Word(job)];
   add("workers", "Registered workers.", "model", workers);
   add("leases", "Leases that workers hold.", "model", leases);
+  add("compile_only_compilers", "Compilers of compile-only workers.", "state", compilers);
+  add("compile_cache_bytes", "The fleet's compile cache.", "", one(state.cache_bytes));
   add("jobs", "Jobs that have not ended.", "state", jobs);
   add("database_bytes", "The database and its write-ahead log.", "", one(state.database_bytes));
   add("disk_free_bytes", "Left on the database's disk.", "", one(state.free_bytes));

@@ -26,6 +26,7 @@ class Metrics {
     std::vector<v1::JobState> jobs;  // Lists the jobs that have not ended.
     uint64_t database_bytes = 0;
     uint64_t free_bytes = 0;
+    uint64_t cache_bytes = 0;
   };
 
   void CountCall(const std::string& code);

@@ -17,6 +17,7 @@ struct WorkerRecord {
   std::string token;  // This is the name of the token that it has registered with.
   double last_seen = 0;
   bool draining = false;
+  uint32_t farm_share = 0;  // It can count on so many compilers of compile-only workers.
   // The job that it serves, also between leases, and that job's owner. The job is 0 if it is idle.
   uint64_t job = 0;
   std::string owner;

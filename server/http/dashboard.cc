@@ -62,7 +62,7 @@ Json Overview(db::Connection& db, Scheduler& scheduler, uint64_t before,
   Json data{{"page", "overview"}};
   for (const char* list : {"workers", "jobs", "winners", "sweeps", "runs"})
     data[list] = Json::array();
-  for (const v1::Worker& worker : scheduler.ListWorkers())
+  for (const v1::Worker& worker : scheduler.ListAllWorkers())
     data["workers"].push_back(ToJson(worker));
   std::set<uint64_t, std::greater<>> ids;
   for (const uint64_t id : db::JobsBefore(db, before, kJobs)) ids.insert(id);

@@ -118,7 +118,7 @@ void ExportRecording(Readers& readers, const v1::ExportRecordingRequest& request
   });
   const auto add = [&](db::Connection& db, uint64_t id) -> size_t {
     const std::optional<v1::Measurement> measurement = db::LoadResult(db, id);
-    if (!measurement || !measurement->disturbance().empty()) return 0;
+    if (!measurement || !measurement->disturbance().empty() || measurement->draft()) return 0;
     return (*response.mutable_part()->add_rows() = ToRow(*measurement, workloads, pooled))
         .ByteSizeLong();
   };

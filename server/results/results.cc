@@ -27,6 +27,7 @@ v1::FailedVariant ToFailedVariant(const v1::Measurement& measurement) {
   failed.set_policy(measurement.policy());
   failed.set_status(measurement.failure().status());
   failed.set_reason(measurement.failure().reason());
+  failed.set_draft(measurement.draft());
   failed.set_log(measurement.failure().log());
   return failed;
 }

@@ -48,7 +48,7 @@ v1::Token Access::Admit(std::string_view header, v1::Role needed, std::optional<
                 fmt::format("token {} has the role {}, and this needs {}", entry.token.name(),
                             Word(entry.token.role()), Word(needed)));
   }
-  if (needed == v1::ROLE_WORKER || !now) return entry.token;
+  if (IsWorkerRole(needed) || !now) return entry.token;
   entry.credit =
       std::min(kBurstCalls, entry.credit + std::max(0.0, *now - entry.counted) * kCallsPerSecond);
   entry.counted = std::max(*now, entry.counted);

@@ -11,6 +11,11 @@
 
 namespace warpsweep {
 
+// Workers of either kind call as often as their work needs.
+inline bool IsWorkerRole(v1::Role role) {
+  return role == v1::ROLE_WORKER || role == v1::ROLE_COMPILER;
+}
+
 // The tokens in force, and how often each has called. Thread-safe.
 class Access {
  public:

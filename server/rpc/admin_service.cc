@@ -95,7 +95,7 @@ void CheckNewToken(const v1::CreateTokenRequest& request) {
                    Quote(name), kMaxTokenNameBytes);
   }
   if (request.role() == v1::ROLE_UNSPECIFIED || !v1::Role_IsValid(request.role())) {
-    throw BadInput("a token needs a role: reader, submitter, worker or admin");
+    throw BadInput("a token needs a role: reader, submitter, worker, compiler or admin");
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "db/jobs.h"
+#include "server/compiles/unit_store.h"
 #include "server/results/data_remover.h"
 #include "server/results/recording_import.h"
 #include "server/scheduling/scheduler.h"
@@ -27,6 +28,7 @@ struct Writers {
   Sweeper sweeper;
   RecordingImporter importer;
   DataRemover remover;
+  std::unique_ptr<UnitStore> units;  // Only `warpsweep serve` has one.
   absl::Mutex token_changes;  // Changes of tokens take turns, so that none undoes a later one.
 };
 

@@ -49,7 +49,7 @@ v1::ListWorkersResponse ListWorkers(const Backend& backend, const v1::ListWorker
   const Page page(request.page_size(), request.page_token());
   v1::ListWorkersResponse response;
   if (backend.writers == nullptr) return response;
-  for (const v1::Worker& worker : backend.writers->scheduler.ListWorkers()) {
+  for (const v1::Worker& worker : backend.writers->scheduler.ListAllWorkers()) {
     if (worker.id() < page.token) continue;
     if (std::cmp_equal(response.workers_size(), page.size)) {
       response.set_next_page_token(std::to_string(worker.id()));

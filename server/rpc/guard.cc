@@ -45,7 +45,7 @@ RpcGuard::Pass RpcGuard::Admit(std::string_view header, const CallRule& rule) {
   if (access_ != nullptr)
     pass.caller =
         access_->Admit(header, rule.role, counted ? std::optional(clock_.Steady()) : std::nullopt);
-  if (rule.role == v1::ROLE_WORKER) return pass;
+  if (IsWorkerRole(rule.role)) return pass;
   const KindLimit& limit = kKindLimits.at(static_cast<size_t>(rule.kind));
   const absl::MutexLock lock(&mutex_);
   int& count = under_way_[{pass.caller.name(), rule.kind}];

@@ -67,8 +67,10 @@ Listener::Listener(const std::string& at, const Credentials& tls, RpcGuard& guar
   watches_ = std::make_unique<Watches>(client, guard, backend, builder.AddCompletionQueue(false));
   AddSweepMethods(services_.emplace_back("SweepService", guard), backend);
   AddAdminMethods(services_.emplace_back("AdminService", guard), backend, access);
-  if (backend.writers != nullptr)
+  if (backend.writers != nullptr) {
     AddWorkerMethods(services_.emplace_back("WorkerService", guard), *backend.writers);
+    AddCompileMethods(services_.emplace_back("CompileService", guard), *backend.writers);
+  }
   for (RpcService& service : services_) builder.RegisterService(&service);
   server_ = builder.BuildAndStart();
   if (!server_)

@@ -21,6 +21,7 @@ class RpcCall {
   RpcCall(RpcGuard& guard, const CallRule& rule, grpc::ServerContext& context, Stream& stream);
 
   const v1::Token& caller() const { return pass_.caller; }
+  bool cancelled() const { return context_.IsCancelled(); }
 
   // Reads the next request, or gives false after the last. Throws if the request is too large or
   // malformed, or if the client has gone.

@@ -13,6 +13,8 @@ void AddSweepMethods(RpcService& service, const Backend& backend);
 
 void AddWorkerMethods(RpcService& service, Writers& writers);
 
+void AddCompileMethods(RpcService& service, Writers& writers);
+
 // The methods keep `access` up to date with the tokens that they change.
 void AddAdminMethods(RpcService& service, const Backend& backend, Access& access);
 

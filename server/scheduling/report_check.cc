@@ -25,6 +25,7 @@ void CheckScreen(const v1::Screen& screen, v1::ScreenReport& report) {
     v1::Measurement& measurement = *report.mutable_measurements(i);
     Require(measurement.variant().name() == screen.variants(i).name(), "it has other variants");
     *measurement.mutable_variant() = screen.variants(i);
+    Require(screen.drafts() || !measurement.draft(), "it has a draft");
     if (measurement.has_failure()) continue;
     Require(measurement.samples_size() == screen.workloads_size() &&
                 measurement.base_seconds_size() == screen.workloads_size(),

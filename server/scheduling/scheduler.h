@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "os/clock.h"
+#include "server/compiles/exchange.h"
 #include "server/fleet/metrics.h"
 #include "server/scheduling/fair_share.h"
 #include "server/scheduling/job_table.h"
@@ -37,7 +38,10 @@ class Scheduler {
   v1::SubmitJobResponse Submit(v1::SubmitJobRequest request, const std::string& owner,
                                uint64_t continues = 0);
   v1::Job Cancel(uint64_t job);
+  // The first leaves out the compile-only workers.
   std::vector<v1::Worker> ListWorkers();
+  std::vector<v1::Worker> ListAllWorkers();
+  CompileExchange& compiles() { return compiles_; }
   std::map<uint64_t, v1::JobState> OpenJobs();
   std::set<uint64_t> OpenJobsOf(const std::string& owner);
 
@@ -78,6 +82,9 @@ class Scheduler {
   // Charges the time since the last call, and drops silent workers.
   void Tick() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::vector<uint64_t> Held(uint64_t worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // The GPUs that have a job, or may join this one's, share the compile-only workers' compilers
+  // evenly.
+  uint32_t ShareOfFarm(const WorkerRecord& worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Gives the first offer of the jobs in their fair order. It comes from the job `worker.job`.
   Offer OfferTo(WorkerRecord& worker) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Releases the lock while the chore works. The receipt is that of the job's last change.
@@ -87,6 +94,7 @@ class Scheduler {
   Store& store_;
   const Clock& clock_;
   Metrics& metrics_;
+  CompileExchange compiles_{clock_, options_.worker_seconds, [this] { return store_.NewNumber(); }};
   std::stop_source stopping_;
   // Submitting and cancelling take turns, so that the table of jobs agrees with the stored states.
   absl::Mutex admission_ ABSL_ACQUIRED_BEFORE(mutex_);

@@ -123,6 +123,35 @@ std::vector<v1::Worker> Scheduler::ListWorkers() {
   return list;
 }
 
+std::vector<v1::Worker> Scheduler::ListAllWorkers() {
+  std::vector<v1::Worker> list = ListWorkers();
+  for (v1::Worker& worker : compiles_.ListWorkers()) {
+    const auto suits = [&](const v1::Worker& other) {
+      return !other.compile_only() && VersionsOf(other.environment().toolchain()) ==
+                                          VersionsOf(worker.environment().toolchain());
+    };
+    if (!list.empty() && !list.front().compile_only() && std::ranges::none_of(list, suits))
+      worker.set_message(
+          "it gets no work, since no GPU worker has its versions of NVRTC, nvcc and CCCL");
+    list.push_back(std::move(worker));
+  }
+  std::ranges::sort(list, {}, &v1::Worker::id);
+  return list;
+}
+
+uint32_t Scheduler::ShareOfFarm(const WorkerRecord& worker) {
+  const uint32_t compilers =
+      worker.replays() ? 0 : compiles_.Compilers(worker.environment().toolchain());
+  if (compilers == 0) return 0;
+  const auto sharers =
+      static_cast<uint32_t>(std::ranges::count_if(workers_, [&](const auto& other) {
+        const bool alike =
+            other.second.environment().gpu().model() == worker.environment().gpu().model();
+        return !other.second.replays() && (alike || other.second.job != 0);
+      }));
+  return (compilers + sharers - 1) / sharers;
+}
+
 void Scheduler::CalibrateAll() {
   const absl::MutexLock lock(&mutex_);
   for (auto& [id, worker] : workers_) worker.calibration_due = !worker.replays();
@@ -218,6 +247,7 @@ v1::PollResponse Scheduler::Poll(const v1::PollRequest& request) {
   WorkerRecord& caller = FindWorker(id);
   caller.last_seen = clock_.Steady();
   caller.draining = request.draining();
+  caller.farm_share = ShareOfFarm(caller);
   const double deadline = caller.last_seen + std::min(1.0, options_.worker_seconds / 4);
   std::erase_if(caller.reported, [&](uint64_t lease) { return !claimed.contains(lease); });
   for (const uint64_t lease : Held(id)) {

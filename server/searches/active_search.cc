@@ -17,6 +17,10 @@ using Standing = Backlog::Standing;
 
 constexpr int kErrorsToBar = 3;
 constexpr int kMostConfirmersLost = 8;
+// More compilers than this would outrun any GPU, and each of their leases takes a thread.
+constexpr uint32_t kMostFarmShare = 256;
+constexpr size_t kMostWithNeighbours = 96;
+constexpr double kLeastBudgetShare = 0.85;
 constexpr int kMostNotes = 1024;  // Workers' notes are dropped once a search has this many.
 constexpr size_t kMostNoteBytes = 2048;
 
@@ -28,11 +32,29 @@ std::optional<Batching> BatchingOf(const Tunable::Traits& traits, const v1::Plan
       std::ranges::any_of(plan.space().algorithms(0).parameters(), &v1::Parameter::runtime));
 }
 
+// Returns an empty string if a search has used its budget or its space.
+std::string WhyEarly(const v1::JobSpec& spec, const v1::Search& search) {
+  if (spec.has_verify() || search.covered() ||
+      search.environment().origin() != v1::ORIGIN_MEASURED ||
+      search.elapsed_seconds() >= kLeastBudgetShare * spec.budget_seconds())
+    return "";
+  const bool counted = spec.max_variants() != 0 && search.evaluated() >= spec.max_variants();
+  return fmt::format(
+      "it ended after {:.0f} s of its {:.0f} s, since {}", search.elapsed_seconds(),
+      spec.budget_seconds(),
+      counted ? "it had tried as many variants as --max-variants allows"
+              : fmt::format("proving took only {:.0f} s of the {:.0f} s that were kept for it",
+                            search.elapsed_seconds() - search.screening_seconds(),
+                            spec.budget_seconds() - search.screening_seconds()));
+}
+
 // Gives the finished search, once the finisher wants no more leases.
 std::optional<v1::Search> Concluded(const Finisher& finisher, const SearchSetup& setup,
                                     v1::Search search) {
   if (finisher.next()) return std::nullopt;
   finisher.Conclude(search);
+  if (const std::string why = WhyEarly(setup.spec(), search); !why.empty())
+    AddOnce(why, *search.mutable_notes());
   Bandwidth(setup.plan->problem(), setup.tunable, search.calibration()).Add(search);
   search.set_phase(v1::SEARCH_PHASE_DONE);
   return search;
@@ -133,9 +155,14 @@ Offer ActiveSearch::OfferSurvey(const WorkerRecord& worker) {
   return {.leases = {std::move(lease)}};
 }
 
+uint32_t ActiveSearch::CompilersOf(const WorkerRecord& worker) const {
+  return worker.info->compilers() +
+         (traits_.portable ? std::min(worker.farm_share, kMostFarmShare) : 0);
+}
+
 Offer ActiveSearch::OfferScreens(const WorkerRecord& worker) {
   if (screening_->awaits_survey()) {
-    if (leases_.empty()) return OfferSurvey(worker);
+    if (!leases_.Awaited()) return OfferSurvey(worker);
     // Large batches are few, so they wait for the answer. Small ones keep the compilers busy.
     if (timetable_.batching()) return {};
   }
@@ -149,22 +176,34 @@ Offer ActiveSearch::OfferScreens(const WorkerRecord& worker) {
     return {.leases = {Lend(worker.id, std::move(*suspect), false)}};
 
   Offer offer;
+  const uint32_t compilers = CompilersOf(worker);
   // Fills slots of one kind from the waiting batches, and returns how many are still free.
   const auto fill = [&](bool timing, uint32_t slots) {
     auto used = static_cast<uint32_t>(
         std::ranges::count(held, timing, [&](uint64_t id) { return leases_.at(id).timing; }));
     for (; used < slots; ++used) {
-      std::optional<Backlog::Batch> batch = screening_->NextBatch(timing);
+      std::optional<Backlog::Batch> batch = screening_->NextBatch(timing, compilers);
       if (!batch) return slots - used;
       offer.leases.push_back(Lend(worker.id, std::move(*batch), timing));
     }
     return 0U;
   };
-  const uint32_t compilers = worker.info->compilers();
   const Slots slots(compilers, timetable_.batching().has_value());
   const uint32_t timing = fill(true, slots.timing);
   const uint32_t compiling = fill(false, slots.compiling);
-  if (offer.leases.empty()) offer.chore = screening_->Propose(compilers, timing, compiling);
+  // Only compilers that would idle build finalists early. A worker of release 0.1 cannot.
+  for (uint32_t used = slots.compiling - compiling;
+       used < compilers && worker.info->spec_revision() > 0; ++used) {
+    std::optional<v1::Variant> finalist = screening_->NextToPrebuild();
+    if (!finalist) break;
+    v1::Lease& lease = offer.leases.emplace_back(NewLease());
+    *lease.mutable_confirm()->add_variants() = std::move(*finalist);
+    leases_.Add({worker.id, lease, false});
+  }
+  // The workers that share the search are taken to be alike.
+  const auto all_compilers =
+      static_cast<uint32_t>(compilers * (leases_.workers() + (held.empty() ? 1 : 0)));
+  if (offer.leases.empty()) offer.chore = screening_->Propose(all_compilers, timing, compiling);
   return offer;
 }
 
@@ -176,7 +215,7 @@ bool ActiveSearch::MayConfirm(uint64_t worker) const {
 Offer ActiveSearch::OfferConfirm(const WorkerRecord& worker) {
   if (!MayConfirm(worker.id)) return {};
   if (confirmer_ == 0) return {.chore = StartFinishing(worker)};
-  if (!leases_.empty()) return {};
+  if (leases_.Awaited()) return {};
   if (!finisher_) return {.pending = true};
   v1::Lease lease = NewLease();
   *lease.mutable_confirm() = finisher_->next().value();
@@ -202,9 +241,9 @@ bool ActiveSearch::HasWorkFor(uint64_t worker) const {
 }
 
 void ActiveSearch::EndScreeningIfDue() {
-  if (search_.phase() != v1::SEARCH_PHASE_SCREENING || !screening_->EndIfDue(!leases_.empty()))
+  if (search_.phase() != v1::SEARCH_PHASE_SCREENING || !screening_->EndIfDue(leases_.Awaited()))
     return;
-  leases_ = {};
+  leases_.RemoveScreens();
   unsaved_ = true;
   search_.set_phase(v1::SEARCH_PHASE_CONFIRMING);
   if (screening_->AllFailed()) FailForAll();
@@ -217,14 +256,17 @@ Handover ActiveSearch::HandOver(const WorkerRecord& worker) const {
                     .sizes_between = sizes_between_,
                     .coverage = worker.coverage()};
   if (!screening_) return handover;
-  if (!screening_->BuiltByNvcc()) handover.most_builds = size_t{2} * worker.info->compilers();
+  if (search_.environment().origin() == v1::ORIGIN_MEASURED)
+    handover.seconds_left = timetable_.SecondsLeft(search_.elapsed_seconds() - spoilt_seconds_);
+  if (!screening_->BuiltByNvcc()) handover.most_builds = size_t{2} * CompilersOf(worker);
   // Near a register limit, nvcc's code can rank neighbours quite otherwise than NVRTC's. A search
   // that has covered its space with time to spare lets them run too.
   const bool neighbours = !traits_.written_by_user && search_.covered() &&
                           !worker.environment().toolchain().nvcc().empty() &&
                           setup_.spec().strategy() == v1::STRATEGY_AUTO &&
                           timetable_.HasTimeToSpare(search_.elapsed_seconds());
-  handover.finalists = screening_->Finalists(neighbours ? handover.most_builds * 3 / 4 : 0);
+  handover.finalists = screening_->Finalists(
+      neighbours ? std::min(handover.most_builds * 3 / 4, kMostWithNeighbours) : 0);
   return handover;
 }
 
@@ -331,6 +373,7 @@ void ActiveSearch::Resume(std::shared_ptr<Finisher> finisher, std::optional<v1::
     return;
   }
   search_ = std::move(*concluded);
+  leases_ = {};
   unsaved_ = false;
   journal_->Add([finisher = std::move(finisher), search = search_](db::Connection& db) mutable {
     finisher->Publish(db, search);
@@ -412,6 +455,10 @@ ActiveSearch::Acceptance ActiveSearch::Accept(
   const bool outdated =
       lease.has_screen() && lease.screen().workloads_size() != setup_.plan->workloads_size();
   AddUsage(report->usage(), *search_.mutable_usage());
+  if (LeaseTable::Prebuilds(lease)) {
+    leases_.Remove(id);
+    return {};
+  }
   TakeNotes(*report);
   Acceptance acceptance;
   if (report->has_error() || (report->has_unfit() && lease.has_confirm())) {
@@ -441,7 +488,7 @@ ActiveSearch::Acceptance ActiveSearch::Accept(
 }
 
 void ActiveSearch::Tick(double seconds) {
-  if (leases_.empty() && !(screening_ && screening_->proposing())) return;
+  if (!leases_.Awaited() && !(screening_ && screening_->proposing())) return;
   search_.set_elapsed_seconds(search_.elapsed_seconds() + seconds);
   unsaved_ = true;
   EndScreeningIfDue();

@@ -86,6 +86,7 @@ class ActiveSearch {
 
   v1::Lease NewLease();
   v1::Lease Lend(uint64_t worker, Backlog::Batch batch, bool timing);
+  uint32_t CompilersOf(const WorkerRecord& worker) const;
   Offer OfferSurvey(const WorkerRecord& worker);
   Offer OfferScreens(const WorkerRecord& worker);
   Offer OfferConfirm(const WorkerRecord& worker);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <string>
@@ -37,6 +38,7 @@ struct Handover {
   size_t most_builds = SIZE_MAX;  // This and the next are described in Confirmation::Setup.
   double proof_seconds = 0;
   double audit_seconds = 0;
+  double seconds_left = HUGE_VAL;
   bool knows_conditions = true;  // A worker of release 0.1 times neither warm nor misaligned calls.
   bool sizes_between = true;     // Bands may be placed between the job's sizes.
   // A replay can time only what its recording holds. It is null on a real GPU.

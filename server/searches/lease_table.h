@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
@@ -18,7 +19,17 @@ class LeaseTable {
     int deaths = 0;     // So many workers have died while they held its variants.
   };
 
-  bool empty() const { return entries_.empty(); }
+  // A confirm lease with no heats only builds a likely finalist, and nothing waits for it.
+  static bool Prebuilds(const v1::Lease& lease) {
+    return lease.has_confirm() && lease.confirm().heats().empty();
+  }
+
+  bool Awaited() const {
+    return std::ranges::any_of(entries_,
+                               [](const auto& entry) { return !Prebuilds(entry.second.lease); });
+  }
+
+  size_t workers() const { return by_worker_.size(); }
   const Entry& at(uint64_t lease) const { return entries_.at(lease); }
 
   // The ids of a worker's leases, oldest first. The list is valid until the table changes.
@@ -32,6 +43,13 @@ class LeaseTable {
     const uint64_t id = entry.lease.id();
     by_worker_[entry.worker].push_back(id);
     entries_.emplace(id, std::move(entry));
+  }
+
+  void RemoveScreens() {
+    for (auto entry = entries_.begin(); entry != entries_.end();) {
+      const auto& [id, each] = *entry++;
+      if (each.lease.has_screen()) Remove(id);
+    }
   }
 
   // The lease must be in the table.

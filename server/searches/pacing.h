@@ -23,16 +23,23 @@ class Timetable {
 
   // Takes the duration of a lease that compiled kernels.
   void ObserveLease(double seconds, const v1::Usage& usage) {
-    typical_lease_ = std::max(seconds, 0.97 * typical_lease_);
+    typical_lease_ = typical_lease_ == 0 ? seconds : 0.9 * typical_lease_ + 0.1 * seconds;
     const double each = usage.compile_seconds() / static_cast<double>(usage.kernels_compiled());
     kernel_seconds_ = kernel_seconds_ == 0 ? each : 0.8 * kernel_seconds_ + 0.2 * each;
     if (batching_) batching_->Observe(usage.compile_seconds(), usage.kernels_compiled());
   }
 
-  // Takes the base's time on each workload.
+  // Takes the compile time of a variant that may become a finalist.
+  void ObserveLeader(double seconds) {
+    leader_seconds_ = std::max(seconds, 0.95 * leader_seconds_);
+  }
+
+  // Takes the base's time on each workload. Long kernels get fewer rounds in a confirmation.
   void ObserveBase(Doubles seconds) {
     round_seconds_ = 0;
-    for (const double each : seconds) round_seconds_ += each + kSampleOverheadSeconds;
+    for (const double each : seconds)
+      round_seconds_ +=
+          (each + kSampleOverheadSeconds) * std::clamp(kBriefSeconds / each, 0.25, 1.0);
   }
 
   // What compiling one kernel takes, or 0 until that is known.
@@ -46,7 +53,7 @@ class Timetable {
   // precompiled header just when the finalists need it.
   double compiling_ends() const {
     if (batching_) return screening_ends() - batching_->least_seconds();
-    return std::max(screening_ends() - typical_lease_, 0.8 * screening_ends());
+    return std::max(screening_ends() - typical_lease_, 0.9 * screening_ends());
   }
 
   bool HasTimeToSpare(double now) const { return now + Reserve() < screening_ends(); }
@@ -57,7 +64,7 @@ class Timetable {
   }
 
   // So much GPU time may go to settling intervals that are still open.
-  double proof_seconds() const { return budget_ == 0 ? 3 : std::max(1.0, Reserve() / 4); }
+  double proof_seconds() const { return budget_ == 0 ? 3 : std::max(1.0, Reserve() / 3); }
 
   // So much GPU time goes to the audit of the winners.
   double audit_seconds() const {
@@ -66,21 +73,23 @@ class Timetable {
 
  private:
   // Confirming needs time for nvcc's start, a finalist or two for each compiler, and some hundreds
-  // of samples on every workload. A user's kernel is quicker to build, but its samples cost more.
+  // of samples on every workload. A user's kernel is quicker to build, but its samples cost more. A
+  // confirmation that runs late takes fewer.
   double Reserve() const {
-    double expected = users_kernel_ ? 2 + kernel_seconds_ + 2400 * round_seconds_
-                                    : 7 + kernel_seconds_ + 800 * round_seconds_;
+    double expected = users_kernel_ ? 1 + leader_seconds_ + 1000 * round_seconds_
+                                    : 6 + leader_seconds_ + 800 * round_seconds_;
     // Some of CUB's defaults are very slow, and it takes few samples to prove a gain over those.
     if (batching_)
       expected = 3 + batching_->finalist_seconds() + std::min(800 * round_seconds_, budget_ / 8);
-    const double least = std::min(budget_ / (users_kernel_ ? 16 : 8), 60.0);
+    const double least = std::min(budget_ / (users_kernel_ ? 24 : 16), 60.0);
     return std::min(std::max(least, expected) + audit_seconds(), 0.45 * budget_);
   }
 
   double budget_;
   bool users_kernel_;
   std::optional<Batching> batching_;
-  double typical_lease_ = 0;  // It follows the slower leases.
+  double typical_lease_ = 0;
+  double leader_seconds_ = 0;  // It follows the slower ones.
   double kernel_seconds_ = 0;
   double round_seconds_ = 0;
 };

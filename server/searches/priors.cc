@@ -92,6 +92,7 @@ std::vector<Prior> LoadPriors(db::Connection& db, const SearchSetup& setup,
     const v1::Plan theirs = db::LoadPlan(db, other.id());
     Prior prior;
     for (auto& result : db::SampleResults(db, other.id(), other.evaluated(), kPriorResults)) {
+      if (result.draft()) continue;
       *result.mutable_variant() = setup.tunable->Complete(result.variant());
       if (auto seen = ToObservation(space, theirs.weights(), result))
         prior.push_back(std::move(*seen));

@@ -119,6 +119,7 @@ std::unique_ptr<Finisher> MakeProof(db::Connection& db, const SearchSetup& setup
   entries.only_measured_sizes = setup.tunable->traits().bound_to_sizes || !handover.sizes_between;
   if (!handover.coverage) {
     entries.proof_seconds = handover.proof_seconds;
+    entries.seconds_left = handover.seconds_left;
     entries.audit = setup.tunable->AuditOf(plan);
     entries.audit.seconds = handover.audit_seconds;
     entries.audit.seed = setup.seed();

@@ -97,8 +97,10 @@ Proposer::Delivery Proposer::Propose(const Order& order) {
   while (delivery.compiling.size() < order.compiling && !AtLimit()) {
     const size_t together =
         order.batching ? order.batching->Kernels(order.seconds_left, learns_, batches_++) : 0;
-    Batch batch = Next(CompilingRequest(learns_, order.compilers, proposed_, total_,
-                                        order.kernel_seconds, order.shares_compiles, together));
+    Request request = CompilingRequest(learns_, order.compilers, proposed_, total_,
+                                       order.kernel_seconds, order.shares_compiles, together);
+    request.seconds = order.seconds_left;
+    Batch batch = Next(request);
     delivery.exhausted = batch.empty() && !strategy_->paused();
     if (!batch.empty()) delivery.compiling.push_back(std::move(batch));
     if (delivery.exhausted || strategy_->paused()) break;

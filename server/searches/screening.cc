@@ -14,8 +14,25 @@
 namespace warpsweep {
 namespace {
 
+// CUB's headers make up most of the compile time of a search's first results.
+constexpr size_t kColdFamilyResults = 48;
+
+constexpr size_t kDraftFinalists = 6;
+constexpr size_t kMostPrebuilt = 16;
+
 Leaderboard MakeLeaderboard(const SearchSetup& setup) {
   return Leaderboard(RegressionLimit(setup.spec()), CellsOf(*setup.plan));
+}
+
+// A run-time setting is screened on a kernel that is compiled already, which could be of either
+// kind.
+std::optional<DraftTrial> MakeDraftTrial(const SearchSetup& setup, const Space& space) {
+  const Tunable::Traits traits = setup.tunable->traits();
+  if (setup.spec().no_drafts() || setup.spec().budget_seconds() == 0 || !traits.portable ||
+      std::ranges::any_of(space.algorithms(),
+                          [](const Algorithm& each) { return each.Combinations(true) > 1; }))
+    return std::nullopt;
+  return DraftTrial(traits.written_by_user ? 0 : kColdFamilyResults);
 }
 
 std::shared_ptr<Proposer> MakeProposer(db::Connection& db, const SearchSetup& setup,
@@ -40,7 +57,8 @@ Screening::Screening(db::Connection& db, const SearchSetup& setup, v1::Search& s
       traits_(setup.tunable->traits()),
       proposer_(MakeProposer(db, setup, search)),
       leaderboard_(MakeLeaderboard(setup)),
-      inert_(domain().space().algorithms().front()) {
+      inert_(domain().space().algorithms().front()),
+      drafting_(domain().space(), MakeDraftTrial(setup, domain().space()), MakeLeaderboard(setup)) {
   search.set_inherited(0);
   ForEachInherited(db, *setup.job, search.environment(),
                    [&](const auto& result) { Inherit(result); });
@@ -50,6 +68,7 @@ Screening::Screening(db::Connection& db, const SearchSetup& setup, v1::Search& s
   search.set_total(untried_ == 0 || limit == 0 ? untried_ + limit : std::min(untried_, limit));
   search.set_evaluated(0);
   search.set_failed(0);
+  search.set_drafts(0);
   search.clear_fastest();
   db::ForEachResult(db, search.id(), [&](const v1::Measurement& result) {
     Learn(result);
@@ -98,16 +117,32 @@ void Screening::CountFailure(const std::string& variant, const v1::Failure& fail
   if (alike.count++ == 0) alike.example = variant + ": " + failure.reason();
 }
 
-void Screening::Learn(const v1::Measurement& measurement) {
-  const auto observation = Observe(measurement);
-  const auto identity = observation ? domain().Identify(observation->point) : std::nullopt;
-  search_.set_evaluated(search_.evaluated() + 1);
+void Screening::Count(const v1::Measurement& measurement, Drafting::Purpose purpose) {
+  if (purpose == Drafting::Purpose::kTrial) return;
+  if (purpose == Drafting::Purpose::kNew) search_.set_evaluated(search_.evaluated() + 1);
+  if (purpose == Drafting::Purpose::kRebuild) search_.set_drafts(search_.drafts() - 1);
+  if (measurement.draft()) search_.set_drafts(search_.drafts() + 1);
   if (measurement.has_failure()) CountFailure(measurement.variant().name(), measurement.failure());
-  if (!observation || !identity) return;
+}
+
+void Screening::Learn(const v1::Measurement& measurement) {
+  auto observation = Observe(measurement);
+  const Drafting::Purpose purpose = drafting_.PurposeOf(measurement.variant().name());
+  Count(measurement, purpose);
+  if (!observation) return;
+  const std::optional<Identity> identity = domain().Identify(observation->point);
+  if (!identity) return;
+  drafting_.Learn(measurement, *observation, identity->kernel);
+  if (purpose == Drafting::Purpose::kTrial) {
+    if (!drafting_.note().empty()) Note(drafting_.note());
+    return;
+  }
+  // The strategy chooses among drafts, so what a rebuild costs would mislead it.
+  if (purpose == Drafting::Purpose::kRebuild) observation->compile_seconds = 0;
   proposer_->Observe(*observation);
   if (!measurement.disturbance().empty())
     Note("some screening samples are marked, since " + measurement.disturbance());
-  if (measurement.has_failure()) return;
+  if (measurement.has_failure() || measurement.draft()) return;
   compilers_.Add(measurement);
   search_.set_screening_compiler(compilers_.compiler());
   if (!compilers_.note().empty()) Note(compilers_.note());
@@ -117,6 +152,8 @@ void Screening::Learn(const v1::Measurement& measurement) {
                Hash64(twin.empty() ? measurement.variant().name() : twin));
   if (!twin.empty()) return;
   leaderboard_.Add(*observation, identity->kernel);
+  if (observation->score > 0.9 * search_.fastest().score())
+    timetable_.ObserveLeader(measurement.compile_seconds());
   if (search_.environment().origin() == v1::ORIGIN_MEASURED)
     timetable_.ObserveBase(measurement.base_seconds());
   if (observation->score > search_.fastest().score()) {
@@ -131,7 +168,28 @@ bool Screening::AtLimit() const {
   return exhausted_ || (search_.total() != 0 && proposed_ >= search_.total());
 }
 
-std::optional<Backlog::Batch> Screening::NextBatch(bool timing) {
+bool Screening::IsLate() const {
+  return proposed_ > 0 && search_.elapsed_seconds() >= timetable_.compiling_ends();
+}
+
+std::optional<v1::Variant> Screening::NextToPrebuild() {
+  // Without run-time parameters, a batched family's finalists are the code that was screened.
+  const bool rebuilt =
+      timetable_.batching() ? timetable_.batching()->finalist_seconds() > 0 : !BuiltByNvcc();
+  if (!rebuilt || !(IsLate() || AtLimit()) || !backlog_.empty() ||
+      prebuilt_.size() >= kMostPrebuilt)
+    return std::nullopt;
+  for (const Point& point : Leaders()) {
+    v1::Variant variant = domain().space().ToVariant(point);
+    if (prebuilt_.insert(variant.name()).second) return variant;
+  }
+  return std::nullopt;
+}
+
+std::optional<Backlog::Batch> Screening::NextBatch(bool timing, uint32_t compilers) {
+  if (auto again = timing || IsLate() ? std::nullopt
+                                      : drafting_.Next(compilers, !AtLimit() || !backlog_.empty()))
+    return Backlog::Batch{{std::move(*again)}};
   if (auto batch = timing ? std::nullopt : backlog_.Take(Backlog::Standing::kUsual)) return batch;
   if (ready_to_time_.empty()) return std::nullopt;
   Backlog::Batch batch{std::move(ready_to_time_.front())};
@@ -141,8 +199,7 @@ std::optional<Backlog::Batch> Screening::NextBatch(bool timing) {
 
 std::optional<Chore> Screening::Propose(uint32_t compilers, uint32_t timing, uint32_t compiling) {
   const uint64_t results = search_.evaluated();
-  const bool late =
-      compilers > 0 && proposed_ > 0 && search_.elapsed_seconds() >= timetable_.compiling_ends();
+  const bool late = compilers > 0 && IsLate();
   const Proposer::Order order{nothing_to_time_at_ == results ? 0 : timing,
                               late ? 0 : compiling,
                               compilers,
@@ -179,8 +236,15 @@ void Screening::Fill(v1::Screen& screen) const {
   *screen.mutable_weights() = setup_.plan->weights();
   screen.set_constrained(setup_.plan->constrained());
   screen.set_min_samples(setup_.spec().min_samples());
-  if (traits_.written_by_user) screen.set_builder(compilers_.builder());
+  const std::string first = screen.variants().empty() ? "" : screen.variants(0).name();
+  screen.set_drafts(!first.empty() && drafting_.IsDraft(first));
+  if (screen.drafts()) return drafting_.SetCutoffs(screen);
   leaderboard_.SetCutoffs(screen);
+  if (!traits_.written_by_user) return;
+  // A leader that nvcc rebuilds is ready to be a finalist.
+  screen.set_builder(drafting_.PurposeOf(first) == Drafting::Purpose::kRebuild
+                         ? v1::BUILDER_NVCC
+                         : compilers_.builder());
 }
 
 bool Screening::EndIfDue(bool leases_out) {
@@ -194,7 +258,7 @@ bool Screening::EndIfDue(bool leases_out) {
       search_.evaluated() > 0
           ? now >= timetable_.screening_ends() || (idle && now >= timetable_.compiling_ends())
           : now >= timetable_.screening_ends() && proposed_ == 0 && came_back_empty_;
-  if (!out_of_time && !(idle && AtLimit())) return false;
+  if (!out_of_time && !(idle && AtLimit() && !drafting_.has_leaders())) return false;
   chores_.Abandon();
   proposing_ = 0;
   backlog_.clear();
@@ -226,8 +290,17 @@ bool Screening::BuiltByNvcc() const {
   return traits_.written_by_user && compilers_.builder() != v1::BUILDER_UNSPECIFIED;
 }
 
+// Finalists are built in full and timed afresh, so a draft can be one.
+std::vector<Point> Screening::Leaders() const {
+  std::vector<Point> drafts = drafting_.Unmeasured();
+  drafts.resize(std::min(drafts.size(), kDraftFinalists));
+  std::vector<Point> points = leaderboard_.Finalists(drafts.size());
+  points.insert(points.end(), drafts.begin(), drafts.end());
+  return points;
+}
+
 std::vector<std::string> Screening::Finalists(size_t with_neighbours) const {
-  std::vector<Point> points = leaderboard_.Finalists();
+  std::vector<Point> points = Leaders();
   if (with_neighbours > 0) AddNeighbours(domain().space(), with_neighbours, points);
   std::vector<std::string> names;
   names.reserve(points.size());

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "search/prove/leaderboard.h"
 #include "server/searches/backlog.h"
 #include "server/searches/chore.h"
+#include "server/searches/drafting.h"
 #include "server/searches/pacing.h"
 #include "server/searches/proposer.h"
 #include "server/searches/search_setup.h"
@@ -35,16 +37,22 @@ class Screening {
   void TakeSurvey(const google::protobuf::Struct& base_values);
 
   // Takes a waiting batch for a timing or a compiling slot, if there is one.
-  std::optional<Backlog::Batch> NextBatch(bool timing);
+  std::optional<Backlog::Batch> NextBatch(bool timing, uint32_t compilers);
+
+  // Once nothing new will be compiled, gives each likely finalist once, to be built ahead of time.
+  std::optional<v1::Variant> NextToPrebuild();
 
   // Makes a chore that adds batches for so many free slots, unless no more are to be had now.
+  // `compilers` counts those of all the search's workers.
   std::optional<Chore> Propose(uint32_t compilers, uint32_t timing, uint32_t compiling);
   bool proposing() const { return proposing_ > 0; }
 
   // Whether batches are waiting, or more can be proposed.
-  bool HasWork() const { return !backlog_.empty() || !ready_to_time_.empty() || !AtLimit(); }
+  bool HasWork() const {
+    return !backlog_.empty() || !ready_to_time_.empty() || !AtLimit() || drafting_.has_leaders();
+  }
 
-  // Adds all but the variants to a lease.
+  // Completes a lease that has its variants.
   void Fill(v1::Screen& screen) const;
 
   void Learn(const v1::Measurement& measurement);
@@ -77,6 +85,9 @@ class Screening {
   void Inherit(const v1::Measurement& measurement);
   void Receive(Proposer::Delivery delivery);
   bool AtLimit() const;
+  bool IsLate() const;
+  std::vector<Point> Leaders() const;
+  void Count(const v1::Measurement& measurement, Drafting::Purpose purpose);
   void Note(const std::string& note);
 
   const SearchSetup& setup_;
@@ -87,6 +98,8 @@ class Screening {
   Leaderboard leaderboard_;
   InertParameters inert_;
   CompilerTrial compilers_;
+  Drafting drafting_;
+  std::set<std::string> prebuilt_;
   std::map<v1::VariantStatus, Failures> failures_;
 
   uint64_t untried_ =

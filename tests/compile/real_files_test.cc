@@ -104,8 +104,8 @@ TEST_F(OwnKernels, TheSpecMayChooseTheCompilerOfTheProof) {
   const Program both = Build(source, kOneVariant, v1::BUILDER_BOTH)[0];
   EXPECT_EQ(Log(both), "");
   EXPECT_EQ(both.compiler, kNvcc);
-  ASSERT_TRUE(both.draft);
-  EXPECT_EQ(both.draft->compiler, kNvrtc);
+  ASSERT_TRUE(both.by_nvrtc);
+  EXPECT_EQ(both.by_nvrtc->compiler, kNvrtc);
 }
 
 TEST_F(OwnKernels, TheProofHasTheMachineCodeOfAPlainNvccBuild) {

@@ -38,6 +38,7 @@ const std::map<std::string, std::string> kMayUse{
     {"server/", "server/ db/ os/ proto/"},
     {"server/store/", "db/ os/"},
     {"server/fleet/", ""},
+    {"server/compiles/", "os/"},
     {"server/planning/", "db/ spec/ tunable/ server/store/ server/fleet/"},
     {"server/winners/", "db/ kernels/ search/prove/ server/store/"},
     {"server/results/",
@@ -47,13 +48,13 @@ const std::map<std::string, std::string> kMayUse{
      "db/ os/ search/ tunable/ server/store/ server/fleet/ server/planning/ server/winners/"},
     {"server/scheduling/",
      "db/ os/ proto/ tunable/ server/store/ server/fleet/ server/planning/ server/winners/ "
-     "server/searches/"},
+     "server/searches/ server/compiles/"},
     {"server/sweeps/",
      "db/ os/ search/prove/ tunable/ server/fleet/ server/planning/ server/winners/ "
      "server/scheduling/"},
     {"server/rpc/",
      "db/ os/ proto/ spec/limits.h tunable/ server/store/ server/fleet/ server/planning/ "
-     "server/winners/ server/results/ server/scheduling/ server/sweeps/"},
+     "server/winners/ server/results/ server/scheduling/ server/sweeps/ server/compiles/"},
     {"server/http/", "db/ os/ proto/ web/ server/winners/ server/results/ server/rpc/"},
     {"worker/", "os/ proto/"},
     {"worker/replay/", "worker/device.h"},

@@ -21,7 +21,9 @@ const std::map<v1::Role, std::string> kNeeds{
      "ListWorkers ExportRecording ExportRecord DescribeJob ListHistory ListSweeps GetSweepRun "
      "ListSweepRuns"},
     {v1::ROLE_SUBMITTER, "UploadBlob RemoveData SubmitJob CancelJob RunSweep"},
-    {v1::ROLE_WORKER, "Register Poll Report ReportCalibration FetchBlob Leave"},
+    {v1::ROLE_WORKER,
+     "Register Poll Report ReportCalibration FetchBlob Leave FindUnits StoreUnits OrderCompile"},
+    {v1::ROLE_COMPILER, "TakeCompiles FinishCompile"},
     {v1::ROLE_ADMIN,
      "ImportWinners ImportRecording CreateToken ListTokens RevokeToken Backup PinWinner "
      "UnpinWinner AddSweep RemoveSweep"}};

@@ -18,8 +18,8 @@ Source WithAuthor(Source source, const v1::Problem& problem) {
   return source;
 }
 
-// The first `together` units share a program, and the rest are dealt among the compilers. All go at
-// once.
+// The first `together` units share a program, and only they can be drafts. The rest are dealt among
+// the compilers. All go at once.
 std::vector<Compiled> CompileUnits(CompilePool& pool, const Source& source, int arch,
                                    const std::vector<Symbols>& units, size_t together,
                                    const std::stop_token& stop) {
@@ -32,7 +32,9 @@ std::vector<Compiled> CompileUnits(CompilePool& pool, const Source& source, int 
     futures.push_back(std::async(std::launch::async, [&, &indexes = program.second] {
       std::vector<Symbols> own;
       for (const size_t i : indexes) own.push_back(units[i]);
-      std::vector<Compiled> results = pool.Compile(source, arch, own, stop);
+      Source part = source;
+      part.draft = source.draft && indexes.front() < together;
+      std::vector<Compiled> results = pool.Compile(part, arch, own, stop);
       for (size_t i = 0; i < indexes.size(); ++i) compiled[indexes[i]] = std::move(results[i]);
     }));
   }
@@ -44,9 +46,12 @@ std::vector<Compiled> CompileUnits(CompilePool& pool, const Source& source, int 
 
 std::vector<Program> BuildPrograms(CompilePool& pool, const v1::Problem& problem, int arch,
                                    const std::vector<v1::Variant>& variants, bool exact,
-                                   const std::stop_token& stop) {
+                                   const std::stop_token& stop, bool drafts) {
   const Family& family = GetFamily(problem);
   const v1::Problem normal = family.Normalize(problem);
+  Source source = WithAuthor(family.SourceOf(normal), normal);
+  source.by_nvcc = source.by_nvcc || exact;
+  source.draft = drafts && !source.by_nvcc;
   std::vector<Program> programs;
   std::vector<Policy> policies;
   std::vector<Symbols> units;
@@ -62,7 +67,8 @@ std::vector<Program> BuildPrograms(CompilePool& pool, const v1::Problem& problem
     if (exact) policy.settings.clear();
     program.policy = policy.text;
     const std::string& selector = exact ? policy.selector : policy.search_selector;
-    program.kernel = (exact ? "exact " : "") + selector;
+    program.draft = source.draft && variant.name() != kBase;
+    program.kernel = (exact ? "exact " : program.draft ? "draft " : "") + selector;
     if (unit_of.emplace(program.kernel, units.size()).second) {
       units.push_back(family.KernelSymbols(normal, selector));
     }
@@ -70,8 +76,6 @@ std::vector<Program> BuildPrograms(CompilePool& pool, const v1::Problem& problem
 
   // Every lease waits for the base, so it does not wait for slower kernels.
   const bool ends_with_base = !variants.empty() && variants.back().name() == kBase;
-  Source source = WithAuthor(family.SourceOf(normal), normal);
-  source.by_nvcc = source.by_nvcc || exact;
   const size_t together = exact ? 0 : units.size() - (ends_with_base ? 1 : 0);
   std::vector<Compiled> compiled = CompileUnits(pool, source, arch, units, together, stop);
   for (size_t i = 0; i < programs.size(); ++i) {

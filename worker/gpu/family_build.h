@@ -6,10 +6,11 @@
 namespace warpsweep {
 
 // Compiles a family's variants for an architecture. `exact` ones are built by nvcc,
-// with no run-time parameter. It needs no GPU.
+// with no run-time parameter. The base, which must then come last, is never one of the `drafts`. It
+// needs no GPU.
 std::vector<Program> BuildPrograms(CompilePool& pool, const v1::Problem& problem, int arch,
                                    const std::vector<v1::Variant>& variants, bool exact,
-                                   const std::stop_token& stop = {});
+                                   const std::stop_token& stop = {}, bool drafts = false);
 
 // Compiles what a problem's harness needs once. Throws if that fails.
 link::Kernel BuildSupport(CompilePool& pool, const v1::Problem& problem, int arch,

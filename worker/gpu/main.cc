@@ -11,6 +11,7 @@
 #include "proto/channel.h"
 #include "worker/gpu/compile/compiler.h"
 #include "worker/gpu/diagnosis.h"
+#include "worker/gpu/farm/compile_worker.h"
 #include "worker/gpu/runner.h"
 #include "worker/gpu/spec/check.h"
 #include "worker/gpu/spec/cubins.h"
@@ -63,6 +64,8 @@ int Main(int argc, char** argv) {
   bool allow_host_code = false;
   app.add_flag("--allow-host-code", allow_host_code);
   app.add_flag("--allow-shared-gpu", terms.allow_shared);
+  bool compile_only = false;
+  app.add_flag("--compile-only", compile_only);
   app.add_flag("--embedded", embedded)->group("");
   std::string blobs;
   app.add_option("--blobs", blobs)->group("");
@@ -118,6 +121,9 @@ int Main(int argc, char** argv) {
     Link::ToParent().Send(Diagnose());
   } else if (server.empty()) {
     throw BadInput("--server is required");
+  } else if (compile_only) {
+    SetLogFormat(log_format);
+    CompileForFleet(server, ReadCredentials(files), pool);
   } else {
     // The link's watcher ends this process if `warpsweep tune` is killed.
     const Link parent = embedded ? Link::ToParent() : Link();
@@ -126,6 +132,7 @@ int Main(int argc, char** argv) {
     HostCode host_code = HostCode::kRefused;
     if (allow_host_code) host_code = unconfined ? HostCode::kUnconfined : HostCode::kConfined;
     terms.one_model = embedded;  // Its one job must run on the model that `tune` announces.
+    terms.in_fleet = !embedded;
     Supervise(server, ReadCredentials(files), terms, pool,
               embedded ? HostCode::kUnconfined : host_code);
   }

@@ -18,8 +18,8 @@ class OfFamily : public ProblemBuilder {
   std::vector<Program> Build(const v1::Lease& lease, const std::vector<v1::Variant>& variants,
                              const std::stop_token& stop) override {
     auto support = std::async(std::launch::async, [&] { return Support(stop); });
-    std::vector<Program> programs =
-        BuildPrograms(pool_, problem_, arch_, variants, NeedsExactBuild(lease), stop);
+    std::vector<Program> programs = BuildPrograms(
+        pool_, problem_, arch_, variants, NeedsExactBuild(lease), stop, lease.screen().drafts());
     support.get();
     return programs;
   }
@@ -54,6 +54,7 @@ class OfSpec : public ProblemBuilder {
     SpecBuilder::Order order{variants, ToVector(lease.screen().workloads()),
                              lease.screen().builder()};
     if (NeedsExactBuild(lease)) order.builder = v1::BUILDER_NVCC;
+    order.drafts = lease.screen().drafts();
     // Nothing else is compiled while finalists are, so they take every compiler.
     if (lease.has_confirm()) order.programs = pool_.size();
     std::vector<Workload> workloads = order.workloads;
@@ -64,7 +65,8 @@ class OfSpec : public ProblemBuilder {
         entered.emplace(variants.at(v).name(), WorkloadName(heat.workload()));
     }
     const auto runs = [&](const v1::Variant& variant, const Workload& workload) {
-      return lease.has_screen() || entered.contains({variant.name(), WorkloadName(workload)});
+      return lease.confirm().heats().empty() ||
+             entered.contains({variant.name(), WorkloadName(workload)});
     };
     auto reference = std::async(std::launch::async, [&] { builder_.References(workloads, stop); });
     std::vector<Program> programs = builder_.Build(order, workloads, runs, stop);

@@ -18,6 +18,7 @@ void Supervise(const std::string& server, const Credentials& credentials, const 
   CatchStopSignals();
   // Probing and starting the pool each take a good part of a second, so they overlap.
   auto probing = std::async(std::launch::async, ProbeGpus, pool.program);
+  if (terms.in_fleet) pool.farm = std::make_shared<Farm>(server, credentials);
   CompilePool compilers(pool);
   const link::RunReply probe = probing.get();
 

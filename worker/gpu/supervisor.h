@@ -14,6 +14,7 @@ struct GpuTerms {
   std::vector<int> devices;  // If this is empty, all GPUs are served.
   bool one_model = false;    // Serve only the model of the first usable GPU.
   bool allow_shared = false;
+  bool in_fleet = false;  // Share compiled code, and the work of compiling, with other workers.
 };
 
 // Serves a coordinator until SIGINT or SIGTERM.

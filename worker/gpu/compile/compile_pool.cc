@@ -13,6 +13,7 @@
 #include "worker/gpu/compile/compiler_count.h"
 #include "worker/gpu/compile/nvrtc.h"
 #include "worker/gpu/compile/probes.h"
+#include "worker/gpu/farm/portable.h"
 
 namespace warpsweep {
 namespace {
@@ -29,6 +30,11 @@ constexpr const char* kKilledAlone =
 constexpr double kTrimSeconds = 300;
 constexpr int kMostHeaders = 32;
 constexpr absl::Duration kStopCheck = absl::Milliseconds(50);
+
+// Host code stays on the machine that built it, and so does a captured program's cubin.
+bool IsShared(const link::CompileRequest& request) {
+  return !request.library() && !request.user().host_code() && !request.user().precompiled();
+}
 
 std::string FirstError(const std::string& log) {
   const std::vector<std::string> lines = Split(log, '\n');
@@ -89,18 +95,26 @@ CompilePool::Compiler CompilePool::Start() const {
   return compiler;
 }
 
-CompilePool::Compiler CompilePool::Borrow(bool alone, const std::stop_token& stop) {
+std::optional<CompilePool::Compiler> CompilePool::Borrow(Venue venue, const std::stop_token& stop) {
+  const bool alone = venue == Venue::kAlone;
   const absl::MutexLock lock(&mutex_);
   const char ticket = 0;
   queue_.push_back(&ticket);
   const size_t needed = alone ? size_ : 1;
+  bool goes_out = false;
   while ((lent_alone_ || idle_.size() < needed || queue_.front() != &ticket) &&
          !stop.stop_requested()) {
+    goes_out = venue == Venue::kAnywhere && on_farm_ < options_.farm->compilers();
+    if (goes_out) break;
     changed_.WaitWithTimeout(&mutex_, kStopCheck);
   }
   std::erase(queue_, &ticket);
   changed_.SignalAll();
   ThrowIfStopped(stop);
+  if (goes_out) {
+    ++on_farm_;
+    return std::nullopt;
+  }
   Compiler compiler = std::move(idle_.back());
   idle_.pop_back();
   lent_alone_ = alone;
@@ -111,9 +125,29 @@ CompilePool::Compiler CompilePool::Borrow(bool alone, const std::stop_token& sto
   return compiler;
 }
 
-link::CompileReply CompilePool::Ask(const link::CompileRequest& request, double limit_seconds,
-                                    bool alone, const std::stop_token& stop, double& seconds) {
-  Compiler compiler = Borrow(alone, stop);
+link::CompileReply CompilePool::Ask(const link::CompileRequest& request, Venue venue,
+                                    const std::stop_token& stop) {
+  if (std::optional<Compiler> compiler = Borrow(venue, stop))
+    return AskHere(std::move(*compiler), request, stop);
+  std::optional<link::CompileReply> reply =
+      options_.farm->Compile(request, Toolchain(static_cast<int>(request.arch())), stop);
+  {
+    const absl::MutexLock lock(&mutex_);
+    --on_farm_;
+    changed_.SignalAll();
+  }
+  return reply ? std::move(*reply) : Ask(request, Venue::kHere, stop);
+}
+
+link::CompileReply CompilePool::CompileForOthers(link::CompileRequest request,
+                                                 const std::stop_token& stop) {
+  request.set_only_confined(!options_.allow_unconfined);
+  return Ask(request, Venue::kHere, stop);
+}
+
+link::CompileReply CompilePool::AskHere(Compiler compiler, const link::CompileRequest& request,
+                                        const std::stop_token& stop) {
+  const double limit_seconds = options_.limit_seconds * std::max(1, request.units_size());
   bool healthy = false;
   const absl::Cleanup give_back = [&] {
     if (!healthy) compiler.process.reset();
@@ -143,7 +177,7 @@ link::CompileReply CompilePool::Ask(const link::CompileRequest& request, double 
   }
   link::CompileReply reply;
   const Link::Outcome outcome = link.Receive(reply, link.Readable(0) ? limit_seconds : 0);
-  seconds = SteadySeconds() - start;
+  reply.set_seconds(SteadySeconds() - start);
   if (outcome == Link::Outcome::kTimedOut) {
     reply.set_log(fmt::format("the compiler did not finish in {:g} s", limit_seconds));
     reply.set_timed_out(true);
@@ -167,23 +201,25 @@ void CompilePool::CompileTogether(link::CompileRequest request, const std::vecto
                                   const std::stop_token& stop) {
   request.clear_units();
   for (const Job& job : jobs) *request.add_units() = *job.unit;
-  const auto count = static_cast<double>(jobs.size());
-  double seconds = 0;
-  const double limit = options_.limit_seconds * count;
-  link::CompileReply reply = Ask(request, limit, /*alone=*/false, stop, seconds);
+  link::CompileReply reply =
+      Ask(request, options_.farm && IsPortable(request) ? Venue::kAnywhere : Venue::kHere, stop);
   // An earlier variant may have spoilt a compiler that crashes.
-  if (reply.died() && !reply.killed() && jobs.size() == 1)
-    reply = Ask(request, limit, /*alone=*/false, stop, seconds);
+  if (reply.died() && !reply.killed() && jobs.size() == 1) reply = Ask(request, Venue::kHere, stop);
   // The kernel kills for lack of memory, so the next try has all of it.
-  if (reply.killed()) reply = Ask(request, limit, /*alone=*/true, stop, seconds);
-  for (const Job& job : jobs) job.result->seconds += seconds / count;
+  if (reply.killed()) reply = Ask(request, Venue::kAlone, stop);
+  for (const Job& job : jobs)
+    job.result->seconds += reply.seconds() / static_cast<double>(jobs.size());
 
-  if (!reply.binary().empty()) return Keep(reply, jobs);
+  if (!reply.binary().empty()) return Keep(request, reply, jobs);
   if (jobs.size() > 1) return CompileApart(request, jobs, reply, stop);
   Compiled& result = *jobs.front().result;
   const std::string reason = reply.killed() ? kKilledAlone : FirstError(reply.log());
   result.failure = MakeFailure(v1::VARIANT_STATUS_COMPILE_FAILED, reason, reply.log());
   result.settled = !reply.died() && !reply.timed_out() && !reply.killed();
+  if (!options_.farm || !FailsEverywhere(request, reply)) return;
+  Farm::Units failed;
+  *failed[jobs.front().key].mutable_failure() = *result.failure;
+  options_.farm->Store(std::move(failed), "");
 }
 
 // The units that the log blames go alone, and the rest together. If it blames none, all go alone.
@@ -203,17 +239,42 @@ void CompilePool::CompileApart(const link::CompileRequest& request, const std::v
   for (std::future<void>& compile : compiles) compile.get();
 }
 
-void CompilePool::Keep(const link::CompileReply& reply, const std::vector<Job>& jobs) {
+void CompilePool::TrimIfDue() {
   if (double last = trimmed_; SteadySeconds() - last > kTrimSeconds &&
                               trimmed_.compare_exchange_strong(last, SteadySeconds())) {
     cache_.Trim(options_.cache_bytes);
   }
+}
+
+void CompilePool::Keep(const link::CompileRequest& request, const link::CompileReply& reply,
+                       const std::vector<Job>& jobs) {
+  TrimIfDue();
   const std::string path = cache_.AddBinary(reply.binary(), reply.kernels().at(0).host_code());
+  Farm::Units shared;
   for (size_t i = 0; i < jobs.size(); ++i) {
     link::Kernel& kernel = jobs[i].result->kernel = reply.kernels().at(static_cast<int>(i));
     kernel.set_binary_path(path);
     cache_.Add(jobs[i].key, kernel);
+    *shared[jobs[i].key].mutable_kernel() = kernel;
   }
+  if (options_.farm && IsShared(request)) options_.farm->Store(std::move(shared), reply.binary());
+}
+
+void CompilePool::TakeFromFleet(const link::CompileRequest& request, std::vector<Job>& jobs,
+                                const std::stop_token& stop) {
+  if (!options_.farm || jobs.empty() || !IsShared(request)) return;
+  std::vector<std::string> keys;
+  std::ranges::transform(jobs, std::back_inserter(keys), &Job::key);
+  const Farm::Units units =
+      options_.farm->Find(keys, Toolchain(static_cast<int>(request.arch())), cache_, stop);
+  if (!units.empty()) TrimIfDue();
+  std::erase_if(jobs, [&](const Job& job) {
+    const auto unit = units.find(job.key);
+    if (unit == units.end()) return false;
+    job.result->kernel = unit->second.kernel();
+    if (unit->second.has_failure()) job.result->failure = unit->second.failure();
+    return true;
+  });
 }
 
 std::vector<CompilePool::Job> CompilePool::Claim(std::vector<Job>& jobs) {
@@ -245,6 +306,7 @@ std::vector<Compiled> CompilePool::Compile(const Source& source, int arch,
   if (source.library && !has_nvcc())
     throw Failed("{} needs nvcc, which this worker lacks", source.name);
   request.set_library(source.library);
+  request.set_draft(source.draft);
   for (const Symbols& symbols : units)
     request.add_units()->mutable_symbols()->Assign(symbols.begin(), symbols.end());
   return Compile(std::move(request), source.by_user, stop);
@@ -281,6 +343,7 @@ std::vector<Compiled> CompilePool::Compile(link::CompileRequest request, bool by
     // Another thread may have finished a job just before it was claimed.
     std::vector<Job> missing = claimed;
     std::erase_if(missing, cached);
+    TakeFromFleet(request, missing, stop);
     if (!missing.empty()) CompileTogether(request, missing, stop);
   }
   return results;

@@ -17,6 +17,7 @@
 #include "worker/gpu/compile/compile_cache.h"
 #include "worker/gpu/compile/nvcc.h"
 #include "worker/gpu/compile/toolkit.h"
+#include "worker/gpu/farm/farm.h"
 
 namespace warpsweep {
 
@@ -42,6 +43,8 @@ class CompilePool {
     uint64_t cache_bytes = UINT64_MAX;
     Cgroups cgroups;
     std::filesystem::path blobs;  // Jobs' files are kept here. The default is within the cache.
+    std::shared_ptr<Farm>
+        farm;  // If it is set, cubins and their compiling are shared with a fleet.
   };
 
   explicit CompilePool(Options options);
@@ -70,6 +73,9 @@ class CompilePool {
   std::vector<Compiled> Compile(link::CompileRequest request, bool by_user,
                                 const std::stop_token& stop = {});
 
+  // Compiles a request of another machine as it is, with no cache.
+  link::CompileReply CompileForOthers(link::CompileRequest request, const std::stop_token& stop);
+
   bool has_nvcc() const { return !nvcc_.version.empty(); }
 
   // Tells users why NVRTC does nvcc's work, if there is an nvcc but it is broken.
@@ -84,6 +90,12 @@ class CompilePool {
     std::unique_ptr<Process> process;
   };
 
+  enum class Venue : uint8_t {
+    kAnywhere,  // A compiler here is taken if one is idle, and otherwise one of the farm.
+    kHere,
+    kAlone,  // All other compilers here are waited for and ended, and none starts meanwhile.
+  };
+
   struct Job {
     std::string key;
     const link::Unit* unit;
@@ -91,16 +103,22 @@ class CompilePool {
   };
 
   Compiler Start() const;
-  // With `alone`, waits for all other compilers and ends them, and none starts before this one is
-  // given back.
-  Compiler Borrow(bool alone, const std::stop_token& stop);
-  link::CompileReply Ask(const link::CompileRequest& request, double limit_seconds, bool alone,
-                         const std::stop_token& stop, double& seconds);
+  // Returns nullopt for a turn on the farm, which the caller must give back.
+  std::optional<Compiler> Borrow(Venue venue, const std::stop_token& stop);
+  link::CompileReply Ask(const link::CompileRequest& request, Venue venue,
+                         const std::stop_token& stop);
+  link::CompileReply AskHere(Compiler compiler, const link::CompileRequest& request,
+                             const std::stop_token& stop);
+  // Moves the jobs that the fleet has compiled out of `jobs`.
+  void TakeFromFleet(const link::CompileRequest& request, std::vector<Job>& jobs,
+                     const std::stop_token& stop);
   void CompileTogether(link::CompileRequest request, const std::vector<Job>& jobs,
                        const std::stop_token& stop);
   void CompileApart(const link::CompileRequest& request, const std::vector<Job>& jobs,
                     const link::CompileReply& failed, const std::stop_token& stop);
-  void Keep(const link::CompileReply& reply, const std::vector<Job>& jobs);
+  void TrimIfDue();
+  void Keep(const link::CompileRequest& request, const link::CompileReply& reply,
+            const std::vector<Job>& jobs);
   // Moves out of `jobs` and returns the jobs that no other thread is compiling. The caller must
   // compile them. Waits briefly if there are none.
   std::vector<Job> Claim(std::vector<Job>& jobs);
@@ -121,6 +139,7 @@ class CompilePool {
   // An idle compiler has no process until it is needed.
   std::vector<Compiler> idle_ ABSL_GUARDED_BY(mutex_);
   bool lent_alone_ ABSL_GUARDED_BY(mutex_) = false;
+  int on_farm_ ABSL_GUARDED_BY(mutex_) = 0;  // So many compiles are under way there.
   // Lists the threads that wait for a compiler.
   std::deque<const void*> queue_ ABSL_GUARDED_BY(mutex_);
   std::set<std::string> under_way_ ABSL_GUARDED_BY(mutex_);

@@ -65,6 +65,7 @@ link::CompileReply Nvrtc::Compile(const link::CompileRequest& request,
                                  "--disable-warnings", "--no-cache"});
   options.insert(options.end(), request.options().begin(), request.options().end());
   if (request.by_nvcc()) options.emplace_back("--fdevice-syntax-only");
+  if (request.draft()) options.emplace_back("--Ofast-compile=min");
   std::vector<const char*> pointers;
   pointers.reserve(options.size());
   for (const std::string& option : options) pointers.push_back(option.c_str());

@@ -58,7 +58,7 @@ std::shared_future<Compiled> SpecBuilder::StartAnchor(bool reference, bool by_nv
   if (anchor.compiled.valid()) return anchor.compiled;
   return anchor.compiled = std::async(std::launch::async, [=, this] {
            return Compile({reference ? spec_.CompileReference() : spec_.Compile(spec_.base())},
-                          by_nvcc, 1, ending_.get_token())
+                          by_nvcc, Order(), ending_.get_token())
                .front();
          });
 }
@@ -130,7 +130,7 @@ SpecBuilder::Choice SpecBuilder::Choose(bool reference, bool wants_nvcc,
 }
 
 std::vector<Compiled> SpecBuilder::Compile(const std::vector<spec::Compilation>& compilations,
-                                           bool by_nvcc, int programs,
+                                           bool by_nvcc, const Order& order,
                                            const std::stop_token& stop) {
   struct Group {
     link::CompileRequest request;
@@ -140,8 +140,9 @@ std::vector<Compiled> SpecBuilder::Compile(const std::vector<spec::Compilation>&
   std::map<std::pair<std::string, int>, Group> groups;
   for (size_t i = 0; i < compilations.size(); ++i) {
     link::CompileRequest request = requests_.Make(compilations[i], by_nvcc);
+    request.set_draft(order.drafts && !by_nvcc);
     const std::string key = Sha256(request.SerializeAsString());
-    Group& group = groups[{key, seen[key]++ % programs}];
+    Group& group = groups[{key, seen[key]++ % order.programs}];
     if (group.members.empty()) group.request = std::move(request);
     *group.request.add_units() = UnitOf(compilations[i]);
     group.members.push_back(i);
@@ -202,6 +203,8 @@ std::vector<Program> SpecBuilder::BuildWith(bool by_nvcc, const Order& order,
                 .kernel = fmt::format("{} by {}", variant.name(), CompilerName(by_nvcc)),
                 .compiler = spec_.message().has_cubin() ? kPrecompiled : CompilerName(by_nvcc)});
     if (variant.name() == kBase) continue;
+    program.draft = order.drafts && !by_nvcc;
+    if (program.draft) program.kernel += " as a draft";
     auto status = v1::VARIANT_STATUS_LAUNCH_FAILED;
     try {
       program.skipped = SkippedBy(spec_, variant, order.workloads);
@@ -219,7 +222,7 @@ std::vector<Program> SpecBuilder::BuildWith(bool by_nvcc, const Order& order,
       program.failure = MakeFailure(status, error.what());
     }
   }
-  const std::vector<Compiled> compiled = Compile(compilations, by_nvcc, order.programs, stop);
+  const std::vector<Compiled> compiled = Compile(compilations, by_nvcc, order, stop);
   for (size_t i = 0; i < compiled.size(); ++i)
     Finish(compiled[i], order.workloads, programs[compiled_for[i]]);
   for (Program& program : programs) {
@@ -262,18 +265,18 @@ std::vector<Program> SpecBuilder::Build(const Order& order, const std::stop_toke
   if (first)
     early =
         std::async(std::launch::async, [&] { return BuildWith(true, order, abandon.get_token()); });
-  std::vector<Program> drafts;
-  if (both && !AwaitAnchor(false, false, stop).failure) drafts = BuildWith(false, order, stop);
+  std::vector<Program> others;
+  if (both && !AwaitAnchor(false, false, stop).failure) others = BuildWith(false, order, stop);
 
   Choice choice = Choose(false, wants_nvcc, stop);
-  if (both && drafts.empty()) choice = Choose(false, false, stop);
+  if (both && others.empty()) choice = Choose(false, false, stop);
   if (!choice.by_nvcc) abandon.request_stop();
   std::vector<Program> programs =
       first && choice.by_nvcc ? early.get() : BuildWith(choice.by_nvcc, order, stop);
   if (either && !choice.by_nvcc) RetryByNvcc(order, programs, stop);
   for (size_t i = 0; i < programs.size(); ++i) {
     Program& program = programs[i];
-    if (choice.by_nvcc && !drafts.empty()) program.draft = std::make_shared<Program>(drafts[i]);
+    if (choice.by_nvcc && !others.empty()) program.by_nvrtc = std::make_shared<Program>(others[i]);
     if (program.variant.name() != kBase) continue;
     if (program.failure) throw BadInput("{}", program.failure->reason());
     Merge(choice.notes, program.notes);

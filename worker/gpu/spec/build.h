@@ -38,6 +38,7 @@ class SpecBuilder {
     std::vector<Workload> workloads;
     v1::Builder builder = v1::BUILDER_UNSPECIFIED;  // This applies where the spec leaves a choice.
     int programs = 1;  // Variants that could share one compile are dealt among this many programs.
+    bool drafts = false;  // This applies to the variants that NVRTC builds.
   };
 
   // Returns a program for each of the variants, which may include the base.
@@ -69,7 +70,7 @@ class SpecBuilder {
   Choice Choose(bool reference, bool wants_nvcc, const std::stop_token& stop);
 
   std::vector<Compiled> Compile(const std::vector<spec::Compilation>& compilations, bool by_nvcc,
-                                int programs, const std::stop_token& stop);
+                                const Order& order, const std::stop_token& stop);
   std::vector<Program> BuildWith(bool by_nvcc, const Order& order, const std::stop_token& stop);
   void Finish(const Compiled& compiled, const std::vector<Workload>& workloads,
               Program& program) const;

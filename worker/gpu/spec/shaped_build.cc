@@ -11,7 +11,7 @@ namespace {
 void JoinPart(const Program& part, const std::vector<Workload>& workloads, Program& whole) {
   if (whole.kernel.empty()) {
     whole = part;
-    whole.draft.reset();
+    whole.by_nvrtc.reset();
   } else {
     const bool comparable = !whole.behaviour.empty() && !part.behaviour.empty();
     whole.behaviour = comparable ? whole.behaviour + part.behaviour : "";
@@ -19,10 +19,10 @@ void JoinPart(const Program& part, const std::vector<Workload>& workloads, Progr
     if (!whole.failure) whole.failure = part.failure;
   }
   for (const Workload& workload : workloads) whole.handles[WorkloadName(workload)] = part.handle;
-  if (!part.draft) return;
-  Program draft = whole.draft ? *whole.draft : Program();
-  JoinPart(*part.draft, workloads, draft);
-  whole.draft = std::make_shared<Program>(std::move(draft));
+  if (!part.by_nvrtc) return;
+  Program other = whole.by_nvrtc ? *whole.by_nvrtc : Program();
+  JoinPart(*part.by_nvrtc, workloads, other);
+  whole.by_nvrtc = std::make_shared<Program>(std::move(other));
 }
 
 }  // namespace
@@ -60,7 +60,8 @@ std::vector<Program> ShapedBuilder::Build(const SpecBuilder::Order& order,
     SpecBuilder::Order own{{},
                            order.workloads.empty() ? order.workloads : group.second,
                            order.builder,
-                           order.programs};
+                           order.programs,
+                           order.drafts};
     for (size_t v = 0; v < order.variants.size(); ++v) {
       const v1::Variant& variant = order.variants[v];
       const auto needed = [&](const Workload& workload) {

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <absl/synchronization/mutex.h>
+
+#include <map>
+#include <set>
+
+#include "tests/support/fake_device.h"
+#include "warpsweep/v1/compile_service.grpc.pb.h"
+
+namespace warpsweep {
+
+// The defaults are about those of the f32 reduce space on an H100 with 16 cores.
+struct Costs {
+  double headers = 2.5;      // A compiler's first program takes this much longer.
+  double program = 0.3;      // Each of NVRTC's programs takes this, beside its kernels.
+  double kernel = 0.4;       // This is the median.
+  double spread = 0.3;       // The logarithms of the kernels' costs have this deviation.
+  double nvcc = 4.5;         // nvcc takes this, beside the kernel.
+  double draft_share = 0.2;  // A draft costs this share of its kernel.
+  double draft_noise = 0.1;  // The logarithms of drafts' times stray by this.
+  double item = 1.3e-12;     // The base takes this for each element, and 5 microseconds.
+};
+
+// Holds the kernels that have been compiled, for one worker or for all.
+struct Compiles {
+  absl::Mutex mutex;
+  std::map<std::string, bool> done ABSL_GUARDED_BY(mutex);  // It is false while one is under way.
+};
+
+// A GPU worker's device that sleeps for as long as compiling and timing would take. It chooses
+// between its own compilers and the coordinator's as a CompilePool does.
+class SimulatedGpu : public FakeDevice {
+ public:
+  // `compiles` must outlive it.
+  SimulatedGpu(const std::string& address, const Costs& costs, int cores, int farm,
+               Compiles& compiles);
+
+  v1::RegisterRequest Describe() const override;
+  std::vector<Program> Build(const v1::Lease& lease, const std::vector<v1::Variant>& variants,
+                             const std::stop_token& stop) override;
+  std::optional<TimingFailure> Time(const std::vector<Shots>& shots) override;
+  double Now() const override;
+
+ private:
+  double CompileOnce(const std::vector<std::string>& keys, double fixed, double share,
+                     const std::stop_token& stop);
+  void Occupy(double seconds, bool by_nvcc, const std::stop_token& stop);
+
+  const std::unique_ptr<v1::CompileService::Stub> stub_;
+  const Costs costs_;
+  const int cores_;
+  const int farm_;
+  Compiles& compiles_;
+  Random noise_{1};
+  absl::Mutex places_;
+  int here_ ABSL_GUARDED_BY(places_) = 0;
+  int there_ ABSL_GUARDED_BY(places_) = 0;
+  int warm_ ABSL_GUARDED_BY(places_) = 0;  // So many compilers have read the headers.
+};
+
+}  // namespace warpsweep

@@ -1,0 +1,115 @@
+#include "search/prove/draft_trial.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/result.h"
+#include "core/statistics.h"
+
+namespace warpsweep {
+namespace {
+
+// Drafts are tried once so many full builds have taken so long on average.
+constexpr size_t kLeastSeen = 4;
+constexpr double kSlowCompileSeconds = 0.7;
+
+// Of nvcc's time, about this much is its start, which NVRTC's full build would save too.
+constexpr double kNvccStartSeconds = 0.8;
+
+constexpr double kMostCostShare = 0.5;
+
+// A few variants can agree by chance, so an early verdict needs a higher rank correlation.
+constexpr size_t kFewestPairs = 10;
+constexpr double kEarlyCorrelation = 0.85;
+constexpr size_t kMostPairs = 16;
+constexpr double kLeastCorrelation = 0.72;
+
+// Ties share their mean rank, and the mean of all ranks is 0.
+std::vector<double> CentredRanks(const std::vector<double>& values) {
+  std::vector<double> ranks;
+  for (const double value : values) {
+    const auto below = std::ranges::count_if(values, [&](double other) { return other < value; });
+    const auto above = std::ranges::count_if(values, [&](double other) { return other > value; });
+    ranks.push_back(static_cast<double>(below - above) / 2);
+  }
+  return ranks;
+}
+
+double RankCorrelation(const std::vector<double>& a, const std::vector<double>& b) {
+  const std::vector<double> x = CentredRanks(a);
+  const std::vector<double> y = CentredRanks(b);
+  const auto dot = [](const auto& u, const auto& v) {
+    return std::inner_product(u.begin(), u.end(), v.begin(), 0.0);
+  };
+  return dot(x, y) / std::max(1e-9, std::sqrt(dot(x, x) * dot(y, y)));
+}
+
+}  // namespace
+
+void DraftTrial::AddFull(const v1::Measurement& measurement, double score) {
+  const bool both = measurement.nvrtc_ratio() > 0;
+  if (verdict_ != Verdict::kOpen || !(measurement.compile_seconds() > 0) ||
+      (measurement.compiler() == kNvcc && !both))
+    return;
+  if (warm_up_ > 0) {
+    --warm_up_;
+    return;
+  }
+  const double seconds =
+      std::max(0.1, measurement.compile_seconds() - (both ? kNvccStartSeconds : 0));
+  ++seen_;
+  seen_seconds_ += seconds;
+  untried_.push_back({measurement.variant(), score, seconds});
+  // The first compiles to end are the quickest, so the latest say more of the rest.
+  if (untried_.size() + awaited_.size() + full_scores_.size() > kMostPairs) untried_.pop_front();
+}
+
+bool DraftTrial::WorthTrying() const {
+  return seen_ >= kLeastSeen && seen_seconds_ >= kSlowCompileSeconds * static_cast<double>(seen_);
+}
+
+std::optional<v1::Variant> DraftTrial::Next() {
+  if (!due()) return std::nullopt;
+  const Full& full = awaited_[untried_.back().variant.name()] = untried_.back();
+  untried_.pop_back();
+  return full.variant;
+}
+
+void DraftTrial::Add(const v1::Measurement& measurement, double score) {
+  const Full full = awaited_.extract(measurement.variant().name()).mapped();
+  if (verdict_ != Verdict::kOpen) return;
+  // The worker cannot make drafts of this kernel.
+  if (!measurement.draft()) verdict_ = Verdict::kFailed;
+  if (!measurement.draft()) return;
+  full_scores_.push_back(full.score);
+  draft_scores_.push_back(score);
+  full_seconds_ += full.seconds;
+  draft_seconds_ += measurement.compile_seconds();
+  if (full_scores_.size() >= kFewestPairs) Judge();
+}
+
+void DraftTrial::Judge() {
+  const bool last = full_scores_.size() >= kMostPairs;
+  const double correlation = RankCorrelation(full_scores_, draft_scores_);
+  const double share = draft_seconds_ / full_seconds_;
+  const bool passes =
+      share <= kMostCostShare && correlation >= (last ? kLeastCorrelation : kEarlyCorrelation);
+  if (!passes && !last) return;
+  verdict_ = passes ? Verdict::kPassed : Verdict::kFailed;
+  note_ = fmt::format(
+      "{}: on {} variants, they took {:.0f}% of the time to compile, and their rank correlation "
+      "with the full builds was {:.2f}",
+      passes ? "drafts screen the variants, and the leaders are built in full"
+             : "drafts are not used",
+      full_scores_.size(), 100 * share, correlation);
+  std::vector<double> ratios;
+  for (size_t i = 0; i < full_scores_.size(); ++i) {
+    if (draft_scores_[i] > 0) ratios.push_back(full_scores_[i] / draft_scores_[i]);
+  }
+  if (passes) scale_ = Median(ratios);
+}
+
+}  // namespace warpsweep

@@ -1,0 +1,52 @@
+#include "server/searches/drafting.h"
+
+namespace warpsweep {
+
+Drafting::Purpose Drafting::PurposeOf(const std::string& variant) const {
+  if (rebuilding_.contains(variant)) return Purpose::kRebuild;
+  return trial_ && trial_->Awaits(variant) ? Purpose::kTrial : Purpose::kNew;
+}
+
+bool Drafting::IsDraft(const std::string& variant) const {
+  const Purpose purpose = PurposeOf(variant);
+  return purpose == Purpose::kTrial || (purpose == Purpose::kNew && trial_ && trial_->passed());
+}
+
+std::optional<v1::Variant> Drafting::Next(uint32_t compilers, bool new_is_left) {
+  if (auto variant = trial_ && new_is_left ? trial_->Next() : std::nullopt) return variant;
+  if (new_is_left && rebuilding_.size() >= std::max(1U, compilers / 4)) return std::nullopt;
+  const std::vector<Point> open = leaders_.Open();
+  if (open.empty()) return std::nullopt;
+  leaders_.MarkRebuilt(open.front());
+  v1::Variant variant = space_.ToVariant(open.front());
+  rebuilding_[variant.name()] = open.front();
+  return variant;
+}
+
+void Drafting::Learn(const v1::Measurement& measurement, Observation& observation,
+                     uint64_t kernel) {
+  const std::string& name = measurement.variant().name();
+  const bool timed = !measurement.has_failure() && measurement.same_as().empty();
+  if (PurposeOf(name) == Purpose::kTrial) return trial_.value().Add(measurement, observation.score);
+  rebuilding_.erase(name);
+  if (!measurement.draft()) {
+    if (trial_ && timed) trial_->AddFull(measurement, observation.score);
+    return;
+  }
+  if (timed) {
+    leaders_.Add(observation);
+    cutoffs_.Add(observation, kernel);
+  }
+  const double scale = trial_ ? trial_->scale() : 1;
+  observation.score *= scale;
+  for (double& speedup : observation.speedups) speedup *= scale;
+}
+
+std::vector<Point> Drafting::Unmeasured() const {
+  std::vector<Point> points;
+  for (const auto& [name, point] : rebuilding_) points.push_back(point);
+  for (Point& point : leaders_.Open()) points.push_back(std::move(point));
+  return points;
+}
+
+}  // namespace warpsweep

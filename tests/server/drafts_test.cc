@@ -1,0 +1,124 @@
+#include "core/hash.h"
+#include "tests/server/fleet.h"
+
+namespace warpsweep {
+namespace {
+
+using testing::Contains;
+using testing::Each;
+using testing::HasSubstr;
+using testing::Property;
+
+// Its full builds claim two seconds each. The best variant is n = 70.
+class DraftingGpu : public FakeDevice {
+ public:
+  double draft_seconds = 0.4;
+  std::function<double(int)> draft_speedup = [](int n) { return 3 * Truth(n); };
+
+  static double Truth(int n) { return 1.5 - std::abs(n - 70) / 100.0; }
+
+  DraftingGpu() { compiler = kNvrtc; }
+
+  std::vector<Program> Build(const v1::Lease& lease, const std::vector<v1::Variant>& variants,
+                             const std::stop_token& stop) override {
+    std::vector<Program> programs = FakeDevice::Build(lease, variants, stop);
+    for (Program& program : programs) {
+      program.draft = lease.screen().drafts() && program.variant.name() != kBase;
+      program.compile_seconds = program.draft ? draft_seconds : 2;
+    }
+    return programs;
+  }
+
+  std::optional<TimingFailure> Time(const std::vector<Shots>& shots) override {
+    for (const Shots& shot : shots) {
+      const auto speedup_of = [&](int n) {
+        return shot.program->draft ? draft_speedup(n) : Truth(n);
+      };
+      const v1::Variant& variant = shot.program->variant;
+      for (int i = 0; i < shot.count; ++i)
+        shot.samples->add_gpu_seconds(
+            (1e-4 + i * 1e-9) / (variant.name() == kBase ? 1 : speedup_of(IntParam(variant, "n"))));
+    }
+    return std::nullopt;
+  }
+};
+
+class Drafts : public Fleet {
+ protected:
+  Drafts() {
+    scratch_.Write("k.cu", "// n\n");
+    job_ = Upload(
+        "source = 'k.cu'\nkernel = 'k'\ngrid = 1\nblock = 32\nparams.n = '1:200'\nbuffers.y = { "
+        "type = 'u8', size = 1 }\n");
+    job_.set_budget_seconds(3600);
+    job_.set_strategy(v1::STRATEGY_RANDOM);
+    job_.set_seed(1);
+    gpu_.blobs = scratch_.Path("blobs");
+  }
+  ~Drafts() override { workers_.clear(); }
+
+  v1::Search Run() {
+    Attach(gpu_);
+    const v1::Search search = Finish(job_);
+    EXPECT_EQ(search.evaluated(), 200);
+    EXPECT_EQ(search.winner().variant(), "n_70");
+    EXPECT_NEAR(search.winner().score(), 1.5, 0.001);
+    EXPECT_FALSE(search.winner().draft() || search.fastest().draft());
+    return search;
+  }
+
+  DraftingGpu gpu_;
+  v1::JobSpec job_;
+};
+
+// These drafts look three times as fast as any real build.
+TEST_F(Drafts, ThatKeepTheOrderScreenAndAreMarkedButNeverPublished) {
+  const v1::Search search = Run();
+  EXPECT_THAT(search.notes(), Contains(HasSubstr("drafts screen the variants")));
+  EXPECT_GT(search.drafts(), 100);
+
+  v1::ListResultsRequest list;
+  list.set_job_id(1);
+  list.set_page_size(1000);
+  const v1::ListResultsResponse listed = client_->Call(list);
+  ASSERT_EQ(listed.results_size(), 200);
+  EXPECT_EQ(std::ranges::count_if(listed.results(), &v1::Result::draft), search.drafts());
+  for (const v1::Result& result : listed.results())
+    EXPECT_NEAR(result.score() / DraftingGpu::Truth(IntParam(VariantOf(result), "n")),
+                result.draft() ? 3 : 1, 0.01);
+
+  v1::ExportRecordingRequest recording;
+  recording.set_job_id(1);
+  EXPECT_EQ(client_->Call(recording).rows_size(), 200 - search.drafts());
+  v1::DescribeJobRequest describe;
+  describe.set_job_id(1);
+  EXPECT_THAT(client_->Call(describe).progress(),
+              Each(Property(&v1::DescribeJobResponse::Step::score, testing::Lt(1.51))));
+}
+
+TEST_F(Drafts, ThatRankOtherwiseAreNotUsed) {
+  gpu_.draft_speedup = [](int n) { return 1 + static_cast<double>(Mix(n, 1) % 100) / 100; };
+  const v1::Search search = Run();
+  EXPECT_EQ(search.drafts(), 0);
+  EXPECT_THAT(search.notes(), Contains(HasSubstr("drafts are not used")));
+}
+
+TEST_F(Drafts, ThatSaveLittleAreNotUsed) {
+  gpu_.draft_seconds = 1.5;
+  EXPECT_THAT(Run().notes(),
+              Contains(HasSubstr("drafts are not used: on 16 variants, they took 75%")));
+}
+
+TEST_F(Drafts, AreNotTriedWithoutABudgetOrAgainstTheUsersWish) {
+  gpu_.draft_speedup = [](int) -> double { throw Failed("no draft was wanted"); };
+  job_.set_no_drafts(true);
+  EXPECT_EQ(Run().drafts(), 0);
+  workers_.clear();
+  job_.set_no_drafts(false);
+  job_.set_budget_seconds(0);
+  job_.set_strategy(v1::STRATEGY_EXHAUSTIVE);
+  EXPECT_EQ(Run().drafts(), 0);
+}
+
+}  // namespace
+}  // namespace warpsweep
