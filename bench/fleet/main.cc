@@ -27,6 +27,7 @@ struct Scenario {
   int cores = 16;
   int farm = 0;
   double budget = 0;
+  std::string kernel = "reduce";
   std::string spec;
   bool no_drafts = false;
   uint64_t seed = 1;
@@ -40,7 +41,7 @@ v1::JobSpec MakeJob(const Scenario& scenario, Session& session) {
   job.set_no_drafts(scenario.no_drafts);
   job.set_seed(scenario.seed);
   if (scenario.spec.empty()) {
-    job.mutable_problem()->set_kernel("reduce");
+    job.mutable_problem()->set_kernel(scenario.kernel);
     (*job.mutable_problem()->mutable_options())["type"] = "f32";
     return job;
   }
@@ -83,10 +84,11 @@ void Simulate(const Scenario& scenario) {
   if (job.state() != v1::JOB_STATE_DONE) throw Failed("the job has failed: {}", job.message());
   const v1::Search& search = job.searches(0);
   fmt::print(
-      R"({{"seconds": {:.1f}, "screening_seconds": {:.1f}, "variants": {}, "drafts": {}, "gpu_share": {:.3f}, "score": {:.3f}}})"
+      R"({{"seconds": {:.1f}, "screening_seconds": {:.1f}, "variants": {}, "kernels": {}, "drafts": {}, "gpu_share": {:.3f}, "score": {:.3f}}})"
       "\n",
-      seconds, search.screening_seconds(), search.evaluated(), search.drafts(),
-      search.usage().gpu_held_seconds() / seconds / scenario.gpus, search.winner().score());
+      seconds, search.screening_seconds(), search.evaluated(), search.usage().kernels_compiled(),
+      search.drafts(), search.usage().gpu_held_seconds() / seconds / scenario.gpus,
+      search.winner().score());
   for (const std::string& note : search.notes()) fmt::print(stderr, "{}\n", note);
   for (std::jthread& worker : farm) worker.request_stop();
 }
@@ -101,16 +103,19 @@ int Main(int argc, char** argv) {
       ->check(CLI::Range(1, 1024));
   app.add_option("--farm", scenario.farm, "Compilers of compile-only workers");
   app.add_option("--budget", scenario.budget, "Without it, the whole space is covered");
-  app.add_option("--spec", scenario.spec, "Without it, the job is f32 reduce");
+  app.add_option("--kernel", scenario.kernel, "A family, which is tuned for f32");
+  app.add_option("--spec", scenario.spec, "A spec, in place of the family");
   app.add_flag("--no-drafts", scenario.no_drafts);
   app.add_option("--seed", scenario.seed);
   for (const auto& [name, cost] : {std::pair("--headers", &costs.headers),
                                    {"--program", &costs.program},
-                                   {"--kernel", &costs.kernel},
+                                   {"--each", &costs.kernel},
                                    {"--spread", &costs.spread},
                                    {"--nvcc", &costs.nvcc},
                                    {"--draft-share", &costs.draft_share},
                                    {"--draft-noise", &costs.draft_noise},
+                                   {"--library", &costs.library},
+                                   {"--library-each", &costs.library_kernel},
                                    {"--item", &costs.item}})
     app.add_option(name, *cost)->capture_default_str();
   CLI11_PARSE(app, argc, argv);

@@ -6,6 +6,7 @@
 
 #include "bench/fleet/simulated_farm.h"
 #include "core/hash.h"
+#include "kernels/registry.h"
 #include "os/clock.h"
 #include "proto/channel.h"
 #include "search/prove/trial.h"
@@ -28,12 +29,12 @@ double Trait(const std::string& variant, uint64_t salt) {
 }  // namespace
 
 SimulatedGpu::SimulatedGpu(const std::string& address, const Costs& costs, int cores, int farm,
-                           Compiles& compiles)
+                           Compiles& cubins)
     : stub_(v1::CompileService::NewStub(Dial(address))),
       costs_(costs),
       cores_(cores),
       farm_(farm),
-      compiles_(compiles) {}
+      cubins_(cubins) {}
 
 v1::RegisterRequest SimulatedGpu::Describe() const {
   v1::RegisterRequest request = FakeDevice::Describe();
@@ -43,15 +44,15 @@ v1::RegisterRequest SimulatedGpu::Describe() const {
 
 double SimulatedGpu::Now() const { return SteadySeconds(); }
 
-void SimulatedGpu::Occupy(double seconds, bool by_nvcc, const std::stop_token& stop) {
+void SimulatedGpu::Occupy(double seconds, Builder builder, const std::stop_token& stop) {
   const auto has_room = [&] {
     places_.AssertHeld();
-    return here_ < cores_ || there_ < farm_;
+    return here_ < cores_ || (there_ < farm_ && builder != Builder::kLibrary);
   };
   places_.LockWhen(absl::Condition(&has_room));
   const bool here = here_ < cores_;
   ++(here ? here_ : there_);
-  if (here_ + there_ > warm_ && !by_nvcc) seconds += costs_.headers;
+  if (here_ + there_ > warm_ && builder == Builder::kNvrtcCubin) seconds += costs_.headers;
   warm_ = std::max(warm_, here_ + there_);
   places_.Unlock();
   if (here) {
@@ -71,61 +72,77 @@ void SimulatedGpu::Occupy(double seconds, bool by_nvcc, const std::stop_token& s
   --(here ? here_ : there_);
 }
 
-// Returns what the kernels that nobody else had compiled took, on average.
-double SimulatedGpu::CompileOnce(const std::vector<std::string>& keys, double fixed, double share,
-                                 const std::stop_token& stop) {
+// Returns each key's share of the time, which is 0 for a kernel that was compiled already.
+std::vector<double> SimulatedGpu::CompileOnce(const std::vector<std::string>& keys, Builder builder,
+                                              double kernel_seconds, const std::stop_token& stop) {
+  Compiles& compiles = builder == Builder::kLibrary ? libraries_ : cubins_;
   std::vector<std::string> mine;
-  double seconds = fixed;
-  compiles_.mutex.Lock();
+  std::vector<double> shares;
+  double seconds = builder == Builder::kLibrary     ? costs_.library
+                   : builder == Builder::kNvccCubin ? costs_.nvcc
+                                                    : costs_.program;
+  compiles.mutex.Lock();
   for (const std::string& key : keys) {
-    if (!compiles_.done.emplace(key, false).second) continue;
+    if (shares.emplace_back(compiles.done.emplace(key, false).second) == 0) continue;
     mine.push_back(key);
-    seconds +=
-        share * costs_.kernel * std::exp(costs_.spread * Trait(key.substr(key.find(' ') + 1), 1));
+    seconds += kernel_seconds * std::exp(costs_.spread * Trait(key.substr(key.find(' ') + 1), 1));
   }
-  compiles_.mutex.Unlock();
-  if (!mine.empty()) Occupy(seconds, mine.front().starts_with(kNvcc), stop);
-  const absl::MutexLock lock(&compiles_.mutex);
+  compiles.mutex.Unlock();
+  if (!mine.empty()) Occupy(seconds, builder, stop);
+  const absl::MutexLock lock(&compiles.mutex);
   for (const std::string& key : mine) {
-    compiles_.done[key] = true;
-    if (stop.stop_requested()) compiles_.done.erase(key);
+    compiles.done[key] = true;
+    if (stop.stop_requested()) compiles.done.erase(key);
   }
   const auto ready = [&] {
-    compiles_.mutex.AssertHeld();
+    compiles.mutex.AssertHeld();
     return std::ranges::all_of(keys, [&](const std::string& key) {
-      return !compiles_.done.contains(key) || compiles_.done.at(key);
+      return !compiles.done.contains(key) || compiles.done.at(key);
     });
   };
-  compiles_.mutex.Await(absl::Condition(&ready));
-  return mine.empty() ? 0 : seconds / static_cast<double>(mine.size());
+  compiles.mutex.Await(absl::Condition(&ready));
+  for (double& share : shares) share *= seconds / std::max(1.0, static_cast<double>(mine.size()));
+  return shares;
 }
 
 std::vector<Program> SimulatedGpu::Build(const v1::Lease& lease,
                                          const std::vector<v1::Variant>& variants,
                                          const std::stop_token& stop) {
-  const bool by_nvcc = (lease.has_confirm() && !lease.confirm().as_screened()) ||
-                       lease.screen().builder() == v1::BUILDER_NVCC;
+  const Family* family = IsOwnKernel(lease.problem()) ? nullptr : &GetFamily(lease.problem());
+  const bool library = family != nullptr && !family->info().quick;
+  const bool exact = (lease.has_confirm() && !lease.confirm().as_screened()) ||
+                     lease.screen().builder() == v1::BUILDER_NVCC;
+  const Builder builder = library ? Builder::kLibrary
+                          : exact ? Builder::kNvccCubin
+                                  : Builder::kNvrtcCubin;
+  const double kernel_seconds = library ? costs_.library_kernel : costs_.kernel;
   const bool drafts = lease.screen().drafts();
   std::vector<Program> programs;
   std::vector<std::future<double>> apart;
   std::vector<std::string> together;
   for (const v1::Variant& variant : variants) {
     const bool draft = drafts && variant.name() != kBase;
-    const std::string key = (by_nvcc ? "nvcc " : draft ? "draft " : "nvrtc ") + variant.name();
-    programs.push_back(
-        {.variant = variant, .kernel = key, .draft = draft, .compiler = by_nvcc ? kNvcc : kNvrtc});
-    if (!by_nvcc && variant.name() != kBase) {
+    // Variants that differ only in run-time parameters share their code until they are finalists.
+    const std::string code = library && !exact
+                                 ? family->Resolve(lease.problem(), variant).value().search_selector
+                                 : variant.name();
+    const std::string key = (exact ? "exact " : draft ? "draft " : "screened ") + code;
+    programs.push_back({.variant = variant,
+                        .kernel = key,
+                        .draft = draft,
+                        .compiler = builder == Builder::kNvrtcCubin ? kNvrtc : kNvcc});
+    if (!exact && variant.name() != kBase) {
       together.push_back(key);
       continue;
     }
     apart.push_back(std::async(std::launch::async, [&, key] {
-      return CompileOnce({key}, by_nvcc ? costs_.nvcc : costs_.program, 1, stop);
+      return CompileOnce({key}, builder, kernel_seconds, stop).front();
     }));
   }
-  const double each = CompileOnce(together, costs_.program, drafts ? costs_.draft_share : 1, stop);
-  for (size_t i = 0; i < together.size(); ++i) programs[i].compile_seconds = each;
-  for (size_t i = 0; i < apart.size(); ++i)
-    programs[together.size() + i].compile_seconds = apart[i].get();
+  const std::vector<double> seconds =
+      CompileOnce(together, builder, kernel_seconds * (drafts ? costs_.draft_share : 1), stop);
+  for (size_t i = 0; i < programs.size(); ++i)
+    programs[i].compile_seconds = i < seconds.size() ? seconds[i] : apart[i - seconds.size()].get();
   ThrowIfStopped(stop);
   return programs;
 }

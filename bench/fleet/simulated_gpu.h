@@ -10,7 +10,7 @@
 
 namespace warpsweep {
 
-// The defaults are about those of the f32 reduce space on an H100 with 16 cores.
+// The defaults are about those of f32 reduce on an H100 with 16 cores, and of select's libraries.
 struct Costs {
   double headers = 2.5;      // A compiler's first program takes this much longer.
   double program = 0.3;      // Each of NVRTC's programs takes this, beside its kernels.
@@ -19,7 +19,9 @@ struct Costs {
   double nvcc = 4.5;         // nvcc takes this, beside the kernel.
   double draft_share = 0.2;  // A draft costs this share of its kernel.
   double draft_noise = 0.1;  // The logarithms of drafts' times stray by this.
-  double item = 1.3e-12;     // The base takes this for each element, and 5 microseconds.
+  double library = 12;       // A library of a family's variants takes this, beside its kernels.
+  double library_kernel = 1.2;
+  double item = 1.3e-12;  // The base takes this for each element, and 5 microseconds.
 };
 
 // Holds the kernels that have been compiled, for one worker or for all.
@@ -32,9 +34,9 @@ struct Compiles {
 // between its own compilers and the coordinator's as a CompilePool does.
 class SimulatedGpu : public FakeDevice {
  public:
-  // `compiles` must outlive it.
+  // `cubins` must outlive it.
   SimulatedGpu(const std::string& address, const Costs& costs, int cores, int farm,
-               Compiles& compiles);
+               Compiles& cubins);
 
   v1::RegisterRequest Describe() const override;
   std::vector<Program> Build(const v1::Lease& lease, const std::vector<v1::Variant>& variants,
@@ -43,15 +45,18 @@ class SimulatedGpu : public FakeDevice {
   double Now() const override;
 
  private:
-  double CompileOnce(const std::vector<std::string>& keys, double fixed, double share,
-                     const std::stop_token& stop);
-  void Occupy(double seconds, bool by_nvcc, const std::stop_token& stop);
+  enum class Builder : uint8_t { kNvrtcCubin, kNvccCubin, kLibrary };
+
+  std::vector<double> CompileOnce(const std::vector<std::string>& keys, Builder builder,
+                                  double kernel_seconds, const std::stop_token& stop);
+  void Occupy(double seconds, Builder builder, const std::stop_token& stop);
 
   const std::unique_ptr<v1::CompileService::Stub> stub_;
   const Costs costs_;
   const int cores_;
   const int farm_;
-  Compiles& compiles_;
+  Compiles& cubins_;
+  Compiles libraries_;  // They are host code, so no other worker shares them.
   Random noise_{1};
   absl::Mutex places_;
   int here_ ABSL_GUARDED_BY(places_) = 0;

@@ -91,13 +91,14 @@ class Race:
         listing = self.listing(count)
         spec = Path(shutil.copytree(EXAMPLE, self.folder / "listed")) / self.spec.name
         spec.write_text(spec.read_text().replace("constraints = [", f'constraints = ["{listing}",'))
-        run = self.ours(spec, "--strategy exhaustive")
+        run = self.ours(spec, "--strategy exhaustive --budget 1h")
         rows, seconds = self.theirs([listing])
         ours, theirs = run.job["evaluated"] / run.wall_seconds, len(rows) / seconds
         print(
             f"on {run.job['environment']['gpu']['model']}, the same list:\n"
             f"  warpsweep: {run.job['evaluated']} variants in {run.wall_seconds:.1f} s, start and "
-            f"confirming included ({ours:.2f}/s, cores {run.cores_busy:.0%} busy)\n"
+            f"confirming included ({ours:.2f}/s, cores {run.cores_busy:.0%} busy, "
+            f"{run.job['drafts']} only as drafts)\n"
             f"  Kernel Tuner {kernel_tuner.__version__}: {len(rows)} in {seconds:.1f} s "
             f"({theirs:.2f}/s), so {ours / theirs:.1f} times as many a second"
         )

@@ -99,9 +99,9 @@ Json JobJson(const v1::Job& job) {
   const v1::Search summary = Summary(job);
   const Json fields = ToJson(summary);
   for (const char* name :
-       {"evaluated", "failed", "total", "elapsed_seconds", "screening_seconds", "fastest", "winner",
-        "bands", "notes", "environment", "usage", "verified", "profiles", "calibration", "warnings",
-        "screening_compiler", "shapes"}) {
+       {"evaluated", "failed", "drafts", "total", "elapsed_seconds", "screening_seconds", "fastest",
+        "winner", "bands", "notes", "environment", "usage", "verified", "profiles", "calibration",
+        "warnings", "screening_compiler", "shapes"}) {
     json[name] = fields.at(name);
   }
   json["origin"] = job.searches().empty() ? Json() : Json(Word(summary.environment().origin()));
@@ -234,15 +234,18 @@ v1::Search Summary(const v1::Job& job) {
   v1::Search lead = job.searches().empty() ? v1::Search() : *LeadSearch(job);
   uint64_t evaluated = 0;
   uint64_t failed = 0;
+  uint64_t drafts = 0;
   uint64_t total = 0;
   for (const v1::Search& search : job.searches()) {
     if (search.phase() == v1::SEARCH_PHASE_SUPERSEDED) continue;
     evaluated += search.evaluated();
     failed += search.failed();
+    drafts += search.drafts();
     total += search.total();
   }
   lead.set_evaluated(evaluated);
   lead.set_failed(failed);
+  lead.set_drafts(drafts);
   lead.set_total(total);
   return lead;
 }

@@ -11,13 +11,13 @@ namespace warpsweep {
 namespace {
 
 // Each description adds its weight to the squared distance between its extremes, before any data.
-constexpr float kPositionWeight = 0.3F;
-constexpr float kLogarithmWeight = 0.3F;
+constexpr float kPositionWeight = 0.4F;
+constexpr float kLogarithmWeight = 0.4F;
 constexpr float kPowerOfTwoWeight = 0.5F;
 constexpr float kParityWeight = 0.02F;
-constexpr float kCategoryWeight = 0.04F;
-constexpr float kProductsWeight = 4;  // All products share this weight.
-constexpr float kChoiceWeight = 0.3F;
+constexpr float kCategoryWeight = 0.03F;
+constexpr float kProductsWeight = 5.5F;  // All products share this weight.
+constexpr float kChoiceWeight = 0.25F;
 
 constexpr float kTrendPerWeight = 2;
 
@@ -86,8 +86,10 @@ void Features::AddNumeric(size_t parameter, const std::vector<Value>& values) {
   }
   // Alignment, and the banks of shared memory, make GPUs care about both of these.
   int exponent = 0;
+  const size_t column = columns_.size();
   Add(parameter, describe([&](double x) { return std::frexp(x, &exponent) == 0.5 ? 1 : 0; }),
       kPowerOfTwoWeight);
+  if (column < columns_.size()) powers_of_two_.push_back(column);
   if (values.size() > kMaxCategories) {
     Add(parameter, describe([](double x) { return std::abs(std::fmod(x, 2)) == 1 ? 1 : 0; }),
         kParityWeight);
@@ -172,6 +174,11 @@ float Features::SquaredDistance(const Indexes& a, const Indexes& b) const {
     }
   }
   return sum;
+}
+
+int Features::CountPowersOfTwo(const Indexes& indexes) const {
+  return static_cast<int>(std::ranges::count_if(
+      powers_of_two_, [&](size_t c) { return Evaluate(columns_[c], indexes) > 0; }));
 }
 
 Indexes Features::KernelOf(const Indexes& indexes) const {

@@ -29,6 +29,9 @@ class Features {
   // Weights the features as expected() does.
   float SquaredDistance(const Indexes& a, const Indexes& b) const;
 
+  // Counts only the parameters that have other values too.
+  int CountPowersOfTwo(const Indexes& indexes) const;
+
   // Returns the point with every run-time parameter at its first value, which stands for its
   // kernel.
   Indexes KernelOf(const Indexes& indexes) const;
@@ -52,6 +55,7 @@ class Features {
 
   std::vector<size_t> parameters_;
   std::vector<Column> columns_;
+  std::vector<size_t> powers_of_two_;  // These columns say whether a value is a power of two.
   Hyperparameters expected_;
 };
 

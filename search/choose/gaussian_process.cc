@@ -14,7 +14,7 @@ using Matrix = Eigen::MatrixXf;  // Points are columns.
 using Vector = Eigen::VectorXf;
 
 // These are variances, as shares of the signal's variance.
-constexpr float kExpectedNoise = 0.01F;
+constexpr float kExpectedNoise = 0.03F;
 constexpr float kLeastNoise = 1e-3F;  // This floor keeps single precision sufficient.
 constexpr float kOffsetVariance = 0.5F;
 
@@ -24,7 +24,7 @@ constexpr float kCurvature = 0.03F;
 constexpr float kMaxStep = 0.5F;
 
 // A gain smaller than this is no improvement, which keeps the search from polishing one peak.
-constexpr float kMargin = 0.15F;
+constexpr float kMargin = 0.3F;
 
 Matrix ToMatrix(const Rows& rows, size_t columns) {
   const auto height = static_cast<Eigen::Index>(columns);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <unordered_set>
 #include <utility>
 
@@ -14,7 +13,8 @@ namespace {
 // A model is asked once this many kernels are proposed, and half as many are measured.
 constexpr size_t kColdStarts = 10;
 constexpr size_t kWarmStarts = 6;
-constexpr size_t kStartCandidates = 8;
+constexpr size_t kStartCandidates = 32;
+constexpr float kWidestGap = 100;
 
 // These bound the cost of a choice, however many results there are.
 constexpr size_t kMaxTraining = 200;
@@ -199,11 +199,12 @@ std::vector<Indexes> KernelSearch::ChooseApart(size_t count) {
     pool.Fill(kStartCandidates, [&] { return RandomKernel(); });
     const std::vector<Indexes> candidates = pool.Take();
     if (candidates.empty()) break;
-    std::vector<float> gaps(candidates.size(), std::numeric_limits<float>::max());
+    std::vector<float> gaps(candidates.size(), kWidestGap);
     for (size_t i = 0; i < candidates.size(); ++i) {
       for (const Indexes& other : taken) {
         gaps[i] = std::min(gaps[i], features_.SquaredDistance(candidates[i], other));
       }
+      gaps[i] *= std::exp(static_cast<float>(features_.CountPowersOfTwo(candidates[i])));
     }
     taken.push_back(chosen.emplace_back(candidates[Top(gaps, 1)[0]]));
   }

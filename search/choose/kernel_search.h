@@ -77,7 +77,8 @@ class KernelSearch {
   Rows Describe(const std::vector<Indexes>& kernels, bool warm);
   GaussianProcess Fit(const Objective& objective, const std::vector<size_t>& training, Model& model,
                       bool warm);
-  // Returns random kernels, each the furthest of a few candidates from the earlier kernels.
+  // Returns random kernels, each the furthest of a few candidates from the earlier kernels. Powers
+  // of two count as further, since GPUs tend to suit them.
   std::vector<Indexes> ChooseApart(size_t count);
   std::vector<Indexes> ChooseByModel(Objective& objective, size_t count, double seconds);
   // Returns what a gain from each kernel is worth, given its cost.

@@ -71,10 +71,8 @@ bool ReceiveBlob(Store& store, RpcCall& call) {
 
 void SendBlob(Readers& readers, Scheduler& scheduler, RpcCall& call) {
   const std::string sha256 = call.ReadOne<v1::FetchBlobRequest>().sha256();
-  if (!scheduler.Leases(call.caller().name(), sha256)) {
-    throw Error(Error::Kind::kDenied,
-                fmt::format("no worker of yours holds a lease with blob {}", Quote(sha256)));
-  }
+  if (!scheduler.Leases(call.caller().name(), sha256))
+    throw NotFound("no worker of yours holds a lease with blob {}", Quote(sha256));
   v1::FetchBlobResponse response;
   uint64_t cursor = 0;
   do {

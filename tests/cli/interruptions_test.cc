@@ -44,6 +44,7 @@ TEST_F(Interruptions, CtrlCOrAKillLeavesAJobThatResumes) {
   EXPECT_THAT(resumed.err, HasSubstr(fmt::format("Resuming job 1 after {} variants", seen)));
   EXPECT_EQ(resumed.json().at("state"), "done");
   EXPECT_EQ(resumed.json().at("evaluated"), 300);
+  EXPECT_EQ(resumed.json().at("drafts"), 0);
   EXPECT_EQ(Json("jobs").at("jobs").size(), 1);
 }
 

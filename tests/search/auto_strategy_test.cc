@@ -236,5 +236,26 @@ TEST(Auto, FindsBothTheBestScoreAndTheSpecialistOfOneWorkload) {
   EXPECT_GT(last_speedup, 1.22);
 }
 
+TEST(AutoStrategyCosts, AmongEqualsTheCheapKernelsComeFirst) {
+  const Domain domain(Space({{.parameters = {{"a", ParseRange("a", "1:30")},
+                                             {"b", ParseRange("b", "1:30")},
+                                             {"slow", ParseRange("slow", "0:1")}}}}));
+  const auto slow_ones = [&](double slow_seconds) {
+    ptrdiff_t count = 0;
+    for (uint64_t seed = 0; seed < 4; ++seed) {
+      const Prior history = Search(domain, {.seed = seed}, {}, 1, 50, [&](const Point& point) {
+        Observation seen = Arbitrary({0, {point.indexes[0], point.indexes[1]}});
+        seen.point = point;
+        seen.compile_seconds = point.indexes[2] == 1 ? slow_seconds : 1;
+        return seen;
+      });
+      count += std::count_if(history.begin() + 10, history.end(),
+                             [](auto& seen) { return seen.point.indexes[2] == 1; });
+    }
+    return count;
+  };
+  EXPECT_LT(4 * slow_ones(10), 3 * slow_ones(1));
+}
+
 }  // namespace
 }  // namespace warpsweep

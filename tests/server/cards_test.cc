@@ -22,7 +22,7 @@ class OddCard : public FakeDevice {
 
   std::vector<Program> Build(const v1::Lease& lease, const std::vector<v1::Variant>& variants,
                              const std::stop_token& stop) override {
-    if (lease.has_confirm()) ++confirms;
+    if (!lease.confirm().heats().empty()) ++confirms;
     return FakeDevice::Build(lease, variants, stop);
   }
 

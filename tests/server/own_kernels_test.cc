@@ -3,7 +3,9 @@
 #include "core/hash.h"
 #include "core/result.h"
 #include "os/paths.h"
+#include "proto/channel.h"
 #include "tests/server/fleet.h"
+#include "warpsweep/v1/worker_service.grpc.pb.h"
 
 namespace warpsweep {
 namespace {
@@ -232,6 +234,58 @@ TEST_F(OwnKernels, TheRecordHasTheFilesAndEverySample) {
   EXPECT_EQ(record.measurements_size(), 6);
   EXPECT_TRUE(record.reports().rbegin()->report().has_confirm());
   EXPECT_EQ(record.reports(0).gpu().model(), "Fake H100");
+}
+
+TEST_F(OwnKernels, DataGoesOnlyToAWorkerWithALeaseAndIsRemovedEverywhere) {
+  const uint64_t id = Submit(Upload(kSpec));
+  v1::RemoveDataRequest removal;
+  removal.set_job_id(id);
+  EXPECT_THAT([&] { client_->Call(removal); }, RefusesWith("cancel it first"));
+  v1::FetchBlobRequest fetch;
+  fetch.set_sha256(Sha256(data_));
+  const auto context = CallContext(std::chrono::seconds(60));
+  EXPECT_EQ(v1::WorkerService::NewStub(Dial(Address()))
+                ->FetchBlob(context.get(), fetch)
+                ->Finish()
+                .error_code(),
+            grpc::NOT_FOUND);
+
+  FakeDevice& gpu = OwnGpu();
+  Attach(gpu);
+  const v1::Job job = Await(id);
+  workers_.clear();
+  EXPECT_EQ(client_->Call(removal).bytes(), data_.size());
+  for (const char* file : {"fleet.db", "fleet.db-wal"})
+    EXPECT_THAT(scratch_.Read(file), Not(HasSubstr(data_.substr(0, 1000)))) << file;
+  // A worker that was away hears of it too.
+  ASSERT_TRUE(std::filesystem::exists(gpu.blobs / Sha256(data_)));
+  Restart();
+  Attach(gpu);
+  WaitUntil([&] { return !std::filesystem::exists(gpu.blobs / Sha256(data_)); });
+  EXPECT_EQ(Items(BestOf(job.spec().problem()).answer().result()), 10);
+  EXPECT_THAT([&] { Submit(job.spec()); }, testing::Throws<Error>());
+}
+
+TEST_F(OwnKernels, IdleCompilersBuildALikelyFinalistWhileScreeningEnds) {
+  // The last variant's compile ends only once a finalist has been asked for.
+  struct Gpu : FakeDevice {
+    std::vector<Program> Build(const v1::Lease& lease, const std::vector<v1::Variant>& variants,
+                               const std::stop_token& stop) override {
+      if (lease.has_confirm() && lease.confirm().heats().empty()) early = true;
+      if (variants.front().name() == "ipt_10") WaitUntil([&] { return early.load(); });
+      return FakeDevice::Build(lease, variants, stop);
+    }
+    std::atomic<bool> early = false;
+  } gpu;
+  gpu.compiler = kNvrtc;
+  gpu.blobs = scratch_.Path("blobs");
+  v1::JobSpec spec = Upload(kSpec.substr(0, kSpec.find("params")) +
+                            "params.ipt = [7, 10]\nbuffers.y = { type = 'u8', size = 1 "
+                            "}\nbuffers.x = { type = 'u8', size = 1 }");
+  spec.set_strategy(v1::STRATEGY_EXHAUSTIVE);
+  const LeaseLoop loop(Address(), gpu);
+  EXPECT_EQ(Finish(spec).evaluated(), 2);
+  EXPECT_TRUE(gpu.early);
 }
 
 }  // namespace

@@ -174,5 +174,21 @@ TEST(Simulation, AnIncumbentFallsOnlyToABetterVariantOrToTheBase) {
   }
 }
 
+TEST(LateConfirmations, TakeFewerSamplesAndStillProveAClearWinner) {
+  const auto samples_with = [](double seconds_left) {
+    FakeDevice device;
+    int samples = 0;
+    device.noise = [&](Random& random) { return ++samples, 1 + 0.002 * Normal(random); };
+    device.speedup = [](const v1::Variant& variant, uint64_t) {
+      return 1 + 0.05 * IntParam(variant, "n");
+    };
+    EXPECT_EQ(
+        RunWholeJob(device, 16, {1 << 28}, 1, {.seconds_left = seconds_left}).winner.variant(),
+        "n_15");
+    return samples;
+  };
+  EXPECT_LT(samples_with(-1), samples_with(100) - 15 * 25);
+}
+
 }  // namespace
 }  // namespace warpsweep

@@ -17,6 +17,7 @@ from warpsweep._call import Call
 from warpsweep._source import write_spec
 from warpsweep._tables import Table
 from warpsweep.kernel_tuner._spec import Json, Problem, plain, refuse
+from warpsweep.kernel_tuner.util import get_best_config, get_config_string
 
 _STRATEGIES = {None: "exhaustive", "brute_force": "exhaustive", "random_sample": "random"}
 _CUDA_LANGUAGES = (None, "CUDA", "CUPY", "NVCUDA", "PYCUDA")
@@ -54,6 +55,7 @@ def _job_flags(strategy: Any, options: Mapping[str, Any], space: int) -> Json:
         "strategy": _STRATEGIES.get(strategy, "auto"),
         "max_variants": most,
         "budget": options.get("time_limit"),
+        "no_drafts": True,  # Every configuration that is tried must have a row with its real time.
     }
 
 
@@ -125,13 +127,6 @@ def _add_metrics(row: Json, metrics: Mapping[str, Any]) -> None:
     for name, metric in metrics.items():
         # The text is the caller's own Python, as it is in Kernel Tuner.
         row[name] = metric(row) if callable(metric) else eval(metric, {"math": math}, dict(row))
-
-
-def _line(row: Json, names: Sequence[str]) -> str:
-    shown = {name: row[name] for name in names if name in row}
-    return ", ".join(
-        f"{n}={v:.3f}" if isinstance(v, float) else f"{n}={v}" for n, v in shown.items()
-    )
 
 
 def tune_kernel(
@@ -257,14 +252,14 @@ def tune_kernel(
         objective != "time" if objective_higher_is_better is None else objective_higher_is_better
     )
     if timed:
-        environment["best_config"] = (max if higher else min)(timed, key=lambda row: row[objective])
+        environment["best_config"] = get_best_config(timed, objective, higher)
     environment["total_time"] = 1000 * (time.monotonic() - start)
     if not quiet:
         names = [*values, "time", *metrics]
-        print(*(_line(row, names) for row in (results if verbose else timed)), sep="\n")
+        print(*(get_config_string(row, names) for row in (results if verbose else timed)), sep="\n")
         print(
             "best performing configuration:",
-            _line(environment.get("best_config", {}), names),
+            get_config_string(environment.get("best_config", {}), names),
             sep="\n",
         )
     return results, environment

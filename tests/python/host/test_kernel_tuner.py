@@ -71,3 +71,12 @@ def test_run_kernel_returns_changed_copies(gpu):
     results = kernel_tuner.run_kernel("add", SOURCE, 500, ARGUMENTS, params)
     assert (results[0] == A).all() and not ARGUMENTS[0].any()
     assert gpu.launches[0].grid == [8, 1, 1]
+
+
+def test_the_helpers_pass_over_failed_rows():
+    rows = [{"n": 1, "time": "CompilationFailedConfig"}, {"n": 2, "time": 0.5}, {"n": 3, "time": 2}]
+    assert kernel_tuner.util.get_best_config(rows, "time") == rows[1]
+    assert kernel_tuner.util.get_best_config(rows, "time", True) == rows[2]
+    with pytest.raises(ValueError, match="no result has a number for time"):
+        kernel_tuner.util.get_best_config(rows[:1], "time")
+    assert kernel_tuner.util.get_config_string(rows[1], units={"time": "ms"}) == "n=2, time=0.500ms"
