@@ -35,9 +35,13 @@ std::optional<v1::Capture> ReadManifest(const std::filesystem::path& folder) {
   options.ignore_unknown_fields = true;
   const auto status =
       google::protobuf::util::JsonStringToMessage(ReadTextFile(path), &capture, options);
-  if (!status.ok() || capture.version() != 1) {
-    throw BadInput("{} is damaged, or from a later release; capture the program again",
-                   path.string());
+  if (!status.ok()) {
+    throw BadInput("{} is damaged ({}); capture the program again", path.string(),
+                   OneLine(std::string(status.message()), 200));
+  }
+  if (capture.version() != 1) {
+    throw BadInput("{} has version {}, and this release reads version 1", path.string(),
+                   capture.version());
   }
   for (v1::CapturedKernel& kernel : *capture.mutable_kernels()) {
     if (!(kernel.share() >= 0 && kernel.share() <= 1))

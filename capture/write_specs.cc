@@ -115,9 +115,9 @@ std::set<std::string> WriteSpecs(const Observations& seen, size_t most_launches,
     ChooseLaunches(*tallied, most_launches, subject);
     capture.set_gpu(OneLine(subject.launches.front().gpu_model));
     subject.heading =
-        fmt::format("{} took {:.1f}% of the program's GPU time on {}, in {} launches.",
+        fmt::format("{} took {:.1f}% of the program's GPU time on {}, in {} launch{}.",
                     OneLine(kernel.name(), 200), 100 * kernel.share(), capture.gpu(),
-                    FormatCount(kernel.launches()));
+                    FormatCount(kernel.launches()), kernel.launches() == 1 ? "" : "es");
     announce(subject.name);
     std::string text;
     try {

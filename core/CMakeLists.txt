@@ -1,4 +1,6 @@
 warpsweep_library(warpsweep_core
-  SOURCES gpu_names.cc gpu_support.cc domain.cc element_type.cc hash.cc recording.cc result.cc room.cc screening.cc shapes.cc space.cc statistics.cc
-          text.cc tick.cc toolchain.cc units.cc value.cc wire.cc workload.cc
+  SOURCES element_type.cc gpu_names.cc gpu_support.cc hash.cc room.cc text.cc toolchain.cc units.cc
+          wire.cc results/recording.cc results/result.cc results/screening.cc results/statistics.cc
+          results/tick.cc space/domain.cc space/shapes.cc space/space.cc space/value.cc
+          space/workload.cc
   USES warpsweep_messages fmt::fmt OpenSSL::Crypto absl::strings absl::synchronization)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/shapes.h"
+#include "core/space/shapes.h"
 
 namespace warpsweep {
 

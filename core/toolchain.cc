@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/space/workload.h"
 #include "core/text.h"
-#include "core/workload.h"
 
 namespace warpsweep {
 namespace {

@@ -5,8 +5,8 @@
 #include <ranges>
 #include <set>
 
-#include "core/result.h"
-#include "core/space.h"
+#include "core/results/result.h"
+#include "core/space/space.h"
 
 namespace warpsweep::db {
 namespace {

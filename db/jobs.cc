@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "db/database.h"
 

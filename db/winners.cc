@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/result.h"
-#include "core/shapes.h"
+#include "core/results/result.h"
+#include "core/space/shapes.h"
 #include "core/text.h"
 #include "db/band_merge.h"
 #include "db/database.h"

@@ -6,8 +6,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "core/result.h"
-#include "core/value.h"
+#include "core/results/result.h"
+#include "core/space/value.h"
 
 namespace warpsweep {
 namespace {

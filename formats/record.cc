@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "core/statistics.h"
+#include "core/results/statistics.h"
 #include "formats/json.h"
 
 namespace warpsweep {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/error.h"
-#include "core/space.h"
+#include "core/space/space.h"
 #include "core/text.h"
 
 namespace warpsweep {

@@ -5,9 +5,9 @@
 
 #include "core/error.h"
 #include "core/hash.h"
+#include "core/space/workload.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "core/workload.h"
 #include "kernels/shared/code.h"
 #include "kernels/shared/device/shared.h"
 #include "kernels/shared/policy.h"

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "core/domain.h"
-#include "core/shapes.h"
+#include "core/space/domain.h"
+#include "core/space/shapes.h"
 
 namespace warpsweep {
 

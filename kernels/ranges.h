@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "core/space.h"
+#include "core/space/space.h"
 #include "kernels/family.h"
 
 // Holds the ranges that a user gives with --param.

@@ -6,9 +6,9 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/space/workload.h"
 #include "core/text.h"
 #include "core/toolchain.h"
-#include "core/workload.h"
 
 namespace warpsweep {
 

@@ -7,7 +7,7 @@
 
 #include "core/embedded.h"
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 
 namespace warpsweep {
 

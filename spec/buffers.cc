@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/shapes.h"
+#include "core/space/shapes.h"
 #include "spec/code/code_text.h"
 
 namespace warpsweep::spec {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/domain.h"
+#include "core/space/domain.h"
 #include "spec/scope.h"
 
 namespace warpsweep::spec {

@@ -13,7 +13,7 @@
 #include "core/text.h"
 #include "spec/code/code_text.h"
 #include "spec/code/targets.h"
-#include "spec/encoding.h"
+#include "spec/data/encoding.h"
 #include "spec/limits.h"
 
 namespace warpsweep::spec {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/value.h"
+#include "core/space/value.h"
 #include "warpsweep/v1/spec.pb.h"
 
 // These functions handle a spec's message without parsing its expressions.

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "spec/fill.h"
+#include "spec/data/fill.h"
 
 // A Program is a spec for one variant and one workload, with nothing left to evaluate. Buffers are
 // named by their index, which is the same in every program of a spec.

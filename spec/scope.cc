@@ -5,7 +5,7 @@
 #include <set>
 
 #include "spec/code/code_text.h"
-#include "spec/encoding.h"
+#include "spec/data/encoding.h"
 #include "spec/expression/syntax.h"
 
 namespace warpsweep::spec {

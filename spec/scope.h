@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/value.h"
-#include "core/workload.h"
+#include "core/space/value.h"
+#include "core/space/workload.h"
 #include "spec/expression/expression.h"
 #include "warpsweep/v1/spec.pb.h"
 

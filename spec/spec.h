@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/domain.h"
-#include "core/workload.h"
+#include "core/space/domain.h"
+#include "core/space/workload.h"
 #include "spec/code/compilation.h"
 #include "spec/code/options.h"
 #include "spec/launch_code.h"

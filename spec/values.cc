@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "core/value.h"
+#include "core/space/value.h"
 #include "spec/expression/expression.h"
 
 namespace warpsweep::spec {

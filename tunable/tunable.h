@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/domain.h"
-#include "core/workload.h"
+#include "core/space/domain.h"
+#include "core/space/workload.h"
 #include "search/prove/audit.h"
 #include "warpsweep/v1/client_service.pb.h"
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/workload.h"
+#include "core/space/workload.h"
 #include "kernels/family.h"
 #include "warpsweep/v1/job.pb.h"
 

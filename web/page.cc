@@ -10,8 +10,8 @@
 #include "core/embedded.h"
 #include "core/error.h"
 #include "core/hash.h"
-#include "core/result.h"
-#include "core/workload.h"
+#include "core/results/result.h"
+#include "core/space/workload.h"
 #include "formats/spec/writers/header_writer.h"
 #include "formats/winners/cub_header.h"
 

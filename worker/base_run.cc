@@ -1,6 +1,6 @@
 #include "worker/base_run.h"
 
-#include "core/space.h"
+#include "core/space/space.h"
 #include "core/text.h"
 
 namespace warpsweep {

@@ -1,7 +1,7 @@
 #include "worker/checked_device.h"
 
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 
 namespace warpsweep {
 

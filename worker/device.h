@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/error.h"
-#include "core/workload.h"
+#include "core/space/workload.h"
 #include "warpsweep/v1/worker_service.pb.h"
 
 namespace warpsweep {

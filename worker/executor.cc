@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/space.h"
+#include "core/space/space.h"
 #include "core/text.h"
 #include "worker/confirmer.h"
 

@@ -1,7 +1,7 @@
 #include "worker/screener.h"
 
-#include "core/result.h"
-#include "core/tick.h"
+#include "core/results/result.h"
+#include "core/results/tick.h"
 
 namespace warpsweep {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/screening.h"
+#include "core/results/screening.h"
 #include "worker/checked_device.h"
 
 namespace warpsweep {

@@ -84,11 +84,11 @@ void Simulate(const Scenario& scenario) {
   if (job.state() != v1::JOB_STATE_DONE) throw Failed("the job has failed: {}", job.message());
   const v1::Search& search = job.searches(0);
   fmt::print(
-      R"({{"seconds": {:.1f}, "screening_seconds": {:.1f}, "variants": {}, "kernels": {}, "drafts": {}, "gpu_share": {:.3f}, "score": {:.3f}}})"
+      R"({{"seconds": {:.1f}, "screening_seconds": {:.1f}, "variants": {}, "kernels": {}, "drafts": {}, "gpu_share": {:.3f}, "compile_seconds": {:.0f}, "score": {:.3f}}})"
       "\n",
       seconds, search.screening_seconds(), search.evaluated(), search.usage().kernels_compiled(),
       search.drafts(), search.usage().gpu_held_seconds() / seconds / scenario.gpus,
-      search.winner().score());
+      search.usage().compile_seconds(), search.winner().score());
   for (const std::string& note : search.notes()) fmt::print(stderr, "{}\n", note);
   for (std::jthread& worker : farm) worker.request_stop();
 }

@@ -123,9 +123,10 @@ std::vector<Program> SimulatedGpu::Build(const v1::Lease& lease,
   for (const v1::Variant& variant : variants) {
     const bool draft = drafts && variant.name() != kBase;
     // Variants that differ only in run-time parameters share their code until they are finalists.
-    const std::string code = library && !exact
-                                 ? family->Resolve(lease.problem(), variant).value().search_selector
-                                 : variant.name();
+    const std::string code =
+        library && !exact
+            ? Sha256(family->Resolve(lease.problem(), variant).value().search_selector)
+            : variant.name();
     const std::string key = (exact ? "exact " : draft ? "draft " : "screened ") + code;
     programs.push_back({.variant = variant,
                         .kernel = key,

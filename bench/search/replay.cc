@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "core/error.h"
-#include "core/recording.h"
-#include "core/result.h"
+#include "core/results/recording.h"
+#include "core/results/result.h"
 #include "search/prove/confirmation.h"
 
 namespace warpsweep {

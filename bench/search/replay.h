@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "core/domain.h"
 #include "core/random.h"
-#include "core/screening.h"
+#include "core/results/screening.h"
+#include "core/space/domain.h"
 #include "search/prove/leaderboard.h"
 #include "warpsweep/v1/recording.pb.h"
 

@@ -8,7 +8,7 @@
 
 #include "bench/service/simulated_worker.h"
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "db/database.h"

@@ -7,7 +7,7 @@
 #include "capture/describe/toml_text.h"
 #include "capture/symbol.h"
 #include "core/element_type.h"
-#include "core/result.h"
+#include "core/results/result.h"
 
 namespace warpsweep::capture {
 

@@ -10,7 +10,7 @@
 #include "cli/flags/job_spec.h"
 #include "cli/print/render.h"
 #include "cli/print/table.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "os/clock.h"

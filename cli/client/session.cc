@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "core/error.h"
-#include "core/recording.h"
-#include "core/result.h"
+#include "core/results/recording.h"
+#include "core/results/result.h"
 #include "os/clock.h"
 #include "os/data_file.h"
 #include "proto/channel.h"

@@ -10,7 +10,7 @@
 #include "cli/print/output.h"
 #include "cli/print/render.h"
 #include "cli/print/table.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "os/descriptor.h"
 #include "os/paths.h"

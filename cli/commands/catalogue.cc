@@ -5,10 +5,10 @@
 #include "cli/print/render.h"
 #include "cli/print/table.h"
 #include "core/error.h"
-#include "core/space.h"
+#include "core/space/space.h"
+#include "core/space/workload.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "core/workload.h"
 #include "os/program.h"
 #include "tunable/describe.h"
 

@@ -6,7 +6,7 @@
 #include "cli/flags/kernel_file.h"
 #include "cli/print/render.h"
 #include "cli/print/table.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "os/paths.h"

@@ -4,7 +4,7 @@
 #include "cli/commands/commands.h"
 #include "cli/print/render.h"
 #include "cli/print/table.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "os/process.h"
 #include "os/program.h"

@@ -10,10 +10,10 @@
 #include "cli/print/output.h"
 #include "cli/print/table.h"
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
+#include "core/space/workload.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "core/workload.h"
 #include "formats/file.h"
 #include "formats/record.h"
 #include "formats/recording_file.h"
@@ -257,7 +257,8 @@ void DeclareExport(Commands& commands) {
        "warpsweep export scan reduce --type i32,f32 --format cub -o tuned.cuh"},
       Export, [](Command& command, ExportOptions& o) {
         command
-            .Positionals("kernel", o.kernels, "Names or spec files; default: all that have winners")
+            .Positionals("kernel", o.kernels,
+                         "Names, specs or a capture's folder; default: all that have winners")
             .Option("--format", "FORMAT", o.format,
                     "Of winners: cub, header, patch, wisdom, cccl-json, csv or winners. Of a job: "
                     "record, recording, csv, t4 or kernel-tuner",

@@ -9,7 +9,7 @@
 #include "cli/print/sweep_report.h"
 #include "cli/print/table.h"
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "os/clock.h"

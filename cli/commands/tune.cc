@@ -89,7 +89,11 @@ void DeclareTune(Commands& commands) {
   commands.Add({kJobsGroup, "tune", "Find the fastest variant on this machine's GPUs",
                 "warpsweep tune scan --type i32 --budget 60s"},
                Tune, [](Command& command, TuneOptions& o) {
-                 command.Problem(o, false).Search(o, o.fresh);
+                 command
+                     .Problem(o, false,
+                              "One that `warpsweep kernels` lists, cub for all of them, a spec, a "
+                              "T1 file or a capture's folder")
+                     .Search(o, o.fresh);
                  DeclareAnywhere(command, o);
                });
   commands.Add({kJobsGroup, "submit", "Give a coordinator a job",

@@ -8,9 +8,9 @@
 #include "cli/flags/kernel_file.h"
 #include "cli/print/table.h"
 #include "core/error.h"
+#include "core/space/workload.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "core/workload.h"
 #include "formats/winners/cccl_json.h"
 #include "kernels/registry.h"
 

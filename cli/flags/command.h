@@ -29,7 +29,9 @@ class Command {
   // These declare flags that several commands have.
   Command& Database(bool& json, std::string& database);
   Command& Client(ClientFlags& to);
-  Command& Problem(ProblemFlags& to, bool required = true);
+  Command& Problem(
+      ProblemFlags& to, bool required = true,
+      const char* kernels = "One that `warpsweep kernels` lists, or your own spec or T1 file");
   Command& Workloads(JobFlags& to);
   Command& Ranges(JobFlags& to);
   Command& Search(JobFlags& to, bool& fresh);

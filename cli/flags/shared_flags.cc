@@ -4,9 +4,8 @@
 
 namespace warpsweep {
 
-Command& Command::Problem(ProblemFlags& to, bool required) {
-  Option("kernel", "KERNEL", to.kernel,
-         "One that `warpsweep kernels` lists, or your own spec or T1 file", required);
+Command& Command::Problem(ProblemFlags& to, bool required, const char* kernels) {
+  Option("kernel", "KERNEL", to.kernel, kernels, required);
   Option("--type", "TYPE", to.type,
          "The item type, such as i32, u8 or bf16; see `warpsweep kernels`");
   Option("--offset", "BYTES", to.offset, "The size of offsets: 4 (default) or 8");

@@ -1,8 +1,8 @@
 #include "cli/print/capture_report.h"
 
 #include "cli/print/table.h"
-#include "core/result.h"
-#include "core/space.h"
+#include "core/results/result.h"
+#include "core/space/space.h"
 #include "core/text.h"
 #include "core/units.h"
 

@@ -4,8 +4,8 @@
 
 #include "cli/print/table.h"
 #include "core/room.h"
-#include "core/shapes.h"
-#include "core/space.h"
+#include "core/space/shapes.h"
+#include "core/space/space.h"
 #include "core/text.h"
 
 namespace warpsweep {

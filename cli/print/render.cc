@@ -8,9 +8,9 @@
 
 #include "cli/print/profile.h"
 #include "cli/print/table.h"
-#include "core/result.h"
-#include "core/shapes.h"
-#include "core/space.h"
+#include "core/results/result.h"
+#include "core/space/shapes.h"
+#include "core/space/space.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/json.h"

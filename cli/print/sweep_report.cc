@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include "cli/print/render.h"
-#include "core/result.h"
-#include "core/shapes.h"
+#include "core/results/result.h"
+#include "core/space/shapes.h"
 #include "core/text.h"
 #include "core/units.h"
 

@@ -7,7 +7,7 @@
 #include "formats/spec/npy.h"
 #include "os/data_file.h"
 #include "spec/binary/cubin.h"
-#include "spec/encoding.h"
+#include "spec/data/encoding.h"
 #include "spec/limits.h"
 
 namespace warpsweep::spec {

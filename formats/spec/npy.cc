@@ -8,7 +8,7 @@
 #include <cstring>
 #include <map>
 
-#include "spec/encoding.h"
+#include "spec/data/encoding.h"
 #include "spec/expression/expression.h"
 
 namespace warpsweep::spec {

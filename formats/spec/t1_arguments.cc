@@ -6,7 +6,7 @@
 #include "core/hash.h"
 #include "formats/spec/values.h"
 #include "spec/code/code_text.h"
-#include "spec/encoding.h"
+#include "spec/data/encoding.h"
 #include "spec/expression/expression.h"
 #include "spec/expression/syntax.h"
 

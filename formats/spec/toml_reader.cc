@@ -7,7 +7,7 @@
 #include "formats/spec/toml_steps.h"
 #include "formats/spec/toml_workloads.h"
 #include "formats/spec/values.h"
-#include "spec/encoding.h"
+#include "spec/data/encoding.h"
 #include "spec/limits.h"
 
 namespace warpsweep::spec {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "formats/spec/values.h"
-#include "spec/encoding.h"
+#include "spec/data/encoding.h"
 #include "spec/limits.h"
 
 namespace warpsweep::spec {

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 
 namespace warpsweep {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "formats/tuners/time_unit.h"
 

@@ -10,10 +10,10 @@
 #include <span>
 
 #include "core/error.h"
-#include "core/recording.h"
-#include "core/result.h"
-#include "core/space.h"
-#include "core/statistics.h"
+#include "core/results/recording.h"
+#include "core/results/result.h"
+#include "core/results/statistics.h"
+#include "core/space/space.h"
 #include "core/text.h"
 
 namespace warpsweep {

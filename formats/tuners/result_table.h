@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/value.h"
-#include "core/workload.h"
+#include "core/space/value.h"
+#include "core/space/workload.h"
 #include "formats/document.h"
 #include "warpsweep/v1/recording.pb.h"
 

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <set>
 
-#include "core/result.h"
-#include "core/shapes.h"
+#include "core/results/result.h"
+#include "core/space/shapes.h"
+#include "core/space/value.h"
 #include "core/text.h"
-#include "core/value.h"
 
 namespace warpsweep {
 namespace {

@@ -9,7 +9,7 @@
 #include <span>
 
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "kernels/registry.h"

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "core/space/workload.h"
 #include "core/text.h"
-#include "core/workload.h"
 #include "formats/tuners/result_table.h"
 #include "formats/winners/cccl_json.h"
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/element_type.h"
-#include "core/workload.h"
+#include "core/space/workload.h"
 #include "kernels/shared/options.h"
 
 // A family's declaration says what one of CUB's algorithms takes, and all of its code is generated

@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "core/space.h"
+#include "core/space/space.h"
 
 namespace warpsweep {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/space.h"
+#include "core/space/space.h"
 #include "search/choose/gaussian_process.h"
 
 namespace warpsweep {

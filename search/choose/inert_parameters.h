@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/space.h"
+#include "core/space/space.h"
 
 namespace warpsweep {
 

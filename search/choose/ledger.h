@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "core/domain.h"
+#include "core/space/domain.h"
 
 namespace warpsweep {
 

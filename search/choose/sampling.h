@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/random.h"
-#include "core/space.h"
+#include "core/space/space.h"
 
 namespace warpsweep {
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/domain.h"
+#include "core/space/domain.h"
 #include "warpsweep/v1/job.pb.h"
 
 namespace warpsweep {

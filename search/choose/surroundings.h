@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/domain.h"
+#include "core/space/domain.h"
 
 // Finds where a search should begin, given the values that the base has.
 namespace warpsweep {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <span>
 
-#include "core/space.h"
+#include "core/space/space.h"
 #include "search/prove/fewest.h"
 #include "search/prove/leaderboard.h"
 

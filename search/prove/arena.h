@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/shapes.h"
+#include "core/space/shapes.h"
 #include "search/prove/audit.h"
 #include "search/prove/bands.h"
 

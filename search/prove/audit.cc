@@ -6,7 +6,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "core/space.h"
+#include "core/space/space.h"
 
 namespace warpsweep {
 namespace {

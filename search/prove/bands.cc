@@ -6,7 +6,7 @@
 #include <limits>
 #include <numeric>
 
-#include "core/space.h"
+#include "core/space/space.h"
 #include "search/prove/audit.h"
 
 namespace warpsweep {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/result.h"
-#include "core/statistics.h"
+#include "core/results/result.h"
+#include "core/results/statistics.h"
 
 namespace warpsweep {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/result.h"
-#include "core/space.h"
+#include "core/results/result.h"
+#include "core/space/space.h"
 
 namespace warpsweep {
 namespace {

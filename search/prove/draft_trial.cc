@@ -6,8 +6,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/result.h"
-#include "core/statistics.h"
+#include "core/results/result.h"
+#include "core/results/statistics.h"
 
 namespace warpsweep {
 namespace {

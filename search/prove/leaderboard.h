@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "core/statistics.h"
+#include "core/results/statistics.h"
 #include "search/choose/strategy.h"
 #include "warpsweep/v1/worker_service.pb.h"
 

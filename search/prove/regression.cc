@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/units.h"
 
 namespace warpsweep {

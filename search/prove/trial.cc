@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/result.h"
-#include "core/space.h"
-#include "core/tick.h"
+#include "core/results/result.h"
+#include "core/results/tick.h"
+#include "core/space/space.h"
 
 namespace warpsweep {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/statistics.h"
-#include "core/workload.h"
+#include "core/results/statistics.h"
+#include "core/space/workload.h"
 #include "warpsweep/v1/worker_service.pb.h"
 
 namespace warpsweep {

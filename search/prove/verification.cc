@@ -1,7 +1,7 @@
 #include "search/prove/verification.h"
 
-#include "core/result.h"
-#include "core/space.h"
+#include "core/results/result.h"
+#include "core/space/space.h"
 
 namespace warpsweep {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/statistics.h"
+#include "core/results/statistics.h"
 #include "core/text.h"
 #include "core/toolchain.h"
 

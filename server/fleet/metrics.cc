@@ -3,7 +3,7 @@
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
-#include "core/result.h"
+#include "core/results/result.h"
 
 namespace warpsweep {
 

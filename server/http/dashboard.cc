@@ -3,8 +3,8 @@
 #include <absl/strings/numbers.h>
 
 #include "core/error.h"
-#include "core/result.h"
-#include "core/shapes.h"
+#include "core/results/result.h"
+#include "core/space/shapes.h"
 #include "core/text.h"
 #include "db/jobs.h"
 #include "db/sweeps.h"

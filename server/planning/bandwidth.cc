@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/shapes.h"
+#include "core/space/shapes.h"
 #include "server/fleet/fleet_health.h"
 
 namespace warpsweep {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "db/blobs.h"
 #include "db/database.h"
 #include "db/jobs.h"

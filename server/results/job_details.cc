@@ -1,8 +1,8 @@
 #include "server/results/job_details.h"
 
-#include "core/result.h"
-#include "core/shapes.h"
-#include "core/space.h"
+#include "core/results/result.h"
+#include "core/space/shapes.h"
+#include "core/space/space.h"
 #include "db/jobs.h"
 #include "db/results.h"
 #include "server/results/results.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/result.h"
-#include "core/shapes.h"
+#include "core/results/result.h"
+#include "core/space/shapes.h"
 #include "search/prove/confirmation.h"
 #include "search/prove/fewest.h"
 

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "core/error.h"
-#include "core/recording.h"
-#include "core/result.h"
-#include "core/shapes.h"
+#include "core/results/recording.h"
+#include "core/results/result.h"
+#include "core/space/shapes.h"
 #include "db/jobs.h"
 #include "db/results.h"
 #include "server/results/results.h"

@@ -6,8 +6,8 @@
 
 #include "core/error.h"
 #include "core/hash.h"
-#include "core/recording.h"
-#include "core/result.h"
+#include "core/results/recording.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "core/wire.h"
 #include "db/jobs.h"

@@ -1,7 +1,7 @@
 #include "server/results/results.h"
 
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "db/jobs.h"
 #include "db/results.h"

@@ -8,7 +8,7 @@
 
 #include "core/error.h"
 #include "core/hash.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 
 namespace warpsweep {

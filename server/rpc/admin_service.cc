@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 #include "core/hash.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "db/database.h"
 #include "db/tokens.h"

@@ -3,7 +3,7 @@
 #include <google/protobuf/util/message_differencer.h>
 
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 
 namespace warpsweep {
 namespace {

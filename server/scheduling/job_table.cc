@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "core/result.h"
+#include "core/results/result.h"
 
 namespace warpsweep {
 

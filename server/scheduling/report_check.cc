@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/result.h"
-#include "core/space.h"
+#include "core/results/result.h"
+#include "core/space/space.h"
 
 namespace warpsweep {
 namespace {

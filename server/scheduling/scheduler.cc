@@ -5,7 +5,7 @@
 #include <spdlog/spdlog.h>
 
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "db/jobs.h"
 #include "os/pause.h"
 #include "server/planning/load_tunable.h"

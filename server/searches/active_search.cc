@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 #include "core/hash.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "db/jobs.h"
 #include "db/results.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/space.h"
+#include "core/space/space.h"
 #include "search/prove/draft_leaders.h"
 #include "search/prove/draft_trial.h"
 #include "search/prove/leaderboard.h"

@@ -4,7 +4,7 @@
 #include <set>
 #include <tuple>
 
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/toolchain.h"
 #include "db/jobs.h"
 #include "db/results.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "core/result.h"
+#include "core/results/result.h"
 #include "server/searches/finisher.h"
 #include "server/winners/answers.h"
 #include "tunable/job.h"

@@ -1,4 +1,4 @@
-#include "core/result.h"
+#include "core/results/result.h"
 #include "db/band_merge.h"
 #include "db/results.h"
 #include "db/winners.h"

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "core/hash.h"
-#include "core/result.h"
-#include "core/shapes.h"
+#include "core/results/result.h"
+#include "core/space/shapes.h"
 #include "core/text.h"
 #include "db/results.h"
 #include "search/choose/surroundings.h"

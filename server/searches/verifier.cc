@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "search/prove/verification.h"
 #include "server/searches/finisher.h"
 #include "server/winners/answers.h"

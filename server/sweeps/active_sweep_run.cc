@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/room.h"
-#include "core/shapes.h"
+#include "core/space/shapes.h"
 #include "core/text.h"
 #include "db/jobs.h"
 #include "db/sweeps.h"

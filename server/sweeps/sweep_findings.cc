@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "core/result.h"
-#include "core/shapes.h"
-#include "core/space.h"
+#include "core/results/result.h"
+#include "core/space/shapes.h"
+#include "core/space/space.h"
 #include "db/winners.h"
 #include "search/prove/regression.h"
 #include "server/winners/answers.h"

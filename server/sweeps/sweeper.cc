@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "core/interrupt.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "db/sweeps.h"
 #include "os/pause.h"

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/result.h"
-#include "core/shapes.h"
+#include "core/results/result.h"
+#include "core/space/shapes.h"
 #include "core/text.h"
 #include "core/toolchain.h"
 #include "core/units.h"

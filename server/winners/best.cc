@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 #include "core/gpu_names.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "db/jobs.h"

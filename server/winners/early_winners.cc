@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/result.h"
-#include "core/shapes.h"
-#include "core/space.h"
-#include "core/workload.h"
+#include "core/results/result.h"
+#include "core/space/shapes.h"
+#include "core/space/space.h"
+#include "core/space/workload.h"
 #include "db/winners.h"
 #include "server/winners/answers.h"
 

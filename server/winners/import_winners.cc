@@ -7,11 +7,11 @@
 #include <set>
 
 #include "core/error.h"
-#include "core/result.h"
-#include "core/shapes.h"
+#include "core/results/result.h"
+#include "core/space/shapes.h"
+#include "core/space/value.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "core/value.h"
 #include "db/winners.h"
 #include "kernels/registry.h"
 #include "kernels/variant_name.h"

@@ -3,8 +3,8 @@
 #include <google/protobuf/util/time_util.h>
 
 #include "core/error.h"
+#include "core/space/workload.h"
 #include "core/text.h"
-#include "core/workload.h"
 #include "db/jobs.h"
 #include "db/winners.h"
 #include "server/store/page.h"

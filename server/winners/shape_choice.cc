@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "server/winners/answers.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/shapes.h"
+#include "core/space/shapes.h"
 
 namespace warpsweep {
 

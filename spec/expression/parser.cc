@@ -32,7 +32,7 @@ constexpr std::array<Infix, 18> kInfixes{{
 }};
 // clang-format on
 
-size_t TokenLength(std::string_view text) {
+size_t LexemeLength(std::string_view text) {
   const char first = text[0];
   if (first == '"' || first == '\'') return std::min(text.find(first, 1), text.size() - 1) + 1;
   const bool number = absl::ascii_isdigit(first) ||
@@ -113,7 +113,7 @@ class Parser {
   std::string_view Advance() {
     previous_ = token_;
     while (!rest_.empty() && absl::ascii_isspace(rest_[0])) rest_.remove_prefix(1);
-    token_ = rest_.substr(0, rest_.empty() ? 0 : TokenLength(rest_));
+    token_ = rest_.substr(0, rest_.empty() ? 0 : LexemeLength(rest_));
     rest_.remove_prefix(token_.size());
     return previous_;
   }

@@ -84,6 +84,11 @@ TEST_F(Capture, TheExampleIsCapturedTunedAndPatched) {
   ASSERT_EQ(patched.code, 0) << patched.err << patched.out;
   EXPECT_THAT(Text("dust.cu"), HasSubstr("#define ROW_LANES 8\n#define TILE 32\n"));
 
+  data_.Write("later/capture.json", R"({"version": 2})");
+  EXPECT_THAT(Do("warpsweep tune later").err, HasSubstr("has version 2"));
+  data_.Write("later/capture.json", "{");
+  EXPECT_THAT(Do("warpsweep tune later").err, HasSubstr("capture.json is damaged ("));
+
   EXPECT_GT(Do("warpsweep forget captured --json").json()["files"], 5);
   EXPECT_EQ(Do("warpsweep forget captured --json").json()["files"], 0);
 }
@@ -100,6 +105,17 @@ TEST_F(Capture, VariablesTablesOfPointersAndSeveralShapesAreReplayed) {
               AllOf(HasSubstr("factors"), HasSubstr("calls"), HasSubstr("[0.251, 0.749]"),
                     HasSubstr("ceil_div(n, block_x)")));
   EXPECT_EQ(Do("warpsweep check captured/Scale.toml").code, 0);
+}
+
+TEST_F(Capture, PoolsClustersPackedArgumentsAndTensorMapsAreReplayed) {
+  Captured(fmt::format("--source {} -o ex -- oddities clusters map", kOddities));
+  EXPECT_THAT(Text("ex/Jitter.toml"), HasSubstr("cluster = [2"));
+  EXPECT_THAT(
+      Text("ex/Unmap.toml"),
+      AllOf(HasSubstr(R"("map + 64", sizes = ["32", "8"], strides = ["64"], box = ["16", "4"])"),
+            HasSubstr("swizzle = 64, l2_promotion = 128")));
+  Captured("-o packed -- oddities packed");
+  EXPECT_THAT(Text("packed/Jitter.toml"), HasSubstr("i32(777)"));
 }
 
 TEST_F(Capture, WithNoSourceTheCubinIsKept) {
@@ -122,6 +138,8 @@ TEST_F(Capture, AKernelThatDoesNotRepeatItselfGetsItsSpreadOrAReason) {
 TEST_F(Capture, WhatCannotBeCapturedIsNamedAndLeavesNoFolder) {
   EXPECT_THAT(Captured("-- oddities host")["kernels"][0]["reason"],
               HasSubstr("pointer to host memory"));
+  EXPECT_THAT(Captured("-- oddities graph scale")["kernels"][0]["reason"],
+              HasSubstr("while a CUDA graph was being recorded"));
   EXPECT_THAT(Captured("-- oddities allocate")["notes"], ElementsAre("the program ran no kernel"));
   EXPECT_THAT(Captured("-- true")["notes"][0], HasSubstr("did not use CUDA"));
   EXPECT_THAT(Captured("--kernel Nothing -- oddities scale")["notes"][0],

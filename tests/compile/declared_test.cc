@@ -8,7 +8,7 @@
 
 #include <regex>
 
-#include "core/result.h"
+#include "core/results/result.h"
 #include "formats/winners/cub_header.h"
 #include "kernels/shared/code.h"
 #include "kernels/shared/device/shared.h"

@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "formats/winners/cub_header.h"
 #include "os/process.h"
 #include "spec/binary/cubin.h"

@@ -9,7 +9,7 @@
 #include <csignal>
 #include <future>
 
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "tests/support/compiling.h"
 #include "tests/support/expect.h"

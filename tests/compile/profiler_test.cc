@@ -1,6 +1,6 @@
 // With scripts in ncu's place, so it needs no GPU.
 
-#include "worker/gpu/profiler.h"
+#include "worker/gpu/run/profiler.h"
 
 #include <gmock/gmock.h>
 

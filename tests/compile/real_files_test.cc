@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "core/result.h"
+#include "core/results/result.h"
 #include "spec/binary/cubin.h"
 #include "tests/compile/own_kernels.h"
 

@@ -108,7 +108,7 @@ TEST(Layout, FoldersIncludeOnlyWhatTheyMay) {
   EXPECT_FALSE(MayInclude("tunable/job.cc", "kernels/harness.h"));
   EXPECT_FALSE(MayInclude("server/searches/proof.cc", "kernels/registry.h"));
   EXPECT_FALSE(MayInclude("server/searches/proof.cc", "server/scheduling/scheduler.h"));
-  EXPECT_FALSE(MayInclude("worker/executor.cc", "worker/gpu/runner.h"));
+  EXPECT_FALSE(MayInclude("worker/executor.cc", "worker/gpu/run/runner.h"));
 }
 
 }  // namespace

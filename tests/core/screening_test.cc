@@ -1,4 +1,4 @@
-#include "core/screening.h"
+#include "core/results/screening.h"
 
 #include <gmock/gmock.h>
 

@@ -1,10 +1,10 @@
-#include "core/space.h"
+#include "core/space/space.h"
 
 #include <set>
 
-#include "core/domain.h"
 #include "core/gpu_names.h"
 #include "core/random.h"
+#include "core/space/domain.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "tests/support/expect.h"

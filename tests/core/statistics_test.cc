@@ -1,10 +1,10 @@
-#include "core/statistics.h"
+#include "core/results/statistics.h"
 
 #include <cmath>
 #include <numeric>
 
 #include "core/random.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "tests/support/expect.h"
 
 namespace warpsweep {

@@ -1,9 +1,9 @@
-#include "core/tick.h"
+#include "core/results/tick.h"
 
 #include <gtest/gtest.h>
 
-#include "core/result.h"
-#include "core/screening.h"
+#include "core/results/result.h"
+#include "core/results/screening.h"
 
 namespace warpsweep {
 namespace {

@@ -5,8 +5,8 @@
 #include <map>
 
 #include "core/random.h"
-#include "core/result.h"
-#include "core/space.h"
+#include "core/results/result.h"
+#include "core/space/space.h"
 
 namespace warpsweep {
 namespace {

@@ -3,8 +3,8 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
-#include "core/recording.h"
-#include "core/result.h"
+#include "core/results/recording.h"
+#include "core/results/result.h"
 #include "formats/file.h"
 #include "formats/recording_file.h"
 #include "tests/support/expect.h"

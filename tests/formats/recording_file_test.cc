@@ -3,7 +3,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "core/gpu_names.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "formats/file.h"
 #include "tests/support/expect.h"
 #include "tests/support/scratch.h"

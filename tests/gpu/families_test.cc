@@ -1,6 +1,6 @@
 #include <future>
 
-#include "core/statistics.h"
+#include "core/results/statistics.h"
 #include "kernels/shared/item_type.h"
 #include "tests/gpu/gpu_test.h"
 #include "worker/executor.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/embedded.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "tests/gpu/gpu_test.h"
 #include "tests/server/fleet.h"
 

@@ -1,7 +1,7 @@
 // Whole jobs on users' own kernels, through a real coordinator.
 
 #include "tests/gpu/own_jobs.h"
-#include "worker/gpu/profiler.h"
+#include "worker/gpu/run/profiler.h"
 
 namespace warpsweep {
 namespace {

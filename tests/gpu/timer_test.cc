@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "core/tick.h"
+#include "core/results/tick.h"
 #include "gpu/launch.h"
 #include "tests/gpu/gpu_test.h"
 

@@ -1,5 +1,5 @@
+#include "core/space/workload.h"
 #include "core/toolchain.h"
-#include "core/workload.h"
 #include "kernels/ranges.h"
 #include "kernels/registry.h"
 #include "kernels/shared/inputs.h"

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "core/result.h"
+#include "core/results/result.h"
 
 namespace warpsweep {
 namespace {

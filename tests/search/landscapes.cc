@@ -9,7 +9,7 @@
 #include <unordered_set>
 
 #include "core/random.h"
-#include "core/statistics.h"
+#include "core/results/statistics.h"
 
 namespace warpsweep {
 namespace {

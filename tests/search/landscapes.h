@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/domain.h"
+#include "core/space/domain.h"
 #include "search/choose/strategy.h"
 
 namespace warpsweep {

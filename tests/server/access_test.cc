@@ -3,7 +3,7 @@
 #include <grpcpp/generic/generic_stub.h>
 
 #include "core/hash.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "os/paths.h"
 #include "proto/channel.h"
 #include "server/scheduling/scheduler.h"

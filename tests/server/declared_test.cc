@@ -1,8 +1,8 @@
 // Jobs of the declared families, from the survey to the exported header.
 
 #include "cli/client/series.h"
-#include "core/result.h"
-#include "core/shapes.h"
+#include "core/results/result.h"
+#include "core/space/shapes.h"
 #include "formats/winners/cub_header.h"
 #include "kernels/shared/sources.h"
 #include "tests/server/fleet.h"

@@ -1,7 +1,7 @@
 // Jobs on users' own kernels, as far as they go without a GPU.
 
 #include "core/hash.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "os/paths.h"
 #include "proto/channel.h"
 #include "tests/server/fleet.h"

@@ -1,8 +1,8 @@
 // A job gives each shape of a user's kernel its own winner, and audits what it publishes.
 
-#include "core/shapes.h"
+#include "core/space/shapes.h"
 
-#include "core/result.h"
+#include "core/results/result.h"
 #include "tests/server/fleet.h"
 #include "tests/support/expect.h"
 

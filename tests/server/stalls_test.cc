@@ -3,7 +3,7 @@
 #include <grpc/grpc.h>
 
 #include "core/hash.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "db/blobs.h"
 #include "db/database.h"
 #include "db/jobs.h"

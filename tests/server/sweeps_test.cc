@@ -1,6 +1,6 @@
 #include <google/protobuf/util/time_util.h>
 
-#include "core/result.h"
+#include "core/results/result.h"
 #include "server/sweeps/sweep_findings.h"
 #include "tests/server/fleet.h"
 #include "tests/support/expect.h"

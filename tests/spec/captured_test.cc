@@ -3,7 +3,7 @@
 #include <zstd.h>
 
 #include "spec/code/kernel_sites.h"
-#include "spec/relocation.h"
+#include "spec/data/relocation.h"
 #include "tests/spec/job.h"
 
 namespace warpsweep {

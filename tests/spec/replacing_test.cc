@@ -1,6 +1,6 @@
 // Parameters that replace a source's own definitions, and the patch that writes a winner back.
 
-#include "core/result.h"
+#include "core/results/result.h"
 #include "formats/spec/writers/patch_writer.h"
 #include "os/process.h"
 #include "tests/spec/job.h"

@@ -1,6 +1,6 @@
 // tests/gpu/checks_test.cc tries the same on each floating type, with the GPU's own comparison.
 
-#include "spec/tolerance.h"
+#include "spec/data/tolerance.h"
 
 #include <cmath>
 

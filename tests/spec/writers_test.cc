@@ -1,6 +1,6 @@
 #include <cstdlib>
 
-#include "core/result.h"
+#include "core/results/result.h"
 #include "formats/recording_file.h"
 #include "formats/spec/writers/header_writer.h"
 #include "formats/spec/writers/result_writers.h"

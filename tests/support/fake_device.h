@@ -10,8 +10,8 @@
 #include <thread>
 
 #include "core/random.h"
-#include "core/result.h"
-#include "core/space.h"
+#include "core/results/result.h"
+#include "core/space/space.h"
 #include "worker/device.h"
 
 namespace warpsweep {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/result.h"
+#include "core/results/result.h"
 #include "formats/spec/spec_file.h"
 #include "formats/spec/writers/header_writer.h"
 

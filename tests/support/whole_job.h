@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "core/random.h"
-#include "core/result.h"
-#include "core/space.h"
+#include "core/results/result.h"
+#include "core/space/space.h"
 #include "search/prove/confirmation.h"
 #include "search/prove/leaderboard.h"
 #include "worker/executor.h"

@@ -10,7 +10,7 @@
 #include "worker/gpu/compile/compiler_count.h"
 #include "worker/gpu/family_build.h"
 #include "worker/gpu/gpu_device.h"
-#include "worker/gpu/profiler.h"
+#include "worker/gpu/run/profiler.h"
 
 namespace warpsweep {
 namespace {

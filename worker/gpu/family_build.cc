@@ -6,7 +6,7 @@
 #include <map>
 
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "kernels/registry.h"
 #include "spec/binary/elf_file.h"
 

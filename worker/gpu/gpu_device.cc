@@ -6,14 +6,14 @@
 #include <map>
 
 #include "core/error.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/units.h"
 #include "kernels/registry.h"
 #include "kernels/shared/sources.h"
 #include "os/clock.h"
 #include "spec/spec.h"
 #include "worker/gpu/family_build.h"
-#include "worker/gpu/profiler.h"
+#include "worker/gpu/run/profiler.h"
 
 namespace warpsweep {
 namespace {

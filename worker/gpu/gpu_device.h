@@ -6,7 +6,7 @@
 #include "worker/device.h"
 #include "worker/gpu/compile/compile_pool.h"
 #include "worker/gpu/problem_builder.h"
-#include "worker/gpu/runner_client.h"
+#include "worker/gpu/run/runner_client.h"
 #include "worker/gpu/sharing_watch.h"
 
 namespace warpsweep {

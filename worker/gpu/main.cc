@@ -12,7 +12,7 @@
 #include "worker/gpu/compile/compiler.h"
 #include "worker/gpu/diagnosis.h"
 #include "worker/gpu/farm/compile_worker.h"
-#include "worker/gpu/runner.h"
+#include "worker/gpu/run/runner.h"
 #include "worker/gpu/spec/check.h"
 #include "worker/gpu/spec/cubins.h"
 #include "worker/gpu/spec/replays.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <future>
 
-#include "core/workload.h"
+#include "core/space/workload.h"
 #include "os/signals.h"
 #include "worker/gpu/card_choice.h"
 #include "worker/gpu/gpu_device.h"

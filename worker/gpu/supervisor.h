@@ -5,7 +5,7 @@
 
 #include "proto/credentials.h"
 #include "worker/gpu/compile/compile_pool.h"
-#include "worker/gpu/runner_client.h"
+#include "worker/gpu/run/runner_client.h"
 
 namespace warpsweep {
 

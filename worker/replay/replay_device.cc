@@ -4,8 +4,8 @@
 
 #include "core/error.h"
 #include "core/random.h"
-#include "core/recording.h"
-#include "core/space.h"
+#include "core/results/recording.h"
+#include "core/space/space.h"
 
 namespace warpsweep {
 namespace {

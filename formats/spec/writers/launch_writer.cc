@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/result.h"
-#include "core/space.h"
+#include "core/results/result.h"
+#include "core/space/space.h"
 #include "core/text.h"
 #include "formats/spec/writers/source_copy.h"
 #include "spec/limits.h"

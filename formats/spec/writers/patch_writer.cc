@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/result.h"
-#include "core/shapes.h"
+#include "core/results/result.h"
+#include "core/space/shapes.h"
 #include "core/text.h"
 #include "formats/spec/writers/launch_advice.h"
 #include "os/paths.h"

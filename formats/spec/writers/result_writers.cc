@@ -6,12 +6,12 @@
 #include <set>
 
 #include "core/error.h"
-#include "core/result.h"
-#include "core/space.h"
-#include "core/statistics.h"
+#include "core/results/result.h"
+#include "core/results/statistics.h"
+#include "core/space/space.h"
+#include "core/space/value.h"
+#include "core/space/workload.h"
 #include "core/text.h"
-#include "core/value.h"
-#include "core/workload.h"
 #include "formats/json.h"
 #include "spec/expression/object.h"
 

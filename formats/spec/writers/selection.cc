@@ -7,8 +7,8 @@
 #include <set>
 
 #include "core/error.h"
-#include "core/result.h"
-#include "core/space.h"
+#include "core/results/result.h"
+#include "core/space/space.h"
 #include "core/text.h"
 #include "core/units.h"
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/shapes.h"
-#include "core/value.h"
+#include "core/space/shapes.h"
+#include "core/space/value.h"
 
 // Writes the part of a header that chooses a variant for a GPU and a shape.
 namespace warpsweep {

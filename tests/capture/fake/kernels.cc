@@ -100,7 +100,7 @@ extern "C" void LaunchOnCpu(void* kernel, const warpsweep::fake::Sides& grid,
                             const warpsweep::fake::Sides& block, void** arguments) {
   static const std::map<void*, Kernel> kKernels{
       Entry(Diffuse<32>, true), Entry(Mirror, true), Entry(Drift), Entry(Scale),
-      Entry(AddRows),           Entry(Jitter)};
+      Entry(AddRows),           Entry(Jitter),       Entry(Unmap)};
   const Kernel& chosen = kKernels.at(kernel);
   body = [&] { chosen.call(arguments); };
   on_fibers = chosen.has_barriers;

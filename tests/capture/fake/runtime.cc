@@ -81,6 +81,19 @@ Function ReadFunction(const char* cubin, const std::string& name) {
   return function;
 }
 
+// A launch takes a nanosecond for each thread.
+void Run(const Function& kernel, dim3 grid, dim3 block, size_t shared_bytes, void** arguments) {
+  Emulate(kernel.name.c_str(), {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, arguments);
+  CUpti_ActivityKernel10& record = TheMachine().records.emplace_back();
+  record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+  record.name = kernel.name.c_str();
+  record.start = 1;
+  record.end = 1 + uint64_t{grid.x} * grid.y * block.x * block.y;
+  std::memcpy(&record.gridX, &grid, sizeof grid);
+  std::memcpy(&record.blockX, &block, sizeof block);
+  record.dynamicSharedMemory = static_cast<int32_t>(shared_bytes);
+}
+
 thread_local struct {
   dim3 grid;
   dim3 block;
@@ -131,30 +144,67 @@ cudaError_t __cudaGetKernel(Function** kernel, const void* stub) {
   return cudaSuccess;
 }
 
-// A launch takes a nanosecond for each thread.
 cudaError_t __cudaLaunchKernel(Function* kernel, dim3 grid, dim3 block, void** arguments,
                                unsigned shared_bytes) {
-  const cuLaunchKernel_params parameters{reinterpret_cast<CUfunction>(kernel),
-                                         grid.x,
-                                         grid.y,
-                                         grid.z,
-                                         block.x,
-                                         block.y,
-                                         block.z,
-                                         shared_bytes,
-                                         nullptr,
-                                         arguments};
-  return CallDriver(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &parameters, [&] {
-    Emulate(kernel->name.c_str(), {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, arguments);
-    CUpti_ActivityKernel10& record = TheMachine().records.emplace_back();
-    record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-    record.name = kernel->name.c_str();
-    record.start = 1;
-    record.end = 1 + uint64_t{grid.x} * grid.y * block.x * block.y;
-    std::memcpy(&record.gridX, &grid, sizeof grid);
-    std::memcpy(&record.blockX, &block, sizeof block);
-    record.dynamicSharedMemory = static_cast<int32_t>(shared_bytes);
+  cuLaunchKernel(reinterpret_cast<CUfunction>(kernel), grid.x, grid.y, grid.z, block.x, block.y,
+                 block.z, shared_bytes, nullptr, arguments, nullptr);
+  return cudaSuccess;
+}
+
+// The program's only `extra` is a buffer of parameters.
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                        CUstream stream, void** arguments, void** extra) {
+  const cuLaunchKernel_params parameters{function, grid_x,    grid_y,  grid_z,
+                                         block_x,  block_y,   block_z, shared_bytes,
+                                         stream,   arguments, extra};
+  const Function& kernel = *reinterpret_cast<Function*>(function);
+  std::vector<void*> unpacked;
+  for (const auto& [index, place] : kernel.parameters)
+    unpacked.push_back(extra != nullptr ? static_cast<char*>(extra[1]) + place.first
+                                        : arguments[index]);
+  CallDriver(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &parameters, [&] {
+    Run(kernel, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes,
+        unpacked.data());
   });
+  return CUDA_SUCCESS;
+}
+
+// The runtime's launch configuration has the layout of the driver's.
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* stub,
+                                void** arguments) {
+  Function& kernel = TheMachine().functions.at(stub);
+  const cuLaunchKernelEx_params parameters{reinterpret_cast<const CUlaunchConfig*>(config),
+                                           reinterpret_cast<CUfunction>(&kernel), arguments};
+  return CallDriver(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx, &parameters, [&] {
+    Run(kernel, config->gridDim, config->blockDim, config->dynamicSmemBytes, arguments);
+  });
+}
+
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* stub) {
+  *function = reinterpret_cast<cudaFunction_t>(&TheMachine().functions.at(stub));
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t, cudaStreamCaptureMode) {
+  return CallDriver(CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2, nullptr, [] {});
+}
+
+// A map holds only its address.
+CUresult cuTensorMapEncodeTiled(CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank,
+                                void* address, const cuuint64_t* sizes, const cuuint64_t* strides,
+                                const cuuint32_t* box, const cuuint32_t* steps,
+                                CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+                                CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill) {
+  const cuTensorMapEncodeTiled_params parameters{
+      map, type, rank, address, sizes, strides, box, steps, interleave, swizzle, promotion, fill};
+  CallDriver(CUPTI_DRIVER_TRACE_CBID_cuTensorMapEncodeTiled, &parameters,
+             [&] { *map = {{reinterpret_cast<cuuint64_t>(address)}}; });
+  return CUDA_SUCCESS;
+}
+
+cudaError_t cudaMallocAsync(void** memory, size_t bytes, cudaStream_t) {
+  return Allocate(CUPTI_DRIVER_TRACE_CBID_cuMemAllocAsync, CU_MEMORYTYPE_DEVICE, memory, bytes);
 }
 
 cudaError_t cudaMalloc(void** memory, size_t bytes) {

@@ -1,5 +1,6 @@
 // Does what its arguments say, in order. Each is something that a capture must cope with.
 
+#include <cuda.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -30,6 +31,11 @@ __global__ void AddRows(const float* const* rows, float* sums, int n) {
 __global__ void Jitter(float* out, float size, int n) {
   const int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   if (i < n) out[i] = static_cast<float>(1 + i % 7) + size * static_cast<float>(clock64() % 97);
+}
+
+// The fake GPU's tensor maps begin with their address.
+__global__ void Unmap(const __grid_constant__ CUtensorMap map, float* out) {
+  out[threadIdx.x] = 2 * (*reinterpret_cast<const float* const*>(&map))[threadIdx.x];
 }
 
 namespace {
@@ -69,6 +75,44 @@ void RunInHostMemory() {
   RunScale(in, Ramp(kCount), kCount);
 }
 
+void RunInClustersOnPooledMemory() {
+  float* out = nullptr;
+  cudaMallocAsync(&out, kCount * sizeof(float), nullptr);
+  cudaLaunchAttribute cluster{};
+  cluster.id = cudaLaunchAttributeClusterDimension;
+  cluster.val.clusterDim = {2, 1, 1};
+  const cudaLaunchConfig_t config{8, 128, 0, nullptr, &cluster, 1};
+  cudaLaunchKernelEx(&config, Jitter, out, 0.0F, kCount);
+}
+
+void RunWithPackedArguments() {
+  struct {
+    float* out = Ramp(kCount);
+    float size = 0;
+    int n = 777;
+  } packed;
+  size_t bytes = sizeof packed;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): cuda.h's keys are numbers.
+  void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
+                   CU_LAUNCH_PARAM_END};
+  cudaFunction_t function = nullptr;
+  cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(Jitter));
+  cuLaunchKernel(function, 7, 1, 1, 128, 1, 1, 0, nullptr, nullptr, extra);
+}
+
+void RunWithTensorMap() {
+  const cuuint64_t sizes[] = {32, 8};
+  const cuuint64_t stride_bytes[] = {256};
+  const cuuint32_t box[] = {16, 4};
+  const cuuint32_t steps[] = {1, 1};
+  CUtensorMap map;
+  cuTensorMapEncodeTiled(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 2, Ramp(kCount) + 64, sizes,
+                         stride_bytes, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
+                         CU_TENSOR_MAP_SWIZZLE_64B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+                         CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  Unmap<<<1, 32>>>(map, Ramp(32));
+}
+
 void RunInThreads() {
   std::vector<std::thread> threads;
   threads.reserve(4);
@@ -96,6 +140,10 @@ int main(int argc, char** argv) {
       {"jitter", [] { Jitter<<<8, 128>>>(Ramp(kCount), 1e-4F, kCount); }},
       {"chaos", [] { Jitter<<<8, 128>>>(Ramp(kCount), 1, kCount); }},
       {"host", RunInHostMemory},
+      {"clusters", RunInClustersOnPooledMemory},
+      {"packed", RunWithPackedArguments},
+      {"map", RunWithTensorMap},
+      {"graph", [] { cudaStreamBeginCapture(nullptr, cudaStreamCaptureModeGlobal); }},
       {"threads", RunInThreads},
       {"allocate", [] { Ramp(1); }},
       {"fork", Fork},

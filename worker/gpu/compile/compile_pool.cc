@@ -5,7 +5,7 @@
 #include <future>
 
 #include "core/hash.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "os/clock.h"
 #include "worker/checked_device.h"

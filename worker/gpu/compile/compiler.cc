@@ -11,7 +11,7 @@
 #include "worker/gpu/compile/nvcc.h"
 #include "worker/gpu/compile/nvrtc.h"
 #include "worker/gpu/compile/probes.h"
-#include "worker/gpu/sandbox.h"
+#include "worker/gpu/run/sandbox.h"
 
 namespace warpsweep {
 

@@ -9,8 +9,8 @@
 #include <future>
 
 #include "core/gpu_support.h"
+#include "core/space/workload.h"
 #include "core/text.h"
-#include "core/workload.h"
 #include "os/paths.h"
 #include "os/process.h"
 #include "worker/gpu/compile/header_tree.h"

@@ -5,7 +5,7 @@
 
 #include "worker/gpu/compile/toolkit.h"
 #include "worker/gpu/link.pb.h"
-#include "worker/gpu/sandbox.h"
+#include "worker/gpu/run/sandbox.h"
 
 // NVRTC's machine code is not quite nvcc's: it keeps shared addresses in 64 bits, so registers and
 // occupancy can differ. Users build with nvcc, and so finalists are built with it too.

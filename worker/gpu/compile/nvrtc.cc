@@ -4,8 +4,8 @@
 #include <nvrtc.h>
 
 #include "core/hash.h"
+#include "core/space/workload.h"
 #include "core/text.h"
-#include "core/workload.h"
 #include "worker/gpu/compile/probes.h"
 
 #define NVRTC(name) WARPSWEEP_SYMBOL(library_, nvrtc##name)

@@ -8,8 +8,8 @@
 #include "core/embedded.h"
 #include "core/error.h"
 #include "core/hash.h"
+#include "core/space/workload.h"
 #include "core/text.h"
-#include "core/workload.h"
 #include "spec/binary/cubin.h"
 
 namespace warpsweep {

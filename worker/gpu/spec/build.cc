@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/hash.h"
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "worker/checked_device.h"
 #include "worker/gpu/spec/signatures.h"

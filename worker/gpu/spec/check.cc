@@ -4,10 +4,10 @@
 
 #include <array>
 
-#include "core/result.h"
+#include "core/results/result.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "worker/gpu/runner_client.h"
+#include "worker/gpu/run/runner_client.h"
 #include "worker/gpu/spec/files.h"
 #include "worker/gpu/spec/shaped_build.h"
 

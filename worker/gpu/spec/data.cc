@@ -11,7 +11,7 @@
 #include "gpu/inspect.h"
 #include "os/data_file.h"
 #include "os/paths.h"
-#include "spec/encoding.h"
+#include "spec/data/encoding.h"
 
 namespace warpsweep {
 namespace {
@@ -103,7 +103,11 @@ void WorkloadData::Generate(spec::Fill fill, const spec::Buffer& buffer, std::by
     const std::span<std::byte> round =
         std::span(host).first(std::min<uint64_t>(host.size(), buffer.bytes - done));
     if (file) {
-      file->Read(round);
+      try {
+        file->Read(round);
+      } catch (const Error& error) {
+        throw Failed("buffer {} cannot be filled, since {}", buffer.name, error.what());
+      }
       if (buffer.holds_addresses) relocation_.Apply(round);
     } else {
       GenerateInPieces(fill, done, round);

@@ -8,9 +8,9 @@
 
 #include "gpu/guarded_buffer.h"
 #include "gpu/inspect.h"
+#include "spec/data/relocation.h"
+#include "spec/data/tolerance.h"
 #include "spec/program.h"
-#include "spec/relocation.h"
-#include "spec/tolerance.h"
 
 namespace warpsweep {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/result.h"
+#include "core/results/result.h"
 
 namespace warpsweep {
 namespace {
