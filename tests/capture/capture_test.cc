@@ -84,6 +84,7 @@ TEST_F(Capture, TheExampleIsCapturedTunedAndPatched) {
   ASSERT_EQ(patched.code, 0) << patched.err << patched.out;
   EXPECT_THAT(Text("dust.cu"), HasSubstr("#define ROW_LANES 8\n#define TILE 32\n"));
 
+  std::filesystem::create_directory(data_.Path("later"));
   data_.Write("later/capture.json", R"({"version": 2})");
   EXPECT_THAT(Do("warpsweep tune later").err, HasSubstr("has version 2"));
   data_.Write("later/capture.json", "{");
