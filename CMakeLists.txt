@@ -71,8 +71,10 @@ add_dependencies(programs warpsweep)
 if(WARPSWEEP_CUDA)
   add_dependencies(programs warpsweep-worker)
   # A batch can change which overload a call means, and only a GPU would show that in these.
-  set_target_properties(warpsweep_gpu warpsweep_harnesses warpsweep_gpu_worker
-    PROPERTIES UNITY_BUILD OFF)
+  set_target_properties(warpsweep_gpu warpsweep_harnesses PROPERTIES UNITY_BUILD OFF)
+  set_source_files_properties(worker/gpu/run/runner.cc worker/gpu/spec/data.cc
+    worker/gpu/spec/harness.cc worker/gpu/spec/pipeline.cc
+    DIRECTORY worker PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 
 if(TARGET warpsweep-inject)

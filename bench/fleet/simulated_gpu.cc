@@ -95,8 +95,8 @@ std::vector<double> SimulatedGpu::CompileOnce(const std::vector<std::string>& ke
     if (stop.stop_requested()) compiles.done.erase(key);
   }
   const auto ready = [&] {
-    compiles.mutex.AssertHeld();
     return std::ranges::all_of(keys, [&](const std::string& key) {
+      compiles.mutex.AssertHeld();
       return !compiles.done.contains(key) || compiles.done.at(key);
     });
   };

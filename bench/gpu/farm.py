@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """Compares a GPU worker that has all cores with one that has two and a compile-only worker on the
-rest. A third worker, with an empty cache, then repeats the job. It needs a GPU and three minutes."""
+rest. A third worker, with an empty cache, repeats the job. It needs a GPU and three minutes."""
 
 import argparse
 import contextlib

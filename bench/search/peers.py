@@ -50,7 +50,10 @@ class Recorded:
 
         return Recorded(
             {name: cache["tune_params"][name] for name in names},
-            {c: r["time"] if isinstance(r.get("time"), float) else math.inf for c, r in rows.items()},
+            {
+                c: r["time"] if isinstance(r.get("time"), float) else math.inf
+                for c, r in rows.items()
+            },
             seconds("compile_time"),
             seconds("compile_time", "verification_time", "benchmark_time"),
         )

@@ -177,6 +177,12 @@ class Proposer {
     return has_source_ && first_.registers > kFewRegisters && !facts_.parameters.empty();
   }
 
+  static std::set<int64_t> UsualSides(size_t side, size_t sides) {
+    if (sides == 1) return {32, 64, 128, 256, 512, 1024};
+    if (side == 0) return {8, 16, 32, 64, 128, 256};
+    return {1, 2, 4, 8, 16, 32};
+  }
+
   void ChooseBlock() {
     const size_t sides = UsedSides(first_.block);
     const auto differs = [&](const Snapshot& launch) { return launch.block != first_.block; };
@@ -196,19 +202,16 @@ class Proposer {
         block_.push_back(formula->text);
         block_factors_.at(s).insert(formula->factors.begin(), formula->factors.end());
       } else {
-        const std::set<int64_t> values = sides == 1 ? std::set<int64_t>{32, 64, 128, 256, 512, 1024}
-                                         : s == 0   ? std::set<int64_t>{8, 16, 32, 64, 128, 256}
-                                                    : std::set<int64_t>{1, 2, 4, 8, 16, 32};
         // Launch bounds are compiled in, and so is a block that they depend on.
         block_.push_back(
             Add({fmt::format("block_{}", "xyz"[s]), BoundsRegisters() ? "template" : "runtime",
-                 side, values, "Guess: the kernel may suit other blocks."}));
+                 side, UsualSides(s, sides), "Guess: the kernel may suit other blocks."}));
         block_factors_.at(s).insert(block_.back());
       }
     }
     std::vector<std::string> parts = block_;
     for (std::string& part : parts)
-      part = spec::IsIdentifier(part) || parts.size() == 1 ? part : "(" + part + ")";
+      part = spec::IsIdentifier(part) || parts.size() == 1 ? part : fmt::format("({})", part);
     threads_ = Join(parts, " * ");
     if (!varies) {
       const int64_t least = std::min<int64_t>(32, Threads(first_));

@@ -197,6 +197,26 @@ void FollowDefinitions(const std::vector<SourceText>& files, Words& words, Sourc
   }
 }
 
+// Notes a kernel's parameters, with the type of each that may be a struct. Returns the names that
+// the kernel uses.
+Words ReadDefinition(const spec::KernelSite& site, std::vector<std::string>& types,
+                     SourceFacts& facts) {
+  Words used;
+  for (const TokenSpan parameter : spec::SplitList(site.template_parameters, true))
+    facts.template_parameters.push_back(DeclaredName(parameter));
+  for (const TokenSpan parameter : spec::SplitList(site.parameters, true)) {
+    facts.parameters.push_back({parameter.size() > 1 ? DeclaredName(parameter) : ""});
+    const bool pointer = std::ranges::count(parameter, "*", &Token::text) > 0;
+    types.push_back(pointer ? "" : TypeWord(parameter));
+  }
+  for (const TokenSpan part : {site.name, site.launch_bounds, site.body}) {
+    for (const Token& token : part) {
+      if (IsName(token)) used.emplace(token.text);
+    }
+  }
+  return used;
+}
+
 }  // namespace
 
 std::optional<int64_t> WholeLiteral(std::string_view text) {
@@ -218,19 +238,7 @@ std::optional<SourceFacts> ReadSourceFacts(const std::vector<SourceText>& files,
     const std::vector<Token> tokens = spec::Tokenize(file.text);
     ReadLaunchSites(file.name, tokens, kernel, facts);
     for (const spec::KernelSite& site : spec::FindKernelSites(tokens, kernel)) {
-      if (site.body.empty() || !used.empty()) continue;
-      for (const TokenSpan parameter : spec::SplitList(site.template_parameters, true))
-        facts.template_parameters.push_back(DeclaredName(parameter));
-      for (const TokenSpan parameter : spec::SplitList(site.parameters, true)) {
-        facts.parameters.push_back({parameter.size() > 1 ? DeclaredName(parameter) : ""});
-        const bool pointer = std::ranges::count(parameter, "*", &Token::text) > 0;
-        types.push_back(pointer ? "" : TypeWord(parameter));
-      }
-      for (const TokenSpan part : {site.name, site.launch_bounds, site.body}) {
-        for (const Token& token : part) {
-          if (IsName(token)) used.emplace(token.text);
-        }
-      }
+      if (!site.body.empty() && used.empty()) used = ReadDefinition(site, types, facts);
     }
   }
   if (used.empty()) return std::nullopt;

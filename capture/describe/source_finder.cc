@@ -103,7 +103,7 @@ std::string SpecificArch(const std::string& cubin, int arch) {
 
 }  // namespace
 
-SourceFinder::SourceFinder(SourceHints hints, fs::path folder, Bench& bench)
+SourceFinder::SourceFinder(SourceHints hints, const fs::path& folder, Bench& bench)
     : hints_(std::move(hints)), folder_(Real(folder)), bench_(bench) {
   constexpr const char* kDatabase = "compile_commands.json";
   for (const fs::path& source : hints_.sources) {

@@ -32,7 +32,7 @@ struct Source {
 class SourceFinder {
  public:
   // Specs will lie in `folder`, the capture's. `bench` must outlive the finder.
-  SourceFinder(SourceHints hints, std::filesystem::path folder, Bench& bench);
+  SourceFinder(SourceHints hints, const std::filesystem::path& folder, Bench& bench);
 
   // If there is none, `why_not` says so, or gives a compiler's error.
   std::optional<Source> Find(const std::string& symbol, const Snapshot& launch,

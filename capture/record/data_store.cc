@@ -24,7 +24,7 @@ std::string PathOf(XXH128_hash_t hash, const char* ending) {
   return fmt::format("data/{:016x}{:08x}{}", hash.high64, hash.low64 >> 32, ending);
 }
 
-DataStore::Full CannotWrite() { return DataStore::Full(std::strerror(errno)); }
+auto CannotWrite() { return DataStore::Full(std::strerror(errno)); }
 
 // Writes one frame that states its size.
 class Packer {

@@ -166,7 +166,8 @@ Snapshot Photographer::Take(const Message& launch) {
 
   uint64_t bytes = 0;
   for (size_t i = 0; i < snapshot_.memory.size(); ++i) {
-    if ((bytes += snapshot_.memory[i].bytes) > spec::kMaxBlobBytes / 2)
+    bytes += snapshot_.memory[i].bytes;
+    if (bytes > spec::kMaxBlobBytes / 2)
       throw Failed("it reaches more than the limit of {} GiB", spec::kMaxBlobBytes >> 31);
     std::string path = Read(i, false);  // This may move the list.
     snapshot_.memory[i].before = std::move(path);

@@ -14,8 +14,10 @@ v1::FindUnitsResponse FindUnits(Writers& writers, const v1::FindUnitsRequest& re
   size_t bytes = 0;
   for (const std::string& key : request.keys()) {
     std::optional<std::string> entry = writers.units ? writers.units->Find(key) : std::nullopt;
-    if (entry && (bytes += entry->size()) > kMaxMessageBytes / 2) break;
-    if (entry) (*response.mutable_entries())[key] = std::move(*entry);
+    if (!entry) continue;
+    bytes += entry->size();
+    if (bytes > kMaxMessageBytes / 2) break;
+    (*response.mutable_entries())[key] = std::move(*entry);
   }
   return response;
 }

@@ -180,11 +180,12 @@ std::vector<uint64_t> Scheduler::Held(uint64_t worker) {
 
 bool Scheduler::Leases(const std::string& token, const std::string& blob) {
   const absl::MutexLock lock(&mutex_);
-  for (const auto& [id, worker] : workers_) {
+  return std::ranges::any_of(workers_, [&](const auto& entry) {
+    mutex_.AssertHeld();
+    const auto& [id, worker] = entry;
     const ActiveJob* job = worker.token == token ? jobs_.LenderOf(worker) : nullptr;
-    if (job != nullptr && std::ranges::count(job->SearchHeldBy(id)->blobs(), blob) > 0) return true;
-  }
-  return false;
+    return job != nullptr && std::ranges::count(job->SearchHeldBy(id)->blobs(), blob) > 0;
+  });
 }
 
 Offer Scheduler::OfferTo(WorkerRecord& worker) {

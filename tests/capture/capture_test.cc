@@ -31,7 +31,7 @@ class Capture : public CommandTest {
             "WARPSWEEP_CUPTI=" + root + "/libcuda.so.1",
             "WARPSWEEP_TEST_KERNELS=" + root + "/libfake_kernels.so",
             "SECRET=hunter2",
-            "ODDITIES=" WARPSWEEP_SOURCE_DIR "/tests/capture/programs",
+            fmt::format("ODDITIES={}/tests/capture/programs", WARPSWEEP_SOURCE_DIR),
             fmt::format("PATH={0}/bin:{0}:{1}", root, GetEnv("PATH")),
             "sh",
             "-c",

@@ -57,7 +57,7 @@ class Drafts : public Fleet {
   }
   ~Drafts() override { workers_.clear(); }
 
-  v1::Search Run() {
+  v1::Search Tune() {
     Attach(gpu_);
     const v1::Search search = Finish(job_);
     EXPECT_EQ(search.evaluated(), 200);
@@ -73,7 +73,7 @@ class Drafts : public Fleet {
 
 // These drafts look three times as fast as any real build.
 TEST_F(Drafts, ThatKeepTheOrderScreenAndAreMarkedButNeverPublished) {
-  const v1::Search search = Run();
+  const v1::Search search = Tune();
   EXPECT_THAT(search.notes(), Contains(HasSubstr("drafts screen the variants")));
   EXPECT_GT(search.drafts(), 100);
 
@@ -98,26 +98,26 @@ TEST_F(Drafts, ThatKeepTheOrderScreenAndAreMarkedButNeverPublished) {
 
 TEST_F(Drafts, ThatRankOtherwiseAreNotUsed) {
   gpu_.draft_speedup = [](int n) { return 1 + static_cast<double>(Mix(n, 1) % 100) / 100; };
-  const v1::Search search = Run();
+  const v1::Search search = Tune();
   EXPECT_EQ(search.drafts(), 0);
   EXPECT_THAT(search.notes(), Contains(HasSubstr("drafts are not used")));
 }
 
 TEST_F(Drafts, ThatSaveLittleAreNotUsed) {
   gpu_.draft_seconds = 1.5;
-  EXPECT_THAT(Run().notes(),
+  EXPECT_THAT(Tune().notes(),
               Contains(HasSubstr("drafts are not used: on 16 variants, they took 75%")));
 }
 
 TEST_F(Drafts, AreNotTriedWithoutABudgetOrAgainstTheUsersWish) {
   gpu_.draft_speedup = [](int) -> double { throw Failed("no draft was wanted"); };
   job_.set_no_drafts(true);
-  EXPECT_EQ(Run().drafts(), 0);
+  EXPECT_EQ(Tune().drafts(), 0);
   workers_.clear();
   job_.set_no_drafts(false);
   job_.set_budget_seconds(0);
   job_.set_strategy(v1::STRATEGY_EXHAUSTIVE);
-  EXPECT_EQ(Run().drafts(), 0);
+  EXPECT_EQ(Tune().drafts(), 0);
 }
 
 }  // namespace

@@ -127,7 +127,7 @@ class Patcher {
         placed_.insert(site.name);
         claims_[{path, site.name}] = values_.at(site.name);
       }
-      text = changed + text.substr(done);
+      text.replace(0, done, changed);
       for (const auto& [kernel, bounds] : compilation_.launch_bounds)
         text = spec::WithLaunchBounds(text, kernel, bounds);
     }

@@ -16,7 +16,7 @@ namespace {
 template <typename T>
 T Peek(const char* at) {
   T value;
-  std::memcpy(&value, at, sizeof value);
+  std::memcpy(static_cast<void*>(&value), at, sizeof value);
   return value;
 }
 

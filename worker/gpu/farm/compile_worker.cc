@@ -110,9 +110,9 @@ void CompileForFleet(const std::string& address, const Credentials& credentials,
                      const CompilePool::Options& options) {
   CatchStopSignals();
   CompileWorker worker(address, credentials, options);
-  if (const grpc::Status status = worker.Take(); status.error_code() == grpc::UNIMPLEMENTED) {
-    throw BadInput("{} is too old for compile-only workers; upgrade it", address);
-  } else if (!status.ok()) {
+  if (const grpc::Status status = worker.Take(); !status.ok()) {
+    if (status.error_code() == grpc::UNIMPLEMENTED)
+      throw BadInput("{} is too old for compile-only workers; upgrade it", address);
     const bool ours = status.error_code() == grpc::UNAUTHENTICATED ||
                       status.error_code() == grpc::PERMISSION_DENIED;
     throw Error(ours ? Error::Kind::kBadInput : Error::Kind::kFailed,

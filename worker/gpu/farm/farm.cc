@@ -31,7 +31,7 @@ struct Farm::Connection {
     const auto context =
         CallContext(std::chrono::milliseconds(static_cast<int64_t>(1000 * seconds)));
     const std::stop_callback cancel(stop, [&] { context->TryCancel(); });
-    const bool worked = call(context.get()).ok();
+    const bool worked = call(&*context).ok();
     if (!worked && !stop.stop_requested()) resumes = SteadySeconds() + kFarmPauseSeconds;
     return worked;
   }

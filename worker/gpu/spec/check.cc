@@ -19,7 +19,7 @@ constexpr size_t kVariantsPerCompiler = 16;
 
 constexpr std::array kLikelyArchs{90, 100, 103, 110, 120, 121, 89, 86, 80, 75};
 
-v1::CheckedVariant Describe(const Program& program) {
+v1::CheckedVariant ToChecked(const Program& program) {
   v1::CheckedVariant checked;
   checked.set_variant(program.variant.name());
   link::Launchable launchable;
@@ -66,10 +66,10 @@ void Check(CompilePool& pool, const v1::SpecCheckRequest& request, v1::SpecCheck
     order.variants.push_back(spec.base());
     std::vector<Program> programs = builder.Build(order, order.workloads);
     check.set_compiler(programs.back().compiler);
-    *check.mutable_base() = Describe(programs.back());
+    *check.mutable_base() = ToChecked(programs.back());
     AddNotes(programs.back().notes, check);
     programs.pop_back();
-    for (const Program& program : programs) *check.add_variants() = Describe(program);
+    for (const Program& program : programs) *check.add_variants() = ToChecked(program);
   } while (!left.empty());
   const Program proved = proof.get();
   check.set_proof_compiler(proved.compiler);
