@@ -7,6 +7,7 @@ import operator
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from warpsweep import _driver, _native
@@ -50,18 +51,25 @@ class Array:
     def count(self) -> int:
         return self.size * 8 // TYPES[self.type][1]
 
-    def chunks(self) -> Iterator[bytes]:
+    def _chunks(self) -> Iterator[bytearray]:
+        """Gives the contents in turn. Each chunk is overwritten by the next."""
+        chunk = bytearray(min(_CHUNK_BYTES, self.size))
         for start in range(0, self.size, _CHUNK_BYTES):
-            size = min(_CHUNK_BYTES, self.size - start)
+            del chunk[self.size - start :]
+            target = ctypes.addressof(ctypes.c_char.from_buffer(chunk))
             if self.device is None:
-                yield ctypes.string_at(self.address + start, size)
-                continue
-            buffer = ctypes.create_string_buffer(size)
-            _driver.card(self.device).copy(ctypes.addressof(buffer), self.address + start, size)
-            yield buffer.raw
+                ctypes.memmove(target, self.address + start, len(chunk))
+            else:
+                _driver.card(self.device).copy(target, self.address + start, len(chunk))
+            yield chunk
 
     def equals(self, other: "Array") -> bool:
-        return all(map(operator.eq, self.chunks(), other.chunks()))
+        return all(map(operator.eq, self._chunks(), other._chunks()))
+
+    def write(self, path: Path) -> None:
+        with path.open("wb") as file:
+            for chunk in self._chunks():
+                file.write(chunk)
 
 
 class Copy:

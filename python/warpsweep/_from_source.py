@@ -68,11 +68,6 @@ def _put(tree: Any, steps: Sequence[str], value: object) -> Any:
     return {**(tree or {}), steps[0]: _put((tree or {}).get(steps[0]), steps[1:], value)}
 
 
-def _write(array: Array, file: Path) -> None:
-    with file.open("wb") as out:
-        out.writelines(array.chunks())
-
-
 class FromSource(Recipe):
     def __init__(self, given: Description) -> None:
         self._given, self._compiler = given, given.compiler
@@ -251,12 +246,12 @@ class FromSource(Recipe):
                 continue
             buffers[name]["file"] = f"{name}-{{{_CASE}}}.bin"
             for index, array in enumerate(arrays):
-                _write(array, scratch / f"{name}-{index}.bin")
+                array.write(scratch / f"{name}-{index}.bin")
         compared: Json = {name: {} for name in outputs}
         for index, call in enumerate(calls if self.has_reference else []):
             for name, array in self._expected(call, outputs).items():
                 compared[name] = {"file": f"{name}-{{{_CASE}}}.expected"}
-                _write(array, scratch / f"{name}-{index}.expected")
+                array.write(scratch / f"{name}-{index}.expected")
         types = {
             leaf.word: slot["type"]
             for leaf, slot, _ in _launches.slots(self.name, calls[0], bases[0])

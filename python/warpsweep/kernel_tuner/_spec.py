@@ -126,8 +126,7 @@ class Problem:
         def data(name: str, array: Array) -> Json:
             if not with_data:
                 return {"type": array.type, "size": array.count, "fill": 0}
-            with (scratch / f"{name}.bin").open("wb") as out:
-                out.writelines(array.chunks())
+            array.write(scratch / f"{name}.bin")
             return {"type": array.type, "file": f"{name}.bin"}
 
         arrays = self.arrays()
