@@ -83,9 +83,8 @@ refuses() {
 
 # tunes COMMAND...: given a small job's arguments, it runs that job to its end.
 tunes() {
-  timeout 60 "$@" scan --type i32 --max-variants 50 --json >"$scratch/job.json"
-  # So few variants find a gain for large sizes with any seed, and an overall winner only with some.
-  jq -e '.state == "done" and .evaluated == 50 and any(.bands[]; .result.score > 1)' "$scratch/job.json" >/dev/null ||
+  timeout 60 "$@" scan --type i32 --max-variants 200 --json >"$scratch/job.json"
+  jq -e '.state == "done" and .evaluated == 200 and .winner.score > 1' "$scratch/job.json" >/dev/null ||
     fail "the job ended as $(<"$scratch/job.json")"
 }
 
