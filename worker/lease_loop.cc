@@ -15,6 +15,7 @@
 #include "warpsweep/v1/worker_service.grpc.pb.h"
 #include "worker/blob_fetcher.h"
 #include "worker/executor.h"
+#include "worker/refusal.h"
 
 namespace warpsweep {
 namespace {
@@ -44,12 +45,8 @@ class LeaseLoop::Impl {
         executor_(device, std::bind_front(&BlobFetcher::Fetch, &fetcher_)) {
     registration_.set_protocol_version(kProtocolVersion);
     registration_.set_host(HostName());
-    if (const grpc::Status status = Register({}); !status.ok()) {
-      const bool ours = status.error_code() == grpc::UNAUTHENTICATED ||
-                        status.error_code() == grpc::PERMISSION_DENIED;
-      throw Error(ours ? Error::Kind::kBadInput : Error::Kind::kFailed,
-                  fmt::format("{} refused this worker: {}", address, status.error_message()));
-    }
+    if (const grpc::Status status = Register({}); !status.ok())
+      throw RefusalOfWorker(address, status);
     poller_ = std::jthread([this](const std::stop_token& stop) { Serve(stop); });
   }
 

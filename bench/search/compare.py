@@ -64,15 +64,19 @@ def means(runs: Runs) -> list[float]:
     return [statistics.mean(column) for column in zip(*runs, strict=True)]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def make_parser(description: str, strategies: list[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, required=True, help="a folder of KERNEL-GPU.json.gz")
     parser.add_argument("--program", type=Path, default=Path("build/bin/search_bench"))
     parser.add_argument("--cache", type=Path, default=Path("build/peers"), help="of peers' results")
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--peers", nargs="*", default=PEERS, metavar="STRATEGY")
+    parser.add_argument("--peers", nargs="*", default=strategies, metavar="STRATEGY")
     parser.add_argument("--peers-only", action="store_true")
-    args = parser.parse_args()
+    return parser
+
+
+def main() -> None:
+    args = make_parser(__doc__, PEERS).parse_args()
 
     spaces = recorded_spaces(args.data)
     args.cache.mkdir(parents=True, exist_ok=True)

@@ -20,7 +20,7 @@ from pathlib import Path
 
 import numpy as np
 import peers
-from compare import peer_name, recorded_spaces
+from compare import make_parser, peer_name, recorded_spaces
 
 PEERS = [
     "hybrid_vndx",
@@ -100,14 +100,8 @@ def score_peer(args: argparse.Namespace, path: Path, stick: Yardstick, strategy:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="a folder of KERNEL-GPU.json.gz")
-    parser.add_argument("--program", type=Path, default=Path("build/bin/search_bench"))
-    parser.add_argument("--cache", type=Path, default=Path("build/peers"), help="of peers' results")
-    parser.add_argument("--seeds", type=int, default=20)
+    parser = make_parser(__doc__, PEERS)
     parser.add_argument("--peer-seeds", type=int, default=20)
-    parser.add_argument("--peers", nargs="*", default=PEERS, metavar="STRATEGY")
-    parser.add_argument("--peers-only", action="store_true")
     args = parser.parse_args()
 
     args.cache.mkdir(parents=True, exist_ok=True)

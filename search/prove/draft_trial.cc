@@ -16,7 +16,8 @@ namespace {
 constexpr size_t kLeastSeen = 4;
 constexpr double kSlowCompileSeconds = 0.7;
 
-// Of nvcc's time, about this much is its start, which NVRTC's full build would save too.
+// nvcc takes about this long to start. A full build by NVRTC would save that too, so it does not
+// count as a draft's saving.
 constexpr double kNvccStartSeconds = 0.8;
 
 constexpr double kMostCostShare = 0.5;
@@ -81,9 +82,10 @@ std::optional<v1::Variant> DraftTrial::Next() {
 void DraftTrial::Add(const v1::Measurement& measurement, double score) {
   const Full full = awaited_.extract(measurement.variant().name()).mapped();
   if (verdict_ != Verdict::kOpen) return;
-  // The worker cannot make drafts of this kernel.
-  if (!measurement.draft()) verdict_ = Verdict::kFailed;
-  if (!measurement.draft()) return;
+  if (!measurement.draft()) {
+    verdict_ = Verdict::kFailed;  // The worker cannot make drafts of this kernel.
+    return;
+  }
   full_scores_.push_back(full.score);
   draft_scores_.push_back(score);
   full_seconds_ += full.seconds;
@@ -105,11 +107,12 @@ void DraftTrial::Judge() {
       passes ? "drafts screen the variants, and the leaders are built in full"
              : "drafts are not used",
       full_scores_.size(), 100 * share, correlation);
+  if (!passes) return;
   std::vector<double> ratios;
   for (size_t i = 0; i < full_scores_.size(); ++i) {
     if (draft_scores_[i] > 0) ratios.push_back(full_scores_[i] / draft_scores_[i]);
   }
-  if (passes) scale_ = Median(ratios);
+  scale_ = Median(ratios);
 }
 
 }  // namespace warpsweep

@@ -31,11 +31,6 @@ constexpr double kTrimSeconds = 300;
 constexpr int kMostHeaders = 32;
 constexpr absl::Duration kStopCheck = absl::Milliseconds(50);
 
-// Host code stays on the machine that built it, and so does a captured program's cubin.
-bool IsShared(const link::CompileRequest& request) {
-  return !request.library() && !request.user().host_code() && !request.user().precompiled();
-}
-
 std::string FirstError(const std::string& log) {
   const std::vector<std::string> lines = Split(log, '\n');
   const auto found = std::ranges::find_if(lines, [](const std::string& line) {

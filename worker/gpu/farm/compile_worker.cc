@@ -11,6 +11,7 @@
 #include "proto/channel.h"
 #include "warpsweep/v1/compile_service.grpc.pb.h"
 #include "worker/gpu/farm/portable.h"
+#include "worker/refusal.h"
 
 namespace warpsweep {
 namespace {
@@ -113,10 +114,7 @@ void CompileForFleet(const std::string& address, const Credentials& credentials,
   if (const grpc::Status status = worker.Take(); !status.ok()) {
     if (status.error_code() == grpc::UNIMPLEMENTED)
       throw BadInput("{} is too old for compile-only workers; upgrade it", address);
-    const bool ours = status.error_code() == grpc::UNAUTHENTICATED ||
-                      status.error_code() == grpc::PERMISSION_DENIED;
-    throw Error(ours ? Error::Kind::kBadInput : Error::Kind::kFailed,
-                fmt::format("{} refused this worker: {}", address, status.error_message()));
+    throw RefusalOfWorker(address, status);
   }
   for (bool lost = false; !WaitForStop(lost ? 0.2 : 0);) {
     const grpc::Status status = worker.Take();

@@ -45,11 +45,14 @@ bool IsSoundSlot(const link::Slot& slot) {
 
 }  // namespace
 
+bool IsShared(const link::CompileRequest& request) {
+  return !request.library() && !request.user().host_code() && !request.user().precompiled();
+}
+
 bool IsPortable(const link::CompileRequest& request) {
   const link::CompileRequest::User& user = request.user();
-  if (request.library() || user.host_code() || user.precompiled() || !user.libraries().empty() ||
-      !user.tree().empty() || !request.tree_folder().empty() ||
-      request.ByteSizeLong() > kMostOrderBytes)
+  if (!IsShared(request) || !user.libraries().empty() || !user.tree().empty() ||
+      !request.tree_folder().empty() || request.ByteSizeLong() > kMostOrderBytes)
     return false;
   const std::string& target = user.target();
   if (request.has_user() &&

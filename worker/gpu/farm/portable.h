@@ -6,6 +6,10 @@
 // code on another machine's CPU.
 namespace warpsweep {
 
+// Whether a request's result may enter the fleet's cache. Host code stays on the machine that built
+// it, and so does a captured program's cubin.
+bool IsShared(const link::CompileRequest& request);
+
 // Whether a request only makes a cubin from its own text, with options that a spec may have.
 bool IsPortable(const link::CompileRequest& request);
 
