@@ -9,8 +9,10 @@ warpsweep_library(warpsweep_server
           store/ownership.cc store/readers.cc store/store.cc
           winners/answers.cc winners/best.cc winners/early_winners.cc winners/import_winners.cc
           winners/pins.cc winners/shape_choice.cc
-          searches/active_search.cc searches/backlog.cc searches/drafting.cc searches/priors.cc searches/profiler.cc
-          searches/proof.cc searches/proposer.cc searches/screening.cc searches/verifier.cc
+          searches/active_search.cc searches/active_search_offers.cc
+          searches/active_search_reports.cc searches/backlog.cc searches/drafting.cc
+          searches/priors.cc searches/profiler.cc searches/proof.cc searches/proposer.cc
+          searches/screening.cc searches/verifier.cc
           scheduling/active_job.cc scheduling/fair_share.cc scheduling/job_table.cc
           scheduling/report_check.cc scheduling/scheduler.cc scheduling/scheduler_workers.cc
           scheduling/submit.cc

@@ -7,258 +7,22 @@
 #include "core/hash.h"
 #include "core/random.h"
 #include "core/wire.h"
-#include "spec/code/code.h"
 #include "spec/code/code_text.h"
 #include "spec/code/targets.h"
-#include "spec/constraints.h"
 #include "spec/message.h"
-#include "spec/pipeline.h"
+#include "spec/parts.h"
 #include "spec/values.h"
 
 namespace warpsweep {
 namespace {
 
-using spec::At;
 using spec::BadAt;
 using spec::Budget;
 using spec::Constraints;
 using spec::Object;
 using spec::Program;
 
-void SetRange(const std::string& range, v1::SpecParameter& parameter) {
-  const auto declared = std::exchange(*parameter.mutable_values(), {});
-  // A type's name, such as std::pair<int,int>, may look like a range.
-  for (const auto& value : declared) {
-    if (!value.has_string_value() || value.string_value() != range) continue;
-    *parameter.add_values() = value;
-    return;
-  }
-  const std::string where = "the range of " + parameter.name();
-  const bool takes_code = std::ranges::any_of(declared, &google::protobuf::Value::has_string_value);
-  for (const Object& value : spec::ParseValues(parameter.name(), range, "")) {
-    if (value.kind() == Object::Kind::kString && !takes_code) {
-      throw BadAt(where, "{} is not a number; write a range such as 7:24:1, or a list",
-                  Quote(value.AsString()));
-    }
-    *parameter.add_values() = spec::ToMessage(value, where);
-  }
-}
-
-// Keeps the listed workloads that have one of the axis's values, or gives them all these sizes.
-void NarrowList(const v1::SpecAxis& axis, v1::KernelSpec& message) {
-  const auto listed = std::exchange(*message.mutable_workloads(), {});
-  for (const google::protobuf::Value& value : axis.values()) {
-    const int before = message.workloads_size();
-    for (Workload workload : listed) {
-      google::protobuf::Value& own = workload.mutable_fields()->at(axis.name());
-      if (axis.name() == "elements") own = value;
-      if (FromProto(own) == FromProto(value)) *message.add_workloads() = workload;
-    }
-    if (message.workloads_size() > before) continue;
-    throw BadAt(axis.where(), "no listed workload has {}={}; add one to the list", axis.name(),
-                ToString(FromProto(value)));
-  }
-}
-
-std::vector<Value> ListedValues(const v1::SpecParameter& parameter) {
-  std::vector<Value> values;
-  values.reserve(parameter.values_size());
-  for (const auto& value : parameter.values()) {
-    values.push_back(At(parameter.where(), [&] { return FromProto(value); }));
-  }
-  return values;
-}
-
-Space MakeSpace(const v1::KernelSpec& message, const Constraints& constraints) {
-  Algorithm algorithm;
-  for (const v1::SpecParameter& parameter : message.parameters()) {
-    std::vector<Value> values = ListedValues(parameter);
-    std::ranges::sort(values);
-    values.erase(std::unique(values.begin(), values.end()), values.end());
-    const bool runtime = parameter.kind() == v1::PARAMETER_KIND_RUNTIME &&
-                         !constraints.Names(algorithm.parameters.size());
-    algorithm.parameters.push_back({parameter.name(), std::move(values), runtime});
-  }
-  return At(message.where(), [&] { return Space(std::vector{std::move(algorithm)}); });
-}
-
-// Holds a pipeline, and the code of its kernels.
-struct Unit {
-  Unit(const v1::KernelSpec& message, const spec::Scope& scope, const spec::Buffers& buffers,
-       const spec::BuildOptions& options, bool reference)
-      : pipeline(message, scope, buffers),
-        code(message, scope, options, AddPhases(message, reference), reference) {}
-
-  const std::vector<spec::WrittenCallee>& AddPhases(const v1::KernelSpec& message, bool reference) {
-    if (reference) {
-      pipeline.AddPhase("reference", true, message.reference());
-    } else {
-      for (const v1::SpecPhase& phase : message.phases()) {
-        pipeline.AddPhase(phase.name(), !phase.untimed(), phase.steps());
-      }
-    }
-    return pipeline.callees();
-  }
-
-  spec::Pipeline pipeline;
-  spec::Code code;
-};
-
-// A mistake in an expression in `i` mostly shows at an end, long before a GPU fills the buffer.
-void Probe(const std::optional<spec::Fill>& fill, uint64_t count, Budget& budget) {
-  if (!fill || fill->kind != spec::Fill::Kind::kExpression) return;
-  std::vector<Object> slots = fill->slots;
-  const TypeInfo& type = Describe(fill->type);
-  for (const uint64_t i : {uint64_t{0}, count - 1}) {
-    slots.back() = Object::Int(static_cast<int64_t>(i));
-    fill->expression->Evaluate(slots, budget);
-    std::array<std::byte, 8> element{};
-    spec::Generate(*fill, i, std::span(element).first(type.bytes));
-  }
-}
-
 }  // namespace
-
-struct Spec::Parts {
-  Parts(v1::KernelSpec given, int sms)
-      : message(spec::Checked(std::move(given))),
-        sm_count(sms),
-        scope(message, sms),
-        constraints(message, scope),
-        space(MakeSpace(message, constraints)),
-        buffers(message, scope) {
-    for (const Parameter& parameter : space.algorithms()[0].parameters) {
-      choices.push_back(ToObjects(choices.size(), parameter.values));
-    }
-    ChooseBase();
-    for (int p = 0; p < message.phases_size(); ++p) {
-      if (!message.phases(p).has_bytes()) continue;
-      bytes.emplace(p, scope.Compile(message.phases(p).bytes(), spec::kOnWorkload, "bytes"));
-    }
-    if (message.sources().empty() && !message.has_cubin()) return;
-    options = spec::ReadBuildOptions(message);
-    tuned.emplace(message, scope, buffers, options, false);
-    if (!message.reference().empty()) reference.emplace(message, scope, buffers, options, true);
-    code_axes = tuned->code.axes();
-    if (reference) code_axes.merge(reference->code.axes());
-  }
-
-  std::vector<Object> ToObjects(size_t parameter, const std::vector<Value>& values) const {
-    std::vector<Object> objects;
-    objects.reserve(values.size());
-    for (const Value& value : values) objects.push_back(scope.ToObject(parameter, value));
-    return objects;
-  }
-
-  void ChooseBase() {
-    std::vector<std::vector<Value>> values;
-    Constraints::Choices candidates;
-    bool stated = false;
-    for (const v1::SpecParameter& p : message.parameters()) {
-      stated = stated || p.has_base();
-      values.push_back(p.has_base()
-                           ? std::vector{At(p.where(), [&] { return FromProto(p.base()); })}
-                           : ListedValues(p));
-      candidates.push_back(ToObjects(candidates.size(), values.back()));
-    }
-    const std::vector<uint32_t> first = constraints.First(
-        candidates,
-        stated ? "the base; change one of the two"
-               : "every variant that the others allow; loosen it or widen the ranges",
-        true);
-    base.set_name(kBase);
-    for (size_t i = 0; i < values.size(); ++i) {
-      base_values.push_back(values[i][first[i]]);
-      (*base.mutable_params()->mutable_fields())[scope.names()[i]] = ToProto(base_values[i]);
-    }
-  }
-
-  std::vector<Value> ValuesOf(const v1::Variant& variant) const {
-    if (variant.name() == kBase) return base_values;
-    std::vector<Value> values;
-    for (const v1::SpecParameter& parameter : message.parameters()) {
-      const auto field = variant.params().fields().find(parameter.name());
-      if (field == variant.params().fields().end()) {
-        throw BadInput("variant {} has no parameter {}", Quote(variant.name()), parameter.name());
-      }
-      values.push_back(FromProto(field->second));
-    }
-    return values;
-  }
-
-  const Unit& Choose(bool for_reference) const {
-    if (!tuned) throw BadAt(message.where(), "it has no kernel source, so it cannot run; name one");
-    return for_reference && reference ? *reference : *tuned;
-  }
-
-  Program Flatten(const Unit& unit, const std::vector<Value>& values, const Workload& workload,
-                  Budget& budget) const {
-    std::vector<Object> slots = scope.Bind(values, workload, budget);
-    Program program{.symbols = unit.code.symbols()};
-    buffers.Evaluate(workload, slots, budget, program);
-    if (workload.fields().contains(kMisaligned)) program.alignment = message.alignment();
-    unit.pipeline.Evaluate(std::move(slots), budget, program);
-    return program;
-  }
-
-  uint64_t PhaseBytes(int phase, const Workload& workload, Budget& budget) const {
-    const auto stated = bytes.find(phase);
-    if (stated == bytes.end()) return 0;
-    return stated->second.Whole(scope.Bind(base_values, workload, budget), budget, "bytes", 1,
-                                INT64_MAX / spec::kMaxItems);
-  }
-
-  // The workloads share one budget, so that many of them cannot make the check slow.
-  void CheckWorkloads(const std::vector<Workload>& workloads) const {
-    if (!tuned) return;
-    Budget budget(spec::kMaxEvaluationSteps);
-    for (const Workload& workload : workloads) {
-      if (const auto label = constraints.Objection(scope.Bind(base_values), workload))
-        throw BadAt(*label,
-                    "this constraint rules out the base on {}; the base must run every workload",
-                    WorkloadName(workload));
-      if (Elements(workload) % std::max<uint64_t>(message.size_multiple(), 1) != 0)
-        throw BadAt(message.where(),
-                    "{} elements are no multiple of size_multiple, {}; change one of the two",
-                    Elements(workload), message.size_multiple());
-      const Program program = Flatten(*tuned, base_values, workload, budget);
-      for (const spec::Buffer& buffer : program.buffers) Probe(buffer.fill, buffer.count, budget);
-      for (const spec::Comparison& comparison : program.comparisons) {
-        Probe(comparison.expected, program.buffers[comparison.buffer].count, budget);
-      }
-      if (reference) Flatten(*reference, base_values, workload, budget);
-      for (const auto& [phase, expression] : bytes) PhaseBytes(phase, workload, budget);
-    }
-  }
-
-  std::optional<Identity> Identify(const Space& within, const Point& point) const {
-    std::vector<Object> slots(scope.names().size());
-    Identity identity;
-    for (size_t i = 0; i < within.algorithms()[0].parameters.size(); ++i) {
-      slots[i] = choices[i][point.indexes[i]];
-      identity.policy = Mix(identity.policy, point.indexes[i]);
-      if (message.parameters(static_cast<int>(i)).kind() != v1::PARAMETER_KIND_RUNTIME) {
-        identity.kernel = Mix(identity.kernel, point.indexes[i]);
-      }
-    }
-    return constraints.Hold(slots) ? std::optional(identity) : std::nullopt;
-  }
-
-  const v1::KernelSpec message;
-  const int sm_count;
-  const spec::Scope scope;
-  const Constraints constraints;
-  const Space space;
-  const spec::Buffers buffers;
-  Constraints::Choices choices;  // Holds the space's values.
-  std::vector<Value> base_values;
-  v1::Variant base;
-  std::map<int, spec::Expression> bytes;  // The key is the phase's index.
-  spec::BuildOptions options;
-  std::optional<Unit> tuned;
-  std::optional<Unit> reference;
-  std::set<uint32_t> code_axes;  // Lists the slots of the axes that either unit's code names.
-};
 
 Spec::Spec(v1::KernelSpec message) : Spec(std::move(message), spec::kNominalSmCount) {}
 
@@ -307,52 +71,6 @@ v1::Problem Spec::problem() const {
   (*problem.mutable_options())[kSpecOption] = Fingerprint().substr(0, 16);
   problem.set_spec_sha256(Sha256(Blob()));
   return problem;
-}
-
-Spec Spec::WithAxis(const std::string& name, const std::vector<Value>& values) const {
-  v1::KernelSpec changed = message();
-  std::vector<std::string> names;
-  for (v1::SpecAxis& axis : *changed.mutable_axes()) {
-    if (names.emplace_back(axis.name()) != name) continue;
-    if (axis.fixed()) throw BadAt(axis.where(), "{} is fixed; change it in the file", name);
-    axis.clear_values();
-    axis.clear_weights();
-    for (const Value& value : values) *axis.add_values() = ToProto(value);
-    if (!changed.workloads().empty()) NarrowList(axis, changed);
-    return {std::move(changed), parts_->sm_count};
-  }
-  throw BadInput("{} has no axis {}; {}", message().name(), Quote(name),
-                 names.empty() ? "declare it under [workloads]" : Suggest(name, names));
-}
-
-v1::KernelSpec Spec::WithStatedBase() const {
-  v1::KernelSpec stated = message();
-  for (int i = 0; i < stated.parameters_size(); ++i)
-    *stated.mutable_parameters(i)->mutable_base() = ToProto(parts_->base_values[i]);
-  return stated;
-}
-
-Spec Spec::OnCard(int sm_count) const {
-  const bool same =
-      sm_count == 0 || sm_count == parts_->sm_count || !parts_->scope.reads_sm_count();
-  return same ? *this : Spec(WithStatedBase(), sm_count);
-}
-
-Spec Spec::WithRanges(const std::map<std::string, std::string>& ranges) const {
-  v1::KernelSpec changed = WithStatedBase();
-  std::vector<std::string> names;
-  for (const v1::SpecParameter& parameter : changed.parameters()) names.push_back(parameter.name());
-  for (const auto& [name, range] : ranges) {
-    const auto found = std::ranges::find(names, Trim(name));
-    if (found == names.end()) {
-      throw BadInput("unknown parameter {}; {}", Quote(name), Suggest(name, names));
-    }
-    SetRange(range, *changed.mutable_parameters(static_cast<int>(found - names.begin())));
-  }
-  Spec narrowed(std::move(changed), parts_->sm_count);
-  narrowed.parts_->constraints.First(narrowed.parts_->choices,
-                                     "every variant within the given ranges; widen them");
-  return narrowed;
 }
 
 Domain Spec::MakeDomain() const {
@@ -475,7 +193,7 @@ uint64_t Spec::PhaseBytes(int phase, const Workload& workload) const {
 
 std::vector<std::string> Spec::UnusedParameters() const {
   std::vector<std::string> names;
-  const std::optional<Unit>& unit = parts_->tuned;
+  const std::optional<Parts::Unit>& unit = parts_->tuned;
   for (size_t i = 0; unit && i < parts_->choices.size(); ++i) {
     if (parts_->choices[i].size() > 1 && !unit->code.Uses(i) && !unit->pipeline.reads()[i]) {
       names.push_back(parts_->scope.names()[i]);

@@ -1,29 +1,19 @@
 #include "server/searches/active_search.h"
 
 #include "core/error.h"
-#include "core/hash.h"
 #include "core/results/result.h"
 #include "core/text.h"
 #include "db/jobs.h"
 #include "db/results.h"
-#include "server/fleet/metrics.h"
 #include "server/planning/bandwidth.h"
 #include "tunable/workloads.h"
 
 namespace warpsweep {
 namespace {
 
-using Standing = Backlog::Standing;
-
-constexpr int kErrorsToBar = 3;
 constexpr int kMostConfirmersLost = 8;
-// More compilers than this would outrun any GPU, and each of their leases takes a thread.
-constexpr uint32_t kMostFarmShare = 256;
 constexpr size_t kMostWithNeighbours = 96;
 constexpr double kLeastBudgetShare = 0.85;
-constexpr int kMostNotes = 1024;  // Workers' notes are dropped once a search has this many.
-constexpr size_t kMostNoteBytes = 2048;
-
 std::optional<Batching> BatchingOf(const Tunable::Traits& traits, const v1::Plan& plan) {
   if (traits.kernels_together == 0) return std::nullopt;
   // Where nvcc screens, only run-time parameters call for another build.
@@ -106,140 +96,6 @@ void ActiveSearch::NoteHazard() {
   if (!traits_.hazard.empty()) Note(traits_.hazard);
 }
 
-void ActiveSearch::TakeNotes(const v1::ReportRequest& report) {
-  for (const bool warns : {true, false}) {
-    for (const std::string& given : warns ? report.warnings() : report.notes()) {
-      if (search_.notes_size() >= kMostNotes) return;
-      const std::string note = Printable(given, kMostNoteBytes);
-      Note(note);
-      if (warns) AddOnce(note, *search_.mutable_warnings());
-    }
-  }
-}
-
-v1::Lease ActiveSearch::NewLease() {
-  v1::Lease lease;
-  lease.set_id(journal_->store().NewNumber());
-  lease.set_search_id(search_.id());
-  *lease.mutable_problem() = setup_.plan->problem();
-  lease.mutable_blobs()->Assign(blobs_.begin(), blobs_.end());
-  lease.set_seed(Mix(setup_.seed(), ++leases_made_));
-  return lease;
-}
-
-v1::Lease ActiveSearch::Lend(uint64_t worker, Backlog::Batch batch, bool timing) {
-  v1::Lease lease = NewLease();
-  v1::Screen& screen = *lease.mutable_screen();
-  for (v1::Variant& variant : batch.variants) *screen.add_variants() = std::move(variant);
-  screening_->Fill(screen);
-  leases_.Add({worker, lease, timing, search_.elapsed_seconds(), batch.deaths});
-  return lease;
-}
-
-void ActiveSearch::Quarantine(const WorkerRecord& worker, const v1::Variant& variant) {
-  auto report = std::make_shared<v1::ReportRequest>();
-  report->set_lease_id(journal_->store().NewNumber());
-  v1::Measurement& measurement = *report->mutable_screen()->add_measurements();
-  *measurement.mutable_variant() = variant;
-  *measurement.mutable_failure() =
-      MakeFailure(v1::VARIANT_STATUS_CRASHED, "it is quarantined, since four workers died with it");
-  screening_->Learn(measurement);
-  Save(std::move(report), worker.environment_id);
-}
-
-Offer ActiveSearch::OfferSurvey(const WorkerRecord& worker) {
-  v1::Lease lease = NewLease();
-  screening_->Fill(*lease.mutable_screen());
-  lease.mutable_screen()->set_survey(true);
-  leases_.Add({worker.id, lease, false, search_.elapsed_seconds()});
-  return {.leases = {std::move(lease)}};
-}
-
-uint32_t ActiveSearch::CompilersOf(const WorkerRecord& worker) const {
-  return worker.info->compilers() +
-         (traits_.portable ? std::min(worker.farm_share, kMostFarmShare) : 0);
-}
-
-Offer ActiveSearch::OfferScreens(const WorkerRecord& worker) {
-  if (screening_->awaits_survey()) {
-    if (!leases_.Awaited()) return OfferSurvey(worker);
-    // Large batches are few, so they wait for the answer. Small ones keep the compilers busy.
-    if (timetable_.batching()) return {};
-  }
-  Backlog& backlog = screening_->backlog();
-  // A suspect batch has its worker to itself.
-  const std::vector<uint64_t> held = Held(worker.id);
-  const bool on_trial =
-      !held.empty() && Backlog::StandingAfter(leases_.at(held[0]).deaths) != Standing::kUsual;
-  if (on_trial || (!held.empty() && backlog.Has(Standing::kSuspect))) return {};
-  if (auto suspect = backlog.Take(Standing::kSuspect))
-    return {.leases = {Lend(worker.id, std::move(*suspect), false)}};
-
-  Offer offer;
-  const uint32_t compilers = CompilersOf(worker);
-  // Fills slots of one kind from the waiting batches, and returns how many are still free.
-  const auto fill = [&](bool timing, uint32_t slots) {
-    auto used = static_cast<uint32_t>(
-        std::ranges::count(held, timing, [&](uint64_t id) { return leases_.at(id).timing; }));
-    for (; used < slots; ++used) {
-      std::optional<Backlog::Batch> batch = screening_->NextBatch(timing, compilers);
-      if (!batch) return slots - used;
-      offer.leases.push_back(Lend(worker.id, std::move(*batch), timing));
-    }
-    return 0U;
-  };
-  const Slots slots(compilers, timetable_.batching().has_value());
-  const uint32_t timing = fill(true, slots.timing);
-  const uint32_t compiling = fill(false, slots.compiling);
-  // Only compilers that would idle build finalists early. A worker of release 0.1 cannot.
-  for (uint32_t used = slots.compiling - compiling;
-       used < compilers && worker.info->spec_revision() > 0; ++used) {
-    std::optional<v1::Variant> finalist = screening_->NextToPrebuild();
-    if (!finalist) break;
-    v1::Lease& lease = offer.leases.emplace_back(NewLease());
-    *lease.mutable_confirm()->add_variants() = std::move(*finalist);
-    leases_.Add({worker.id, lease, false});
-  }
-  // The workers that share the search are taken to be alike.
-  const auto all_compilers =
-      static_cast<uint32_t>(compilers * (leases_.workers() + (held.empty() ? 1 : 0)));
-  if (offer.leases.empty()) offer.chore = screening_->Propose(all_compilers, timing, compiling);
-  return offer;
-}
-
-bool ActiveSearch::MayConfirm(uint64_t worker) const {
-  if (confirmer_ != 0) return confirmer_ == worker;
-  return !has_quiet_worker_ || !SeemsDisturbed(worker);
-}
-
-Offer ActiveSearch::OfferConfirm(const WorkerRecord& worker) {
-  if (!MayConfirm(worker.id)) return {};
-  if (confirmer_ == 0) return {.chore = StartFinishing(worker)};
-  if (leases_.Awaited()) return {};
-  if (!finisher_) return {.pending = true};
-  v1::Lease lease = NewLease();
-  *lease.mutable_confirm() = finisher_->next().value();
-  leases_.Add({worker.id, lease, false});
-  return {.leases = {std::move(lease)}};
-}
-
-Offer ActiveSearch::OfferTo(const WorkerRecord& worker) {
-  if (Barred(worker.id)) return {};
-  if (search_.phase() == v1::SEARCH_PHASE_SCREENING) {
-    while (const auto guilty = screening_->backlog().Take(Standing::kGuilty))
-      Quarantine(worker, guilty->variants.front());
-    EndScreeningIfDue();
-  }
-  if (search_.phase() == v1::SEARCH_PHASE_SCREENING) return OfferScreens(worker);
-  return search_.phase() == v1::SEARCH_PHASE_CONFIRMING ? OfferConfirm(worker) : Offer();
-}
-
-bool ActiveSearch::HasWorkFor(uint64_t worker) const {
-  if (Barred(worker)) return false;
-  if (search_.phase() == v1::SEARCH_PHASE_SCREENING) return screening_->HasWork();
-  return MayConfirm(worker);
-}
-
 void ActiveSearch::EndScreeningIfDue() {
   if (search_.phase() != v1::SEARCH_PHASE_SCREENING || !screening_->EndIfDue(leases_.Awaited()))
     return;
@@ -299,35 +155,6 @@ void ActiveSearch::StopFinishing() {
   chores_.Abandon();
   finisher_.reset();
   confirmer_ = 0;
-}
-
-void ActiveSearch::TakeScreen(uint64_t worker, const v1::ScreenReport& report) {
-  // A worker of release 0.1 takes a survey for a screen of no variants, and answers with nothing.
-  if (screening_ && screening_->awaits_survey() && report.measurements().empty())
-    screening_->TakeSurvey(report.base_values());
-  for (const v1::Measurement& measurement : report.measurements()) {
-    screening_->Learn(measurement);
-    if (measurement.has_failure() || !measurement.same_as().empty()) continue;  // It was not timed.
-    if (measurement.disturbance().empty()) {
-      disturbed_.erase(worker);
-    } else {
-      disturbed_.insert(worker);
-    }
-  }
-}
-
-void ActiveSearch::TakeDisturbance(const std::string& cause) {
-  disturbance_ = Printable(cause, kMostNoteBytes);
-  Note(fmt::format("worker {} could not confirm, since {}", confirmer_, disturbance_));
-  errors_[confirmer_] = {
-      kErrorsToBar,
-      fmt::format("no winner is published, since {} while the finalists were timed, retakes "
-                  "included; run the job again when the GPU is quiet (--allow-shared-gpu accepts "
-                  "other processes)",
-                  disturbance_)};
-  spoilt_seconds_ += search_.elapsed_seconds() - finishing_began_;
-  StopFinishing();
-  unsaved_ = true;
 }
 
 std::optional<Chore> ActiveSearch::TakeConfirm(std::shared_ptr<const v1::ConfirmReport> report,
@@ -399,92 +226,6 @@ std::optional<std::string> ActiveSearch::Barred(uint64_t worker) const {
   const auto errors = errors_.find(worker);
   if (errors == errors_.end() || errors->second.in_a_row < kErrorsToBar) return std::nullopt;
   return errors->second.last;
-}
-
-void ActiveSearch::TakeError(uint64_t worker, const v1::Lease& lease,
-                             const v1::ReportRequest& report) {
-  const std::string& error = report.has_error() ? report.error() : report.unfit().reason();
-  Errors& errors = errors_[worker];
-  errors = {errors.in_a_row + 1, error};
-  if (report.base_status() == v1::VARIANT_STATUS_WRONG_OUTPUT) NoteHazard();
-  if (!traits_.written_by_user) return;
-  const std::vector<uint64_t> sizes = Sizes(ToVector(setup_.plan->workloads()));
-  const auto between = [&](const v1::Heat& heat) {
-    return std::ranges::count(sizes, Elements(heat.workload())) == 0;
-  };
-  // A user's kernel need not work on sizes that nobody asked for.
-  if (screening_ && std::ranges::any_of(lease.confirm().heats(), between)) {
-    Note("no size between the job's is measured, since " + error);
-    sizes_between_ = false;
-    StopFinishing();
-  } else if (report.hopeless()) {
-    Fail(error);
-  }
-}
-
-void ActiveSearch::TakeUnfit(uint64_t worker, const v1::Unfit& unfit) {
-  std::vector<Workload> workloads = ToVector(setup_.plan->workloads());
-  for (const Workload& workload : unfit.workloads()) {
-    const std::string name = WorkloadName(workload);
-    const auto same = [&](const Workload& other) { return WorkloadName(other) == name; };
-    if (std::ranges::none_of(workloads, same)) continue;
-    if (search_.evaluated() > 0) {
-      // Other results have the workload, so this GPU cannot take part.
-      errors_[worker] = {kErrorsToBar, fmt::format("size {} cannot run: {}", name, unfit.reason())};
-      return;
-    }
-    Note(fmt::format("size {} is skipped: {}", name, unfit.reason()));
-    std::erase_if(workloads, same);
-  }
-  if (std::cmp_equal(workloads.size(), setup_.plan->workloads_size())) return;
-  if (workloads.empty()) {
-    return Fail(fmt::format("no size fits this GPU, since {}; choose smaller sizes with --sizes",
-                            unfit.reason()));
-  }
-  auto plan = std::make_shared<v1::Plan>(*setup_.plan);
-  SetWorkloads(*plan, workloads, setup_.spec());
-  setup_.plan = plan;
-  screening_->Replan();
-  journal_->Add([id = search_.id(), plan](db::Connection& db) { db::SavePlan(db, id, *plan); });
-}
-
-ActiveSearch::Acceptance ActiveSearch::Accept(
-    const WorkerRecord& worker, const std::shared_ptr<const v1::ReportRequest>& report) {
-  const uint64_t id = report->lease_id();
-  const v1::Lease& lease = LeaseOf(id);
-  const bool outdated =
-      lease.has_screen() && lease.screen().workloads_size() != setup_.plan->workloads_size();
-  AddUsage(report->usage(), *search_.mutable_usage());
-  if (LeaseTable::Prebuilds(lease)) {
-    leases_.Remove(id);
-    return {};
-  }
-  TakeNotes(*report);
-  Acceptance acceptance;
-  if (report->has_error() || (report->has_unfit() && lease.has_confirm())) {
-    const v1::Lease failed = lease;
-    TakeBack(id);
-    TakeError(worker.id, failed, *report);
-  } else if (report->has_unfit() || outdated) {
-    TakeBack(id);
-    TakeUnfit(worker.id, report->unfit());
-  } else {
-    acceptance.stored = true;
-    errors_.erase(worker.id);
-    const double issued = leases_.Remove(id).issued;
-    if (report->usage().kernels_compiled() > 0)
-      timetable_.ObserveLease(search_.elapsed_seconds() - issued, report->usage());
-    TakeScreen(worker.id, report->screen());
-    if (worker.calibration) *search_.mutable_calibration() = *worker.calibration;
-  }
-  if (Barred(worker.id)) Forget(worker.id);
-  // The report must be in the journal before any ending that counts it.
-  Save(acceptance.stored ? report : nullptr, worker.environment_id);
-  EndScreeningIfDue();
-  if (acceptance.stored && report->has_confirm())
-    acceptance.chore =
-        TakeConfirm({report, &report->confirm()}, report->usage().gpu_held_seconds());
-  return acceptance;
 }
 
 void ActiveSearch::Tick(double seconds) {

@@ -79,6 +79,8 @@ class ActiveSearch {
   void Fail(const std::string& error);
 
  private:
+  static constexpr int kErrorsToBar = 3;
+
   struct Errors {
     int in_a_row = 0;
     std::string last;

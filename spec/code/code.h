@@ -50,6 +50,8 @@ class Code {
   CompilerChoice ChooseCompilers() const;
 
  private:
+  static constexpr const char* kReferenceMacro = "WARPSWEEP_REFERENCE";
+
   using Files = std::vector<const v1::SpecFile*>;
 
   void ReadWords();
