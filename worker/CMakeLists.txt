@@ -1,6 +1,6 @@
 warpsweep_library(warpsweep_worker
-  SOURCES base_run.cc blob_fetcher.cc checked_device.cc confirmer.cc executor.cc lease_loop.cc
-          screener.cc
+  SOURCES base_run.cc blob_fetcher.cc checked_device.cc compile_client.cc confirmer.cc executor.cc
+          lease_loop.cc screener.cc
   USES warpsweep_os warpsweep_stubs spdlog::spdlog)
 
 warpsweep_library(warpsweep_replay

@@ -120,16 +120,17 @@ int WatchToEnd(const ClientFlags& arguments, uint64_t id) {
   return kExitInterrupted;
 }
 
-void SayWhichModel(Session& session, const JobChoiceFlags& arguments) {
+v1::Job SayWhichModel(Session& session, const JobChoiceFlags& arguments) {
   v1::GetJobRequest request;
   request.set_job_id(JobNumber(arguments.job));
-  const v1::Job job = session.Call(request).job();
+  v1::Job job = session.Call(request).job();
   ModelNames others = ModelsNamed(arguments.gpu, ModelsOf(job));
-  if (others.size() < 2) return;
+  if (others.size() < 2) return job;
   const std::string& shown = LeadSearch(job, arguments.gpu)->environment().gpu().model();
   others.erase(shown);
   Say(fmt::format("Note: this is for {}; --gpu chooses {}", shown,
                   Join({others.begin(), others.end()}, " or ")));
+  return job;
 }
 
 }  // namespace warpsweep

@@ -16,7 +16,7 @@ int PrintEnded(const ClientFlags& arguments, const v1::Job& job);
 // Follows a job and prints its end, and returns the exit code. The job outlasts an interruption.
 int WatchToEnd(const ClientFlags& arguments, uint64_t id);
 
-// Says which search of its job a command has shown, if --gpu has left a choice.
-void SayWhichModel(Session& session, const JobChoiceFlags& arguments);
+// Says which search of its job a command has shown, if --gpu has left a choice. Returns the job.
+v1::Job SayWhichModel(Session& session, const JobChoiceFlags& arguments);
 
 }  // namespace warpsweep

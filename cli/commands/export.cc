@@ -110,10 +110,7 @@ v1::Recording FetchRecording(const ExportOptions& arguments) {
   request.set_gpu(Printable(arguments.gpu, 256));
   Session session(arguments, Coordinator::Role::kRead);
   v1::Recording recording = session.Call(request);
-  SayWhichModel(session, {arguments.job, arguments.gpu});
-  v1::GetJobRequest about;
-  about.set_job_id(request.job_id());
-  const v1::Job job = session.Call(about).job();
+  const v1::Job job = SayWhichModel(session, {arguments.job, arguments.gpu});
   if (const v1::Search* search = LeadSearch(job, arguments.gpu);
       search != nullptr && search->drafts() > 0) {
     Say(

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/space/steps.h"
+
 namespace warpsweep {
 namespace {
 
@@ -41,21 +43,16 @@ std::vector<Point> Surroundings(const Domain& domain, const Point& centre) {
   const auto add = [&](const Point& point) {
     if (domain.Identify(point) && std::ranges::count(points, point) == 0) points.push_back(point);
   };
-  const auto vary = [&](size_t p, uint32_t index) {
-    if (parameters[p].runtime || index >= parameters[p].values.size()) return;
-    Point point = centre;
-    point.indexes[p] = index;
-    add(point);
-  };
   add(centre);
-  for (size_t p = 0; p < parameters.size(); ++p) {
-    vary(p, centre.indexes[p] - 1);
-    vary(p, centre.indexes[p] + 1);
-  }
+  std::ranges::for_each(OneStepFrom(domain.space(), centre), add);
   for (const double factor : {0.5, 2.0, 0.25}) {
-    for (size_t p = 0; p < parameters.size(); ++p)
-      vary(p,
-           NearestIndex(parameters[p], factor * NumberOf(parameters[p].values[centre.indexes[p]])));
+    for (size_t p = 0; p < parameters.size(); ++p) {
+      if (parameters[p].runtime) continue;
+      Point point = centre;
+      point.indexes[p] =
+          NearestIndex(parameters[p], factor * NumberOf(parameters[p].values[centre.indexes[p]]));
+      add(point);
+    }
   }
   return points;
 }

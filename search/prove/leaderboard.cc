@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/space/steps.h"
+
 namespace warpsweep {
 namespace {
 
@@ -78,14 +80,8 @@ std::vector<Point> Leaderboard::Finalists(size_t spared) const {
 
 void AddNeighbours(const Space& space, size_t limit, std::vector<Point>& points) {
   for (const Point& centre : std::vector(points)) {
-    const auto& parameters = space.algorithms()[centre.algorithm].parameters;
-    for (size_t p = 0; p < parameters.size(); ++p) {
-      for (const uint32_t index : {centre.indexes[p] - 1, centre.indexes[p] + 1}) {
-        if (parameters[p].runtime || index >= parameters[p].values.size()) continue;
-        Point near = centre;
-        near.indexes[p] = index;
-        if (points.size() < limit && std::ranges::count(points, near) == 0) points.push_back(near);
-      }
+    for (const Point& near : OneStepFrom(space, centre)) {
+      if (points.size() < limit && std::ranges::count(points, near) == 0) points.push_back(near);
     }
   }
 }
