@@ -100,6 +100,24 @@ TEST_F(OddHost, AnNvccThatOnlyPreprocessesGivesWayToNvrtcWithANote) {
   EXPECT_THAT(program.notes, testing::ElementsAre(pool.nvcc_note()));
 }
 
+TEST_F(OddHost, APassedProbeStandsUntilNvccChanges) {
+  const std::filesystem::path nvcc = scratch_.Path("cuda/bin/nvcc");
+  // The second try covers a period that ends between the two probes.
+  std::string version;
+  for (int tries = 0; tries < 2 && version.empty(); ++tries) {
+    WriteNvcc("printf 'warpsweep release 13.9.1' >warpsweep_binary");
+    const auto written = std::filesystem::last_write_time(nvcc);
+    ASSERT_TRUE(CompilePool(Options()).has_nvcc());
+    WriteNvcc("exit 1");
+    std::filesystem::last_write_time(nvcc, written);
+    version = CompilePool(Options()).Toolchain(90).nvcc();
+  }
+  EXPECT_EQ(version, "13.9.1");
+  std::filesystem::last_write_time(
+      nvcc, std::filesystem::last_write_time(nvcc) + std::chrono::seconds(1));
+  EXPECT_FALSE(CompilePool(Options()).has_nvcc());
+}
+
 TEST_F(OddHost, CompilersKeepTheFoldersOfLibrariesAndNoOthers) {
   std::filesystem::create_directory(scratch_.Path("libs"));
   scratch_.Write("libs/libisl.so.23", "");

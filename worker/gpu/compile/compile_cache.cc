@@ -21,15 +21,23 @@ CompileCache::CompileCache(const fs::path& folder) : folder_(fs::absolute(folder
   }
 }
 
-std::optional<link::Kernel> CompileCache::Find(const std::string& key) const {
-  // An entry is its own SHA-256, and then the message.
+std::optional<std::string> CompileCache::FindText(const std::string& name) const {
+  // An entry is its text's SHA-256, and then the text.
   constexpr size_t kDigest = 64;
-  const std::string entry = ReadBytes(folder_ / (key + ".kernel")).value_or("");
-  link::Kernel kernel;
-  if (entry.size() < kDigest || !entry.starts_with(Sha256(entry.substr(kDigest))) ||
-      !kernel.ParseFromString(entry.substr(kDigest))) {
+  const std::string entry = ReadBytes(folder_ / name).value_or("");
+  if (entry.size() < kDigest || !entry.starts_with(Sha256(entry.substr(kDigest))))
     return std::nullopt;
-  }
+  return entry.substr(kDigest);
+}
+
+void CompileCache::AddText(const std::string& name, const std::string& text) const {
+  ReplaceFile(folder_ / name, Sha256(text) + text);
+}
+
+std::optional<link::Kernel> CompileCache::Find(const std::string& key) const {
+  const std::optional<std::string> message = FindText(key + ".kernel");
+  link::Kernel kernel;
+  if (!message || !kernel.ParseFromString(*message)) return std::nullopt;
   const fs::path binary = folder_ / fs::path(kernel.binary_path()).filename();
   if (Sha256(ReadBytes(binary).value_or("")) != binary.stem()) return std::nullopt;
   kernel.set_binary_path(binary);
@@ -69,8 +77,7 @@ std::string CompileCache::AddBinary(const std::string& binary, bool library) con
 }
 
 void CompileCache::Add(const std::string& key, const link::Kernel& kernel) const {
-  const std::string message = kernel.SerializeAsString();
-  ReplaceFile(folder_ / (key + ".kernel"), Sha256(message) + message);
+  AddText(key + ".kernel", kernel.SerializeAsString());
 }
 
 }  // namespace warpsweep

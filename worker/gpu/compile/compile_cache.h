@@ -20,6 +20,10 @@ class CompileCache {
   std::string AddBinary(const std::string& binary, bool library) const;
   void Add(const std::string& key, const link::Kernel& kernel) const;
 
+  // Keeps any short text. The name must begin with a SHA-256, or Trim leaves the file alone.
+  std::optional<std::string> FindText(const std::string& name) const;
+  void AddText(const std::string& name, const std::string& text) const;
+
   // Removes the least recently used files, including blobs, until the rest fit in `bytes`. Files
   // used in the last hour stay, since a job may be running on them.
   void Trim(uint64_t bytes) const;

@@ -53,11 +53,11 @@ CompilePool::CompilePool(Options options)
     : options_(std::move(options)),
       toolkit_(FindToolkit()),
       nvrtc_version_(Nvrtc(toolkit_).Version()),
-      nvcc_(ProbeNvcc(toolkit_)),
+      cache_(options_.cache),
+      nvcc_(RecentProbe(toolkit_, cache_)),
       size_(options_.compilers == kAsManyAsFit ? CompilersThatFit(has_nvcc(), options_.cgroups)
                                                : options_.compilers),
       cccl_version_(CcclVersion(toolkit_)),
-      cache_(options_.cache),
       idle_(size_) {
   std::filesystem::create_directory(trees());
 }

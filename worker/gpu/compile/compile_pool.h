@@ -126,10 +126,10 @@ class CompilePool {
   const Options options_;
   const Toolkit toolkit_;
   const std::string nvrtc_version_;
+  const CompileCache cache_;
   const NvccProbe nvcc_;
   const int size_;
   const std::string cccl_version_;
-  const CompileCache cache_;
   const TempFolder scratch_;
   std::atomic<bool> sandboxed_ = false;
   std::atomic<double> trimmed_ = -HUGE_VAL;  // Says when the cache was last trimmed.

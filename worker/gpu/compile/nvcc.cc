@@ -9,6 +9,7 @@
 #include <future>
 
 #include "core/gpu_support.h"
+#include "core/hash.h"
 #include "core/space/workload.h"
 #include "core/text.h"
 #include "os/paths.h"
@@ -25,6 +26,7 @@ namespace fs = std::filesystem;
 constexpr const char* kBinary = "warpsweep_binary";
 
 constexpr double kProbeSeconds = 120;
+constexpr std::chrono::minutes kProbeStands(10);
 
 // Variants are loaded side by side, so they must share no symbol, not even a template's static.
 // What no launcher reaches is dropped, so a main() may call what a spec's files do not define.
@@ -224,6 +226,20 @@ NvccProbe ProbeNvcc(const Toolkit& toolkit) {
   }
   const size_t start = mark + kReleaseMark.size();
   return {.version = cubin.substr(start, cubin.find('\0', start) - start)};
+}
+
+NvccProbe RecentProbe(const Toolkit& toolkit, const CompileCache& cache) {
+  std::error_code missing;
+  const auto changed = fs::last_write_time(toolkit.nvcc, missing).time_since_epoch().count();
+  const auto period = std::chrono::system_clock::now().time_since_epoch() / kProbeStands;
+  const std::string name = Sha256(fmt::format("{} {} {} {} {}", HostName(),
+                                              fs::weakly_canonical(toolkit.nvcc, missing).string(),
+                                              changed, Join(LibraryFolders()), period)) +
+                           ".nvcc";
+  if (auto version = cache.FindText(name)) return {.version = std::move(*version)};
+  NvccProbe probe = ProbeNvcc(toolkit);
+  if (!probe.version.empty()) cache.AddText(name, probe.version);
+  return probe;
 }
 
 Reach CompilerReach(const Toolkit& toolkit, const fs::path& scratch) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "worker/gpu/compile/compile_cache.h"
 #include "worker/gpu/compile/toolkit.h"
 #include "worker/gpu/link.pb.h"
 #include "worker/gpu/run/sandbox.h"
@@ -19,6 +20,10 @@ struct NvccProbe {
 
 // Has nvcc compile a small kernel with the rights of a compiler process.
 NvccProbe ProbeNvcc(const Toolkit& toolkit);
+
+// A probe takes half a second, which is much for a short job. So a pass is kept in the cache for up
+// to ten minutes, for this host and this file of nvcc.
+NvccProbe RecentProbe(const Toolkit& toolkit, const CompileCache& cache);
 
 // Returns what a compiler process may reach, if it writes to `scratch`.
 Reach CompilerReach(const Toolkit& toolkit, const std::filesystem::path& scratch);
