@@ -124,6 +124,8 @@ class Problem:
         """Returns the spec. Only the arrays that have an answer are checked, as in Kernel Tuner."""
 
         def data(name: str, array: Array) -> Json:
+            if array.size == 0:
+                raise ValueError(f"{name} is an empty array, and a kernel cannot run on that")
             if not with_data:
                 return {"type": array.type, "size": array.count, "fill": 0}
             array.write(scratch / f"{name}.bin")

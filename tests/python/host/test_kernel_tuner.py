@@ -73,6 +73,12 @@ def test_run_kernel_returns_changed_copies(gpu):
     assert gpu.launches[0].grid == [8, 1, 1]
 
 
+def test_an_empty_array_is_named(gpu):
+    params = {"block_size_x": 64, "tile": 1, "loop_unroll_factor_k": 2}
+    with pytest.raises(ValueError, match="arg1 is an empty array"):
+        kernel_tuner.run_kernel("add", SOURCE, 500, [ARGUMENTS[0], A[:0], ARGUMENTS[2]], params)
+
+
 def test_the_helpers_pass_over_failed_rows():
     rows = [{"n": 1, "time": "CompilationFailedConfig"}, {"n": 2, "time": 0.5}, {"n": 3, "time": 2}]
     assert kernel_tuner.util.get_best_config(rows, "time") == rows[1]
