@@ -120,11 +120,13 @@ def rows() -> None:
 def gibibyte() -> None:
     """Tunes one launch twice. The second time, its input is the start of a tensor of 1 GiB."""
     y = torch.ones(1 << 20, device="cuda")
+    database = Path(os.environ["XDG_CACHE_HOME"]).with_name("kept.db")
     for offset, items in enumerate((1 << 20, 1 << 20, 1 << 28)):
         call = (y, torch.rand(items, device="cuda"), 2.5, y.numel() - offset)
-        took = seconds(partial(scale_kernel().tune, [call]))
+        took = seconds(partial(scale_kernel().tune, [call], db=database))
         print(
-            f"{items * 4 >> 20} MiB, {'compiled already' if offset else 'compiling'}: {took:.1f} s"
+            f"{items * 4 >> 20} MiB, {'compiled already' if offset else 'compiling'}: "
+            f"{took:.1f} s, and the database has {database.stat().st_size >> 20} MiB"
         )
 
 

@@ -6,6 +6,7 @@
 #include "core/hash.h"
 #include "formats/spec/npy.h"
 #include "os/data_file.h"
+#include "os/loan.h"
 #include "spec/binary/cubin.h"
 #include "spec/data/encoding.h"
 #include "spec/limits.h"
@@ -150,6 +151,8 @@ v1::SpecBlob Assets::ReadData(const Entry& name, v1::ElementType& type) {
     throw BadAt(where, "only raw elements may be packed; unpack it");
   } else if (type == v1::ELEMENT_TYPE_UNSPECIFIED) {
     throw BadAt(where, "a raw file does not tell its type; give the buffer one");
+  } else if (const auto loan = Loan::Parse(head)) {
+    unpacked = loan->bytes;
   } else if (Lower(path.extension().string()) == ".zst") {
     unpacked = UnpackedSize(head);
     if (unpacked == 0)

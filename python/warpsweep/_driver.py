@@ -12,6 +12,7 @@ from warpsweep._errors import Error
 _SM_COUNT, _MAJOR, _MINOR = 16, 75, 76
 _MAX_DYNAMIC_SHARED_BYTES, _NON_PORTABLE_CLUSTERS = 8, 14
 _PORTABLE_CLUSTER_BLOCKS = 8
+_HANDLE_BYTES = 64
 
 
 @functools.cache
@@ -111,6 +112,13 @@ class Card:
 
     def free(self, address: int) -> None:
         self._do("cuMemFree_v2", c_uint64(address))
+
+    def share(self, address: int) -> tuple[bytes, int]:
+        """Returns another process's handle for the address's allocation, and the offset in that."""
+        base, handle = c_uint64(), ctypes.create_string_buffer(_HANDLE_BYTES)
+        self._do("cuMemGetAddressRange_v2", byref(base), None, c_uint64(address))
+        self._do("cuIpcGetMemHandle", handle, base)
+        return handle.raw, address - base.value
 
     def copy(self, target: int, source: int, size: int) -> None:
         """Copies between any two places, after all the work on this GPU, and waits for it."""

@@ -10,6 +10,7 @@ from typing import Any
 from warpsweep import _launches, _program, _roles, _store
 from warpsweep._arrays import Array, array_of
 from warpsweep._call import Call, Leaf
+from warpsweep._data_files import DataFiles
 from warpsweep._driver import Card
 from warpsweep._errors import BadInput, Error
 from warpsweep._recipe import Json, Recipe, Target
@@ -230,7 +231,7 @@ class FromSource(Recipe):
         return expected
 
     def write_job(
-        self, calls: Sequence[Call], bases: Sequence[Json], card: Card | None, scratch: Path
+        self, calls: Sequence[Call], bases: Sequence[Json], card: Card | None, files: DataFiles
     ) -> tuple[Path, Json]:
         for call in calls:
             if empty := [name for name, array in call.arrays.items() if array.size == 0]:
@@ -246,12 +247,12 @@ class FromSource(Recipe):
                 continue
             buffers[name]["file"] = f"{name}-{{{_CASE}}}.bin"
             for index, array in enumerate(arrays):
-                array.write(scratch / f"{name}-{index}.bin")
+                files.write(f"{name}-{index}.bin", array)
         compared: Json = {name: {} for name in outputs}
         for index, call in enumerate(calls if self.has_reference else []):
             for name, array in self._expected(call, outputs).items():
                 compared[name] = {"file": f"{name}-{{{_CASE}}}.expected"}
-                array.write(scratch / f"{name}-{index}.expected")
+                files.write(f"{name}-{index}.expected", array)
         types = {
             leaf.word: slot["type"]
             for leaf, slot, _ in _launches.slots(self.name, calls[0], bases[0])
@@ -265,11 +266,11 @@ class FromSource(Recipe):
             )
 
         keys = {
-            **self._given.source.keys(scratch),
+            **self._given.source.keys(files.folder),
             **self._launch_keys(calls),
             "compiler": self._compiler,
             "args": self._args(calls[0], text),
             "buffers": buffers,
             "check": {**self._given.tolerances, "buffers": compared},
         }
-        return write_spec(scratch, self.name, keys), {}
+        return write_spec(files.folder, self.name, keys), {}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from warpsweep import _program, _store
 from warpsweep._call import Call
+from warpsweep._data_files import DataFiles
 from warpsweep._driver import Card
 from warpsweep._errors import BadInput
 from warpsweep._recipe import Json, Recipe, Target
@@ -63,7 +64,7 @@ class FromSpec(Recipe):
         return compiled
 
     def write_job(
-        self, calls: Sequence[Call], bases: Sequence[Json], card: Card | None, scratch: Path
+        self, calls: Sequence[Call], bases: Sequence[Json], card: Card | None, files: DataFiles
     ) -> tuple[Path, Json]:
         return self._path, self._flags(calls[0])
 

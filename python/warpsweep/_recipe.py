@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from warpsweep._call import Call, Number
+from warpsweep._data_files import DataFiles
 from warpsweep._driver import Card
 
 Json = dict[str, Any]
@@ -64,7 +65,7 @@ class Recipe(abc.ABC):
 
     @abc.abstractmethod
     def write_job(
-        self, calls: Sequence[Call], bases: Sequence[Json], card: Card | None, scratch: Path
+        self, calls: Sequence[Call], bases: Sequence[Json], card: Card | None, files: DataFiles
     ) -> tuple[Path, Json]:
         """Returns a spec and flags for `tune`. `bases` has the base's launch for each call."""
 

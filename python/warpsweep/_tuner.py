@@ -8,6 +8,7 @@ from pathlib import Path
 
 from warpsweep import _launches, _service, _store
 from warpsweep._call import Call
+from warpsweep._data_files import DataFiles
 from warpsweep._driver import Card
 from warpsweep._errors import Error
 from warpsweep._recipe import Json, Recipe, Target
@@ -116,7 +117,8 @@ def tune(
         bases = [recipe.launch_of(compiled, index, "base") for index in range(len(calls))]
         for call, base in zip(calls, bases, strict=True):
             list(_launches.slots(recipe.name, call, base))
-        spec, flags = recipe.write_job(calls, bases, card, scratch)
+        files = DataFiles(scratch, None if is_remote(options) else card)
+        spec, flags = recipe.write_job(calls, bases, card, files)
         if card is not None:
             card.synchronize()
         with place(options, card, scratch) as where:

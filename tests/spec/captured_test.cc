@@ -2,6 +2,7 @@
 
 #include <zstd.h>
 
+#include "os/loan.h"
 #include "spec/code/kernel_sites.h"
 #include "spec/data/relocation.h"
 #include "tests/spec/job.h"
@@ -33,6 +34,16 @@ TEST_F(CapturedKeys, EachWorkloadCanHaveAPackedFileOfItsOwn) {
   ExpectRefusal(Replaced(text, "'u8'", "'u16'"), "3 bytes are no array of u16");
   scratch_.Write("b.zst", "plain");
   ExpectRefusal(text, "no Zstandard file");
+}
+
+TEST_F(CapturedKeys, ALoanHasTheSizeOfItsArrayAndIsNoDataForOtherWorkers) {
+  const Loan loan{.bytes = 4000};
+  scratch_.Write("a.bin", std::string(Loan::kMark) +
+                              std::string(reinterpret_cast<const char*>(&loan), sizeof loan));
+  const std::string text = kJob + "buffers.x = { type = 'f32', file = 'a.bin' }\n";
+  const spec::Buffer buffer = BaseProgram(text).buffers.at(1);
+  EXPECT_EQ(buffer.count, 1000);
+  EXPECT_THROW(FileElements<float>(Load(text), buffer.fill.value(), 1), Error);
 }
 
 TEST_F(CapturedKeys, APackedFileThatIsCutShortIsNotReadAsWhole) {

@@ -85,6 +85,15 @@ def test_a_call_follows_the_stream_into_a_graph_and_into_torch_compile(torch):
     assert torch.equal(model(x), 4 * x + 1)
 
 
+def test_large_tensors_reach_the_worker_whole_and_stay_unchanged(torch):
+    x = torch.rand(1 << 24, device="cuda")[1024:]
+    y, before = torch.zeros_like(x), x.clone()
+    kernel = make(reference=lambda y, x, a, n: a * x)
+    kernel.tune([(y, x, 2.0, x.numel())])
+    assert kernel.jobs[0].failed == 2
+    assert torch.equal(x, before) and not y.any()
+
+
 def test_cupy_and_numpy_arrays_work():
     cupy = pytest.importorskip("cupy")
     kernel, x = make(), numpy.arange(1 << 22, dtype="f4")

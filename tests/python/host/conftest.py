@@ -32,6 +32,7 @@ def root():
 def gpu():
     yield fakes.Gpu()
     fakes.variable("fake_capturing").value = 0
+    fakes.variable("fake_shares").value = 1
     assert fakes.variable("fake_allocations").value == 0
 
 

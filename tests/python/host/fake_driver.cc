@@ -18,6 +18,7 @@ extern "C" {
 
 int fake_capturing = 0;
 int fake_allocations = 0;
+int fake_shares = 1;
 int fake_shared_bytes = 49152;
 CUresult (*fake_launch)(const CUlaunchConfig*, const char* kernel, void** parameters, CUcontext);
 
@@ -107,6 +108,17 @@ CUresult cuMemFree(CUdeviceptr address) {
   std::free(reinterpret_cast<void*>(address));
   --fake_allocations;
   return CUDA_SUCCESS;
+}
+
+// Every allocation is taken to start at a multiple of 256 bytes.
+CUresult cuMemGetAddressRange(CUdeviceptr* base, size_t*, CUdeviceptr address) {
+  *base = address / 256 * 256;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuIpcGetMemHandle(CUipcMemHandle* handle, CUdeviceptr base) {
+  std::memcpy(handle, &base, sizeof base);
+  return fake_shares != 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuMemcpy(CUdeviceptr target, CUdeviceptr source, size_t size) {

@@ -293,3 +293,15 @@ def test_ctrl_c_stops_the_job_and_leaves_no_data(jobs, monkeypatch):
         make()(OnGpu(X), OnGpu(X), 2.0, 1000)
     signal.signal(signal.SIGINT, usual)
     assert not list(Path(os.environ["WARPSWEEP_PYTHON_CACHE"]).glob("*/*"))
+
+
+def test_a_large_array_is_lent_to_a_local_job_if_the_driver_can_share_it(jobs):
+    x, y = OnGpu(numpy.ones(5 << 20, "f4"), offset=16), OnGpu(X)
+    make()(y, x, 2.5, 1000)
+    size, offset, base = numpy.fromfile(jobs()[0] / "x-0.bin", "u8")[2:5]
+    assert (size, offset, base + offset) == (20 << 20, 16, x.host.ctypes.data)
+
+    make().tune([(OnGpu(X), x, 2.5, 999)], server="elsewhere:1")
+    fakes.variable("fake_shares").value = 0
+    make()(OnGpu(X), x, 2.5, 998)
+    assert [(job / "x-0.bin").stat().st_size for job in jobs()] == [96, 20 << 20, 20 << 20]

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <future>
 
 #include "core/error.h"
@@ -10,6 +11,7 @@
 #include "gpu/check.h"
 #include "gpu/inspect.h"
 #include "os/data_file.h"
+#include "os/loan.h"
 #include "os/paths.h"
 #include "spec/data/encoding.h"
 
@@ -39,6 +41,27 @@ gpu::Plant PlantOf(spec::Fault fault) {
 
 void Copy(std::byte* to, const std::byte* from, uint64_t bytes, cudaStream_t stream) {
   gpu::Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream), "running");
+}
+
+// Only a local command puts links among the blobs, so no remote job can name another's memory.
+std::optional<Loan> LoanOf(const spec::Fill& fill, const std::filesystem::path& blobs) {
+  const std::filesystem::path path = blobs / fill.file.sha256();
+  if (fill.kind != spec::Fill::Kind::kFile || fill.file.unpacked_size() == 0 ||
+      fill.file.size() != Loan::kMark.size() + sizeof(Loan) || !std::filesystem::is_symlink(path))
+    return std::nullopt;
+  return Loan::Parse(ReadBytes(path).value_or(""));
+}
+
+// The lender's memory is mapped only during the copy, so no variant can write to it.
+void CopyLent(const Loan& loan, std::byte* to, uint64_t bytes, cudaStream_t stream) {
+  constexpr const char* kDoing = "reading an array of the calling program";
+  void* mapped = nullptr;
+  gpu::Check(cudaIpcOpenMemHandle(&mapped, std::bit_cast<cudaIpcMemHandle_t>(loan.handle),
+                                  cudaIpcMemLazyEnablePeerAccess),
+             kDoing);
+  const gpu::Owned<std::byte*, cudaIpcCloseMemHandle> allocation(static_cast<std::byte*>(mapped));
+  Copy(to, allocation.get() + loan.offset, bytes, stream);
+  gpu::Check(cudaStreamSynchronize(stream), kDoing);
 }
 
 // `out` starts `offset` bytes into the fill. Each piece has a thread of its own.
@@ -92,6 +115,8 @@ uint64_t WorkloadData::Bytes(const spec::Program& program) {
 }
 
 void WorkloadData::Generate(spec::Fill fill, const spec::Buffer& buffer, std::byte* to) const {
+  if (const auto loan = LoanOf(fill, context_.blobs))
+    return CopyLent(*loan, to, buffer.bytes, context_.stream);
   if (salt_ != 0) fill.seed = Mix(fill.seed, salt_);
   std::optional<DataReader> file;
   if (fill.kind == spec::Fill::Kind::kFile)
