@@ -124,6 +124,7 @@ struct Policy {
   std::string search_selector;  // Works like `selector`, but reads `settings` at run time.
   std::vector<uint32_t> settings;
   std::string shape;  // Sums up what decides the launches, apart from the machine code.
+  uint64_t tile = 0;  // A block takes so many items at a time. It is 0 if the policy does not say.
 };
 
 // Holds a program to compile. It needs no file but CUDA's and CCCL's headers.

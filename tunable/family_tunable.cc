@@ -119,9 +119,12 @@ class OfFamily : public Tunable {
     return SizesBetween(Sizes(ToVector(plan.workloads())));
   }
 
-  Audit::Setup AuditOf(const v1::Plan& /*plan*/) const override {
+  Audit::Setup AuditOf(const v1::Plan& plan) const override {
     Audit::Setup setup{.conditions = {kWarm, kMisaligned}, .sizes = kAuditedSizes};
     std::ranges::copy(family_.info().conditions, std::back_inserter(setup.conditions));
+    setup.tile = [&family = family_, problem = plan.problem()](const v1::Variant& variant) {
+      return family.Resolve(problem, variant).value_or(Policy()).tile;
+    };
     return setup;
   }
 

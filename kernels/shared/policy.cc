@@ -110,6 +110,17 @@ std::string Text(const Method& method, const std::vector<Turn>& turns, const Val
   return text;
 }
 
+uint64_t TileItems(const std::vector<Turn>& turns) {
+  const auto first = [&](std::string_view name) -> uint64_t {
+    for (const Turn& turn : turns) {
+      const Field& field = turn.knob->fields.front();
+      if (turn.applies && field.path.ends_with(name)) return int64_t{turn.value} * field.scale;
+    }
+    return 0;
+  };
+  return first("threads_per_block") * first("items_per_thread");
+}
+
 std::string ValueIn(const Declaration& declaration, const Knob& knob) {
   if (!knob.nominal.empty()) return knob.nominal;
   const Field& field = knob.fields.front();
@@ -143,6 +154,7 @@ std::optional<Policy> PolicyOf(const Declaration& declaration, const v1::Variant
       policy.shape += std::to_string(turn.value) + " ";
     }
   }
+  policy.tile = TileItems(turns);
   policy.search_selector =
       policy.settings.empty() ? policy.selector : Selector(declaration, method, turns, true);
   if (quick && quick->lean && quick->lean(values))

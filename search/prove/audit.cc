@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <ranges>
 
@@ -20,6 +21,10 @@ constexpr int kDraws = 3;               // The first is across all sizes, and ta
 // that gains less than this.
 constexpr double kWeakSpeedup = 1.03;
 constexpr double kNearOctaves = 0.2;
+
+// After more tiles for each SM than these, one more adds too little to matter.
+constexpr std::array<uint64_t, 10> kTilesPerSm{1, 2, 3, 4, 5, 6, 7, 8, 12, 16};
+constexpr double kLeastWaveSeconds = 0.5;
 
 // A warm sample is four calls after an untimed one, and every sample has a launch before it.
 constexpr double kLaunchesPerSample = 3;
@@ -71,6 +76,7 @@ Audit::Audit(Setup setup, std::vector<Claim> claims, const std::vector<uint64_t>
     for (const uint64_t end : {(claim.low + step - 1) / step * step, claim.high / step * step})
       Try(c, end, false, heats);
   }
+  TryNewWaves(heats);
   DrawAcross(heats);
   next_ = heats.Lease();
 }
@@ -122,6 +128,22 @@ void Audit::TrySome(const std::vector<std::pair<size_t, uint64_t>>& sizes, doubl
     if (Random(sizes[i].second + setup_.seed).Uniform() * costs[i] < cap)
       Try(sizes[i].first, sizes[i].second, false, heats);
   }
+}
+
+// A variant is at its worst just past a size that gives every SM the same number of its tiles. Such
+// a loss can be too narrow for random sizes to find, so these are tried even when time is short.
+void Audit::TryNewWaves(Heats& heats) {
+  if (setup_.sizes == 0 || !setup_.tile) return;
+  std::vector<std::pair<size_t, uint64_t>> sizes;
+  for (size_t c = 0; c < claims_.size(); ++c) {
+    const uint64_t tile = setup_.tile(claims_[c].variant);
+    for (const uint64_t each : kTilesPerSm) {
+      const uint64_t size = (each * setup_.sm_count + 2) * tile;
+      if (size != 0 && claims_[c].low <= size && size <= claims_[c].high)
+        sizes.emplace_back(c, size);
+    }
+  }
+  TrySome(sizes, std::max(kLeastWaveSeconds, setup_.seconds / 4), heats);
 }
 
 void Audit::DrawAcross(Heats& heats) {

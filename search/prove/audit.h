@@ -32,6 +32,9 @@ class Audit {
     size_t sizes = 0;                     // At most so many new sizes are drawn at first.
     double seconds = 0;                   // The audit takes about this much GPU time.
     uint64_t seed = 0;
+    // Gives the items that a variant's block takes at a time, or 0. It may be empty.
+    std::function<uint64_t(const v1::Variant&)> tile;
+    uint64_t sm_count = 0;
   };
 
   // A winner's claim to a range of sizes. Both ends are 0 if the workloads have no size.
@@ -77,6 +80,7 @@ class Audit {
   void Try(size_t claim, uint64_t size, bool every_setting, Heats& heats);
   // Tries as many of the sizes as `seconds` allow. Costly sizes are thinned out first.
   void TrySome(const std::vector<std::pair<size_t, uint64_t>>& sizes, double seconds, Heats& heats);
+  void TryNewWaves(Heats& heats);
   void DrawAcross(Heats& heats);
   void DrawNearWeakest(Heats& heats);
 

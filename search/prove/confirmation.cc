@@ -10,9 +10,10 @@
 namespace warpsweep {
 namespace {
 
-constexpr Confirmation::Rounds kShortlistRounds{31, 3};
-constexpr Confirmation::Rounds kPlacingRounds{11, 3};
-constexpr Confirmation::Rounds kFirstProofRounds{24, 12};  // Each further look doubles the samples.
+constexpr Confirmation::Rounds kShortlistRounds{31, 3, 1};
+constexpr Confirmation::Rounds kPlacingRounds{11, 3, 1};
+// Each further look doubles the samples.
+constexpr Confirmation::Rounds kFirstProofRounds{24, 12, 12};
 constexpr uint32_t kConditionRounds = 5;
 constexpr int kMostLooks = 8;
 constexpr double kLeastProofSeconds = 1;
@@ -170,8 +171,11 @@ void Confirmation::Ask(const Entries& entries, Rounds rounds) {
   }
   const double hurry =
       std::clamp(kStageShare * (setup_.seconds_left + kGraceSeconds) / cost, 0.0, 1.0);
-  for (auto& [workload, count] : each)
-    count = std::max(rounds.fewest, static_cast<uint32_t>(hurry * count));
+  for (auto& [workload, count] : each) {
+    const bool steady = ExpectedSeconds(workloads_.at(workload)) > kBriefSeconds;
+    count = std::max(steady ? rounds.fewest_if_long : rounds.fewest,
+                     static_cast<uint32_t>(hurry * count));
+  }
   Ask(entries, each);
 }
 

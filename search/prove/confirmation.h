@@ -62,6 +62,7 @@ class Confirmation {
   struct Rounds {
     uint32_t usual;
     uint32_t fewest;
+    uint32_t fewest_if_long;  // A late stage takes so few samples of a long kernel.
   };
 
   explicit Confirmation(Setup setup);
@@ -118,7 +119,8 @@ class Confirmation {
   std::vector<std::vector<Banding::Choice>> decided_;
   std::optional<Audit> audit_;
   double proof_spent_ = 0;
-  double pace_ = 1;  // The last lease took so many times as long as its samples.
+  // The last lease took so many times as long as its samples. It starts at what GPUs have shown.
+  double pace_ = 1.5;
   int looks_ = 0;
   std::optional<v1::Confirm> next_;
 };

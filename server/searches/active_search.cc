@@ -112,9 +112,11 @@ Handover ActiveSearch::HandOver(const WorkerRecord& worker) const {
                     .sizes_between = sizes_between_,
                     .coverage = worker.coverage()};
   if (!screening_) return handover;
+  const double now = search_.elapsed_seconds() - spoilt_seconds_;
   if (search_.environment().origin() == v1::ORIGIN_MEASURED)
-    handover.seconds_left = timetable_.SecondsLeft(search_.elapsed_seconds() - spoilt_seconds_);
-  if (!screening_->BuiltByNvcc()) handover.most_builds = size_t{2} * CompilersOf(worker);
+    handover.seconds_left = timetable_.SecondsLeft(now + timetable_.build_seconds());
+  if (!screening_->BuiltByNvcc())
+    handover.most_builds = timetable_.BuildsEach(now) * CompilersOf(worker);
   // Near a register limit, nvcc's code can rank neighbours quite otherwise than NVRTC's. A search
   // that has covered its space with time to spare lets them run too.
   const bool neighbours = !traits_.written_by_user && search_.covered() &&

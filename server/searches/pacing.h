@@ -63,6 +63,15 @@ class Timetable {
     return budget_ == 0 ? std::numeric_limits<double>::infinity() : 0.97 * budget_ - now;
   }
 
+  // Building one finalist on each compiler takes about this long. nvcc is slow to start on CUB.
+  double build_seconds() const {
+    if (batching_) return batching_->finalist_seconds();
+    return users_kernel_ ? leader_seconds_ : 4 + 1.3 * leader_seconds_;
+  }
+
+  // Returns how many finalists each compiler has the time to build.
+  size_t BuildsEach(double now) const { return SecondsLeft(now) < 2 * build_seconds() ? 1 : 2; }
+
   // So much GPU time may go to settling intervals that are still open.
   double proof_seconds() const { return budget_ == 0 ? 3 : std::max(1.0, Reserve() / 3); }
 
@@ -76,11 +85,9 @@ class Timetable {
   // of samples on every workload. A user's kernel is quicker to build, but its samples cost more. A
   // confirmation that runs late takes fewer.
   double Reserve() const {
-    double expected = users_kernel_ ? 1 + leader_seconds_ + 1000 * round_seconds_
-                                    : 6 + leader_seconds_ + 800 * round_seconds_;
+    double expected = build_seconds() + (users_kernel_ ? 1 : 2) + 1000 * round_seconds_;
     // Some of CUB's defaults are very slow, and it takes few samples to prove a gain over those.
-    if (batching_)
-      expected = 3 + batching_->finalist_seconds() + std::min(800 * round_seconds_, budget_ / 8);
+    if (batching_) expected = 3 + build_seconds() + std::min(800 * round_seconds_, budget_ / 8);
     const double least = std::min(budget_ / (users_kernel_ ? 24 : 16), 60.0);
     return std::min(std::max(least, expected) + audit_seconds(), 0.45 * budget_);
   }

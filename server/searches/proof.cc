@@ -123,6 +123,7 @@ std::unique_ptr<Finisher> MakeProof(db::Connection& db, const SearchSetup& setup
     entries.audit = setup.tunable->AuditOf(plan);
     entries.audit.seconds = handover.audit_seconds;
     entries.audit.seed = setup.seed();
+    entries.audit.sm_count = search.environment().gpu().sm_count();
     if (setup.spec().strategy() == v1::STRATEGY_AUTO && !setup.spec().no_warm_start())
       entries.favourites = ShippedBands(db, setup, search.environment().gpu());
   }

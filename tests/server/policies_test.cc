@@ -36,6 +36,14 @@ TEST(Timetables, SlowSamplesEndScreeningEarlierButLeaveItMostOfTheBudget) {
   EXPECT_TRUE(std::isinf(Timetable(0, false).screening_ends()));
 }
 
+TEST(Timetables, SlowFinalistsAreBuiltInOneWaveUnlessTimeIsLeft) {
+  Timetable timetable(60, false);
+  EXPECT_EQ(timetable.BuildsEach(timetable.screening_ends()), 2);
+  timetable.ObserveLeader(8);
+  EXPECT_EQ(timetable.BuildsEach(timetable.screening_ends()), 1);
+  EXPECT_EQ(timetable.BuildsEach(10), 2);
+}
+
 TEST(Batches, FitTheTimeThatIsLeftOnASlowHostToo) {
   constexpr double kHeaders = 30;
   const auto cost = [&](size_t kernels) {
