@@ -4,6 +4,7 @@
 #include "core/units.h"
 #include "kernels/ranges.h"
 #include "kernels/registry.h"
+#include "kernels/shared/declaration.h"
 #include "kernels/variant_name.h"
 #include "search/prove/bands.h"
 #include "tunable/job.h"
@@ -109,6 +110,21 @@ class OfFamily : public Tunable {
       }
     }
     return variant;
+  }
+
+  std::vector<google::protobuf::Struct> Hunches(const v1::Plan& plan) const override {
+    const auto of = family_.Of(plan.problem()).hunches;
+    if (of == nullptr) return {};
+    std::set<declared::Hunch> seen;
+    std::vector<google::protobuf::Struct> changes;
+    for (const Workload& workload : plan.workloads()) {
+      for (const declared::Hunch& hunch : of(workload)) {
+        if (!seen.insert(hunch).second) continue;
+        auto& fields = *changes.emplace_back().mutable_fields();
+        for (const auto& [name, value] : hunch) fields[name].set_number_value(value);
+      }
+    }
+    return changes;
   }
 
   std::string PolicyText(const v1::Problem& problem, const v1::Variant& variant) const override {

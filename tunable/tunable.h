@@ -74,6 +74,11 @@ class Tunable {
   // Adds the optional parameters that a variant of an earlier search lacks.
   virtual v1::Variant Complete(v1::Variant variant) const { return variant; }
 
+  // Lists changes to the default's own values that a search should try first.
+  virtual std::vector<google::protobuf::Struct> Hunches(const v1::Plan& /*plan*/) const {
+    return {};
+  }
+
   // What a variant's values come to, for people. It is empty if the values say it all.
   virtual std::string PolicyText(const v1::Problem& /*problem*/,
                                  const v1::Variant& /*variant*/) const {

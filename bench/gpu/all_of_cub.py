@@ -27,7 +27,9 @@ class Part:
 PARTS = {
     "segmented-reduce": Part(f"--sizes 2^28 {SEGMENTS}256", "segmented_reduce_i32", longest=512),
     "segmented-scan": Part(f"--sizes 2^28 {SEGMENTS}256", "segmented_scan_i32", longest=512),
-    "segmented-sort:short": Part(f"--sizes 2^26 {SEGMENTS}128", "segmented_sort_i32", 1 << 26, 256),
+    "segmented-sort:short": Part(
+        "--sizes 2^26 --axis spread=2 --axis length=128", "segmented_sort_i32", 1 << 26, 256
+    ),
     "segmented-sort:long": Part(
         f"--sizes 2^26 {SEGMENTS}8192", "segmented_sort_i32", 1 << 26, 16384
     ),

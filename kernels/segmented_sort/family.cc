@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "kernels/shared/declare.h"
 
 namespace warpsweep::declared::segmented_sort {
@@ -33,6 +35,22 @@ std::vector<Knob> Knobs(int bytes) {
   return knobs;
 }
 
+// A segment that is too long for the medium tile takes a whole block, at up to 30 times the cost.
+// No small step from the default crosses that cliff, so these tiles just hold the segments.
+std::vector<Hunch> TilesThatHold(const Workload& workload) {
+  std::vector<Hunch> hunches;
+  for (const double spread : {2.0, std::max(2.0, AxisValue(workload, "spread"))}) {
+    const double longest = spread * AxisValue(workload, "length");
+    if (longest > 32 * 17) continue;
+    const int threads = std::clamp(static_cast<int>(std::ceil(std::log2(longest / 9))), 2, 5);
+    // An odd number of items avoids bank conflicts.
+    const int items = static_cast<int>(std::ceil(longest / (1 << threads))) | 1;
+    for (int small = std::max(1, threads - 3); small < threads; ++small)
+      hunches.push_back({{"tpmw", threads}, {"ipmw", items}, {"tpsw", small}, {"ipsw", items}});
+  }
+  return hunches;
+}
+
 Declaration Declare(const Options& options) {
   const int bytes = options.widest();
   return WithSortedSegments(
@@ -47,6 +65,7 @@ Declaration Declare(const Options& options) {
                     (values["ipsw"] << values["tpsw"]) < (values["ipmw"] << values["tpmw"]) &&
                     TileFits(values["tpb"], std::max(values["ipsw"], values["ipmw"]) + 1, bytes);
            },
+       .hunches = TilesThatHold,
        .call = fmt::format("cub::DeviceSegmentedSort::StableSort{}{}({}, tuned)",
                            options.pairs() ? "Pairs" : "Keys",
                            options["order"] == "descending" ? "Descending" : "",

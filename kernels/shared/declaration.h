@@ -136,6 +136,9 @@ struct Argument {
   bool generic = false;  // If set, `type` is a template parameter of `run`.
 };
 
+// Gives some parameters their values, by name.
+using Hunch = std::map<std::string, int>;
+
 // Says how to tune one problem.
 struct Declaration {
   std::string header;  // Declares CUB's public API, as "device_select.cuh" does.
@@ -148,6 +151,8 @@ struct Declaration {
   std::vector<Knob> knobs;
   std::vector<std::string> statements;  // These change `policy` further, after the knobs.
   Rule legal;                           // If set, says whether CUB can compile a variant.
+  // If set, lists changes to the default's values that suit a workload. A search tries these first.
+  std::vector<Hunch> (*hunches)(const Workload&) = nullptr;
   std::vector<Alias> aliases;
   std::vector<Scalar> scalars;
   std::vector<Buffer> buffers;

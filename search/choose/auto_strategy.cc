@@ -76,10 +76,13 @@ std::vector<AutoStrategy::Branch*> AutoStrategy::Queue() {
   return queue;
 }
 
-void AutoStrategy::StartFrom(const Point& point) {
-  std::vector<Indexes>& openers = branches_[point.algorithm].openers;
-  for (Point& near : Surroundings(domain_, point))
-    openers.insert(openers.begin(), std::move(near.indexes));
+void AutoStrategy::StartFrom(const Start& start) {
+  std::vector<Point> points = start.hunches;
+  std::ranges::move(Surroundings(domain_, start.usual), std::back_inserter(points));
+  for (Point& point : points) {
+    std::vector<Indexes>& openers = branches_[point.algorithm].openers;
+    if (domain_.Identify(point)) openers.insert(openers.begin(), std::move(point.indexes));
+  }
 }
 
 size_t AutoStrategy::BatchSize(const Branch& branch, const Request& request) const {

@@ -24,7 +24,7 @@ class AutoStrategy : public Strategy {
 
   std::vector<Point> Propose(const Request& request) override;
   bool paused() const override { return walk_.paused(); }
-  void StartFrom(const Point& point) override;
+  void StartFrom(const Start& start) override;
   void Observe(const Observation& observation) override;
 
  private:

@@ -36,6 +36,12 @@ struct Request {
   double seconds = HUGE_VAL;  // A kernel that takes longer than this to compile is of no use.
 };
 
+// Says where a search of one of CUB's families should begin.
+struct Start {
+  Point usual;                 // This point is nearest to CUB's default.
+  std::vector<Point> hunches;  // These are tried before its neighbours.
+};
+
 // Decides what to screen next. It does no I/O, is not thread-safe, and gives the same answers to
 // the same calls with the same seed.
 class Strategy {
@@ -50,8 +56,8 @@ class Strategy {
   // Returns whether the last proposal ran out of time, so that asking again may give more.
   virtual bool paused() const = 0;
 
-  // Says which point is nearest to the base, so that a strategy that learns can start around it.
-  virtual void StartFrom(const Point& /*point*/) {}
+  // Only a strategy that learns makes use of this.
+  virtual void StartFrom(const Start& /*start*/) {}
 
   // Takes results in any order. When a search resumes, they come without having been proposed.
   virtual void Observe(const Observation& observation) = 0;

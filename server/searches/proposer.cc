@@ -50,9 +50,9 @@ void Proposer::Observe(Observation observation) {
   inbox_.push_back(std::move(observation));
 }
 
-void Proposer::StartFrom(Point point) {
+void Proposer::StartFrom(Start start) {
   const absl::MutexLock lock(&inbox_mutex_);
-  start_ = std::move(point);
+  start_ = std::move(start);
 }
 
 void Proposer::CatchUp() {
@@ -63,7 +63,7 @@ void Proposer::CatchUp() {
 void Proposer::TakeInbox() {
   absl::ReleasableMutexLock lock(&inbox_mutex_);
   const std::vector<Observation> arrived = std::exchange(inbox_, {});
-  const std::optional<Point> start = std::exchange(start_, {});
+  const std::optional<Start> start = std::exchange(start_, {});
   lock.Release();
   if (start) strategy_->StartFrom(*start);
   for (const Observation& observation : arrived) strategy_->Observe(observation);

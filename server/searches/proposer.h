@@ -43,7 +43,7 @@ class Proposer {
 
   // The strategy sees these at the next CatchUp or Propose.
   void Observe(Observation observation);
-  void StartFrom(Point point);
+  void StartFrom(Start start);
   void CatchUp();
 
   // Calls take turns. Each does a bounded amount of work, and obeys an InterruptScope.
@@ -63,7 +63,7 @@ class Proposer {
   uint64_t total_ ABSL_GUARDED_BY(turn_) = 0;
   absl::Mutex inbox_mutex_;
   std::vector<Observation> inbox_ ABSL_GUARDED_BY(inbox_mutex_);
-  std::optional<Point> start_ ABSL_GUARDED_BY(inbox_mutex_);
+  std::optional<Start> start_ ABSL_GUARDED_BY(inbox_mutex_);
 };
 
 }  // namespace warpsweep

@@ -83,8 +83,13 @@ Screening::Screening(db::Connection& db, const SearchSetup& setup, v1::Search& s
 
 void Screening::TakeSurvey(const google::protobuf::Struct& base_values) {
   awaits_survey_ = false;
-  if (!base_values.fields().empty())
-    proposer_->StartFrom(NearestPoint(domain().space(), base_values));
+  if (base_values.fields().empty()) return;
+  Start start{NearestPoint(domain().space(), base_values)};
+  for (google::protobuf::Struct& hunch : setup_.tunable->Hunches(*setup_.plan)) {
+    hunch.mutable_fields()->insert(base_values.fields().begin(), base_values.fields().end());
+    start.hunches.push_back(NearestPoint(domain().space(), hunch));
+  }
+  proposer_->StartFrom(std::move(start));
 }
 
 std::optional<Observation> Screening::Observe(const v1::Measurement& measurement) const {

@@ -77,6 +77,29 @@ TEST_F(DeclaredJobs, ASearchStartsFromTheDefaultAndItsNeighbours) {
                                    Key("ipt_2.tpb_224"), Key("ipt_2.tpb_288")));
 }
 
+TEST_F(DeclaredJobs, SegmentedSortFirstTriesTilesThatHoldItsSegments) {
+  for (const auto& [name, value] : std::map<std::string, double>{{"ipt", 23},
+                                                                 {"tpb", 256},
+                                                                 {"bits", 6},
+                                                                 {"ra", 1},
+                                                                 {"ipsw", 7},
+                                                                 {"tpsw", 2},
+                                                                 {"ipmw", 7},
+                                                                 {"tpmw", 4},
+                                                                 {"pt", 500}})
+    (*gpu_.base_values.mutable_fields())[name].set_number_value(value);
+  Attach(gpu_);
+  v1::JobSpec spec = SegmentedJob({128});
+  *spec.mutable_problem() = ParseProblem("segmented-sort");
+  spec.clear_params();
+  spec.set_max_variants(3);
+  Finish(spec);
+  const auto holds_256 =
+      testing::AllOf(testing::StartsWith("ipt_23.tpb_256."), testing::HasSubstr("ipmw_9.tpmw_5"));
+  EXPECT_THAT(gpu_.screened(),
+              testing::AllOf(testing::SizeIs(3), testing::Each(testing::Key(holds_256))));
+}
+
 TEST_F(DeclaredJobs, SegmentedWinnersAreKeptByLengthAndBound) {
   gpu_.by_workload = SegmentedGain;
   Attach(gpu_);
