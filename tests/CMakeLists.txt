@@ -89,6 +89,7 @@ if(WARPSWEEP_CUDA)
     USES warpsweep_gpu_worker warpsweep_session warpsweep_spec_formats warpsweep_test_variants
     PROPERTIES RESOURCE_LOCK gpu)
   warpsweep_embed(gpu_tests PlantedSource FILES gpu/planted.cuh)
+  warpsweep_embed(gpu_tests CapturedProgram FILES capture/programs/oddities.cu)
   file(GLOB own_sources cases/checks/*/k.*
     ../examples/saxpy/* ../examples/launcher/* ../examples/struct/* ../examples/tensor-map/*)
   warpsweep_embed(gpu_tests OwnSources

@@ -33,7 +33,7 @@ __global__ void Jitter(float* out, float size, int n) {
   if (i < n) out[i] = static_cast<float>(1 + i % 7) + size * static_cast<float>(clock64() % 97);
 }
 
-// The fake GPU's tensor maps begin with their address.
+// A tensor map begins with its address, on Hopper as on the fake GPU.
 __global__ void Unmap(const __grid_constant__ CUtensorMap map, float* out) {
   out[threadIdx.x] = 2 * (*reinterpret_cast<const float* const*>(&map))[threadIdx.x];
 }
