@@ -90,7 +90,8 @@ class OfSpec : public Tunable {
   explicit OfSpec(Spec spec) : spec_(std::move(spec)) {
     if (!spec_.runnable()) return;
     traits_.bound_to_sizes = spec_.IsBoundToSizes();
-    traits_.shares_compiles = spec_.SharesCompiles();
+    traits_.sharing =
+        spec_.SharesCompiles() ? CompileSharing::kWholeCompile : CompileSharing::kNothing;
     host_code_ = spec_.HasHostCode();
     traits_.portable = !host_code_ && !spec_.message().has_cubin() &&
                        std::ranges::none_of(spec_.headers(), &v1::SpecFile::has_blob);

@@ -15,6 +15,10 @@ class Spec;
 class Tunable;
 using TunablePtr = std::shared_ptr<const Tunable>;
 
+// Says what the variants of one lease share of their compiles. With the whole compile, several
+// variants take little more than one does.
+enum class CompileSharing : uint8_t { kNothing, kHeaders, kWholeCompile };
+
 // What a job tunes: one of CUB's families, a user's kernel, or a recording. It is resolved once,
 // when the job is loaded. It is immutable, so threads may share it. Whatever is wrong with a job is
 // thrown as bad input. Every JobSpec but that of Normalize's caller has been through NormalizeJob.
@@ -25,7 +29,7 @@ class Tunable {
     // A user wrote the code. Its parameters may do nothing, it may fail on sizes that nobody asked
     // for, and the search must find out which compiler to use.
     bool written_by_user = false;
-    bool shares_compiles = false;  // Several variants compile for little more than one does.
+    CompileSharing sharing = CompileSharing::kHeaders;
     bool bound_to_sizes = false;   // Nothing can be said of a size that was not measured.
     bool needs_recording = false;  // Only a worker that replays its recording can run it.
     std::string hazard;            // A known cause of wrong outputs, if there is one.

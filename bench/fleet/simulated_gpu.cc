@@ -108,6 +108,20 @@ std::vector<double> SimulatedGpu::CompileOnce(const std::vector<std::string>& ke
 std::vector<Program> SimulatedGpu::Build(const v1::Lease& lease,
                                          const std::vector<v1::Variant>& variants,
                                          const std::stop_token& stop) {
+  if (lease.screen().builder() != v1::BUILDER_BOTH) return BuildOneWay(lease, variants, stop);
+  v1::Lease by_nvcc = lease;
+  by_nvcc.mutable_screen()->set_builder(v1::BUILDER_NVCC);
+  auto exact = std::async(std::launch::async, [&] { return BuildOneWay(by_nvcc, variants, stop); });
+  const std::vector<Program> others = BuildOneWay(lease, variants, stop);
+  std::vector<Program> programs = exact.get();
+  for (size_t i = 0; i < programs.size(); ++i)
+    programs[i].by_nvrtc = std::make_shared<Program>(others[i]);
+  return programs;
+}
+
+std::vector<Program> SimulatedGpu::BuildOneWay(const v1::Lease& lease,
+                                               const std::vector<v1::Variant>& variants,
+                                               const std::stop_token& stop) {
   const Family* family = IsOwnKernel(lease.problem()) ? nullptr : &GetFamily(lease.problem());
   const bool library = family != nullptr && !family->info().quick;
   const bool exact = (lease.has_confirm() && !lease.confirm().as_screened()) ||
@@ -132,12 +146,14 @@ std::vector<Program> SimulatedGpu::Build(const v1::Lease& lease,
                         .kernel = key,
                         .draft = draft,
                         .compiler = builder == Builder::kNvrtcCubin ? kNvrtc : kNvcc});
-    if (!exact && variant.name() != kBase) {
+    // A spec's parameters are taken to be macros, so its variants share no compile.
+    if (family != nullptr && !exact && variant.name() != kBase) {
       together.push_back(key);
       continue;
     }
-    apart.push_back(std::async(std::launch::async, [&, key] {
-      return CompileOnce({key}, builder, kernel_seconds, stop).front();
+    apart.push_back(std::async(std::launch::async, [&, key, draft] {
+      return CompileOnce({key}, builder, kernel_seconds * (draft ? costs_.draft_share : 1), stop)
+          .front();
     }));
   }
   const std::vector<double> seconds =

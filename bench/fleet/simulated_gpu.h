@@ -47,6 +47,8 @@ class SimulatedGpu : public FakeDevice {
  private:
   enum class Builder : uint8_t { kNvrtcCubin, kNvccCubin, kLibrary };
 
+  std::vector<Program> BuildOneWay(const v1::Lease& lease, const std::vector<v1::Variant>& variants,
+                                   const std::stop_token& stop);
   std::vector<double> CompileOnce(const std::vector<std::string>& keys, Builder builder,
                                   double kernel_seconds, const std::stop_token& stop);
   void Occupy(double seconds, Builder builder, const std::stop_token& stop);

@@ -12,14 +12,16 @@ namespace warpsweep {
 namespace {
 
 constexpr size_t kTrialVariants = 8;
+constexpr size_t kSpareVariants = 2;  // With these, the verdict need not wait for the slowest.
 constexpr double kAgreement = 0.03;
 
 }  // namespace
 
 void CompilerTrial::Add(const v1::Measurement& measurement) {
+  const bool asked = awaited_.erase(measurement.variant().name()) > 0;
   if (!compiler_.empty() || measurement.has_failure() || !measurement.same_as().empty()) return;
   if (!(measurement.nvrtc_ratio() > 0 && std::isfinite(measurement.nvrtc_ratio()))) {
-    compiler_ = measurement.compiler();  // Only this compiler's build works.
+    if (asked) compiler_ = measurement.compiler();  // Only this compiler's build works.
     return;
   }
   ratios_.push_back(measurement.nvrtc_ratio());
@@ -39,9 +41,13 @@ void CompilerTrial::Add(const v1::Measurement& measurement) {
       std::ranges::min(ratios_), std::ranges::max(ratios_));
 }
 
-v1::Builder CompilerTrial::builder() const {
-  if (compiler_.empty()) return v1::BUILDER_BOTH;
-  return compiler_ == kNvcc ? v1::BUILDER_NVCC : v1::BUILDER_UNSPECIFIED;
+v1::Builder CompilerTrial::BuilderFor(const v1::Screen& screen) {
+  if (!compiler_.empty()) return compiler_ == kNvcc ? v1::BUILDER_NVCC : v1::BUILDER_UNSPECIFIED;
+  // A lease that was taken back comes again.
+  for (const v1::Variant& variant : screen.variants()) awaited_.erase(variant.name());
+  if (awaited_.size() + ratios_.size() >= kTrialVariants + kSpareVariants) return v1::BUILDER_NVCC;
+  for (const v1::Variant& variant : screen.variants()) awaited_.insert(variant.name());
+  return v1::BUILDER_BOTH;
 }
 
 }  // namespace warpsweep

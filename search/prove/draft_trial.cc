@@ -12,13 +12,13 @@
 namespace warpsweep {
 namespace {
 
-// Drafts are tried once so many full builds have taken so long on average.
+// Drafts are tried once the latest so many full builds have taken so long on average.
 constexpr size_t kLeastSeen = 4;
-constexpr double kSlowCompileSeconds = 0.7;
+constexpr double kSlowCompileSeconds = 0.6;
 
 // nvcc takes about this long to start. A full build by NVRTC would save that too, so it does not
 // count as a draft's saving.
-constexpr double kNvccStartSeconds = 0.8;
+constexpr double kNvccStartSeconds = 0.3;
 
 constexpr double kMostCostShare = 0.5;
 
@@ -51,25 +51,23 @@ double RankCorrelation(const std::vector<double>& a, const std::vector<double>& 
 }  // namespace
 
 void DraftTrial::AddFull(const v1::Measurement& measurement, double score) {
-  const bool both = measurement.nvrtc_ratio() > 0;
-  if (verdict_ != Verdict::kOpen || !(measurement.compile_seconds() > 0) ||
-      (measurement.compiler() == kNvcc && !both))
-    return;
+  const bool by_nvcc = measurement.compiler() == kNvcc;
+  nvrtc_works_ = nvrtc_works_ || !by_nvcc || measurement.nvrtc_ratio() > 0;
+  if (verdict_ != Verdict::kOpen || !(measurement.compile_seconds() > 0)) return;
   if (warm_up_ > 0) {
     --warm_up_;
     return;
   }
   const double seconds =
-      std::max(0.1, measurement.compile_seconds() - (both ? kNvccStartSeconds : 0));
-  ++seen_;
-  seen_seconds_ += seconds;
+      std::max(0.1, measurement.compile_seconds() - (by_nvcc ? kNvccStartSeconds : 0));
   untried_.push_back({measurement.variant(), score, seconds});
   // The first compiles to end are the quickest, so the latest say more of the rest.
   if (untried_.size() + awaited_.size() + full_scores_.size() > kMostPairs) untried_.pop_front();
-}
-
-bool DraftTrial::WorthTrying() const {
-  return seen_ >= kLeastSeen && seen_seconds_ >= kSlowCompileSeconds * static_cast<double>(seen_);
+  latest_seconds_.push_back(seconds);
+  if (latest_seconds_.size() > kLeastSeen) latest_seconds_.pop_front();
+  slow_ = slow_ || (latest_seconds_.size() == kLeastSeen &&
+                    std::reduce(latest_seconds_.begin(), latest_seconds_.end()) >=
+                        kSlowCompileSeconds * kLeastSeen);
 }
 
 std::optional<v1::Variant> DraftTrial::Next() {

@@ -22,7 +22,9 @@ class DraftTrial {
 
   // Returns a variant to measure as a draft, if one is due.
   std::optional<v1::Variant> Next();
-  bool due() const { return verdict_ == Verdict::kOpen && WorthTrying() && !untried_.empty(); }
+  bool due() const {
+    return verdict_ == Verdict::kOpen && slow_ && nvrtc_works_ && !untried_.empty();
+  }
 
   // Whether Next has given the variant, and Add has not had it.
   bool Awaits(const std::string& variant) const { return awaited_.contains(variant); }
@@ -47,12 +49,12 @@ class DraftTrial {
     double seconds = 0;
   };
 
-  bool WorthTrying() const;
   void Judge();
 
   size_t warm_up_;
-  size_t seen_ = 0;
-  double seen_seconds_ = 0;
+  std::deque<double> latest_seconds_;
+  bool slow_ = false;
+  bool nvrtc_works_ = false;
   std::deque<Full> untried_;
   std::map<std::string, Full> awaited_;
   std::vector<double> full_scores_;

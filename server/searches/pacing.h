@@ -8,6 +8,7 @@
 #include "search/choose/strategy.h"
 #include "search/prove/trial.h"
 #include "server/searches/batching.h"
+#include "tunable/tunable.h"
 
 // How a search spends its budget, and how much goes into a lease.
 namespace warpsweep {
@@ -66,7 +67,8 @@ class Timetable {
   // Building one finalist on each compiler takes about this long. nvcc is slow to start on CUB.
   double build_seconds() const {
     if (batching_) return batching_->finalist_seconds();
-    return users_kernel_ ? leader_seconds_ : 4 + 1.3 * leader_seconds_;
+    // A user's slowest leaders have mostly been built by then.
+    return users_kernel_ ? leader_seconds_ / 2 : 4 + 1.3 * leader_seconds_;
   }
 
   // Returns how many finalists each compiler has the time to build.
@@ -85,7 +87,7 @@ class Timetable {
   // of samples on every workload. A user's kernel is quicker to build, but its samples cost more. A
   // confirmation that runs late takes fewer.
   double Reserve() const {
-    double expected = build_seconds() + (users_kernel_ ? 1 : 2) + 1000 * round_seconds_;
+    double expected = build_seconds() + (users_kernel_ ? 0.5 : 2) + 1000 * round_seconds_;
     // Some of CUB's defaults are very slow, and it takes few samples to prove a gain over those.
     if (batching_) expected = 3 + build_seconds() + std::min(800 * round_seconds_, budget_ / 8);
     const double least = std::min(budget_ / (users_kernel_ ? 24 : 16), 60.0);
@@ -115,14 +117,18 @@ struct Slots {
   uint32_t timing;
 };
 
+// A lease costs about as much as a compile that is quicker than this.
+inline constexpr double kQuickCompileSeconds = 0.2;
+
 inline constexpr Request kTimingRequest{.variants = 16, .new_kernels = 0};
 
 // Kernels compile quicker together, but a search that learns does better with small steps. `total`
 // is the number of variants that the search may try, or 0 if they are too many to count.
-// `shared` says that a user's variants share a compile, and with it the cost of their headers.
 // Unless `together` is 0, it is the size that a Batching has chosen.
 inline Request CompilingRequest(bool learns, uint32_t compilers, uint64_t tried, uint64_t total,
-                                double kernel_seconds, bool shared = false, size_t together = 0) {
+                                double kernel_seconds,
+                                CompileSharing sharing = CompileSharing::kHeaders,
+                                size_t together = 0) {
   if (compilers == 0) {
     const size_t batch = learns ? std::clamp<size_t>(tried / 100, 1, 256) : 64;
     return {batch, batch};
@@ -136,14 +142,17 @@ inline Request CompilingRequest(bool learns, uint32_t compilers, uint64_t tried,
     // A compiler idles while its batch is timed. A search that learns can try more settings later.
     return {(learns ? 3 : 8) * kernels, kernels, true};
   }
+  const bool shared = sharing == CompileSharing::kWholeCompile;
   const bool coverable = total != 0 && total <= uint64_t{100} * compilers;
-  // Slow kernels go alone, or the budget would end before their lease.
+  // Slow kernels go alone, or the budget would end before their lease. So do those that share
+  // nothing, since they would only wait for a compiler while their choice grew stale.
   const uint64_t untried = shared ? 3 : learns ? 1 : 2;
   const auto timely = kernel_seconds == 0
                           ? untried
                           : std::max<uint64_t>(1, static_cast<uint64_t>(8 / kernel_seconds));
   const uint64_t most = shared ? 8 : learns && !coverable ? 2 : 4;
-  const size_t kernels = std::clamp<uint64_t>(share, 1, std::min(timely, most));
+  const bool alone = sharing == CompileSharing::kNothing && kernel_seconds > kQuickCompileSeconds;
+  const size_t kernels = std::clamp<uint64_t>(share, 1, alone ? 1 : std::min(timely, most));
   return {std::clamp<uint64_t>(share, kernels, 8 * kernels), kernels};
 }
 

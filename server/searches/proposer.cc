@@ -98,7 +98,7 @@ Proposer::Delivery Proposer::Propose(const Order& order) {
     const size_t together =
         order.batching ? order.batching->Kernels(order.seconds_left, learns_, batches_++) : 0;
     Request request = CompilingRequest(learns_, order.compilers, proposed_, total_,
-                                       order.kernel_seconds, order.shares_compiles, together);
+                                       order.kernel_seconds, order.sharing, together);
     request.seconds = order.seconds_left;
     Batch batch = Next(request);
     delivery.exhausted = batch.empty() && !strategy_->paused();

@@ -7,6 +7,7 @@
 
 #include "search/choose/strategy.h"
 #include "server/searches/batching.h"
+#include "tunable/tunable.h"
 
 namespace warpsweep {
 
@@ -20,7 +21,7 @@ class Proposer {
     uint32_t compiling = 0;
     uint32_t compilers = 0;
     double kernel_seconds = 0;
-    bool shares_compiles = false;
+    CompileSharing sharing = CompileSharing::kHeaders;
     std::optional<Batching> batching;
     double seconds_left = 0;  // Screening ends then.
   };

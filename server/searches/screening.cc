@@ -147,8 +147,9 @@ void Screening::Learn(const v1::Measurement& measurement) {
   proposer_->Observe(*observation);
   if (!measurement.disturbance().empty())
     Note("some screening samples are marked, since " + measurement.disturbance());
-  if (measurement.has_failure() || measurement.draft()) return;
+  if (measurement.draft()) return;
   compilers_.Add(measurement);
+  if (measurement.has_failure()) return;
   search_.set_screening_compiler(compilers_.compiler());
   if (!compilers_.note().empty()) Note(compilers_.note());
   const std::string& twin = measurement.same_as();
@@ -209,7 +210,7 @@ std::optional<Chore> Screening::Propose(uint32_t compilers, uint32_t timing, uin
                               late ? 0 : compiling,
                               compilers,
                               timetable_.kernel_seconds(),
-                              traits_.shares_compiles,
+                              traits_.sharing,
                               timetable_.batching(),
                               timetable_.screening_ends() - search_.elapsed_seconds()};
   if (AtLimit() || order.timing + order.compiling == 0) return std::nullopt;
@@ -236,7 +237,7 @@ void Screening::Receive(Proposer::Delivery delivery) {
   }
 }
 
-void Screening::Fill(v1::Screen& screen) const {
+void Screening::Fill(v1::Screen& screen) {
   *screen.mutable_workloads() = setup_.plan->workloads();
   *screen.mutable_weights() = setup_.plan->weights();
   screen.set_constrained(setup_.plan->constrained());
@@ -249,7 +250,7 @@ void Screening::Fill(v1::Screen& screen) const {
   // A leader that nvcc rebuilds is ready to be a finalist.
   screen.set_builder(drafting_.PurposeOf(first) == Drafting::Purpose::kRebuild
                          ? v1::BUILDER_NVCC
-                         : compilers_.builder());
+                         : compilers_.BuilderFor(screen));
 }
 
 bool Screening::EndIfDue(bool leases_out) {
@@ -292,7 +293,8 @@ std::string Screening::WhyAllFailed() const {
 }
 
 bool Screening::BuiltByNvcc() const {
-  return traits_.written_by_user && compilers_.builder() != v1::BUILDER_UNSPECIFIED;
+  return traits_.written_by_user &&
+         (compilers_.compiler().empty() || compilers_.compiler() == kNvcc);
 }
 
 // Finalists are built in full and timed afresh, so a draft can be one.

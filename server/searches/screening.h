@@ -53,7 +53,7 @@ class Screening {
   }
 
   // Completes a lease that has its variants.
-  void Fill(v1::Screen& screen) const;
+  void Fill(v1::Screen& screen);
 
   void Learn(const v1::Measurement& measurement);
   void CountFailure(const std::string& variant, const v1::Failure& failure);

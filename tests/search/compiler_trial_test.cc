@@ -18,10 +18,40 @@ CompilerTrial TrialOf(const std::vector<double>& ratios) {
   return trial;
 }
 
+v1::Screen ScreenOf(int n) {
+  v1::Screen screen;
+  screen.add_variants()->set_name(std::to_string(n));
+  return screen;
+}
+
+TEST(CompilerTrial, BothBuildOnlyTheVariantsThatTheVerdictNeeds) {
+  CompilerTrial trial;
+  for (int n = 0; n < 20; ++n)
+    EXPECT_EQ(trial.BuilderFor(ScreenOf(n)), n < 10 ? v1::BUILDER_BOTH : v1::BUILDER_NVCC);
+  EXPECT_EQ(trial.BuilderFor(ScreenOf(3)), v1::BUILDER_BOTH);
+
+  // Only nvcc was asked for this one, so it says nothing of NVRTC.
+  v1::Measurement result;
+  result.set_compiler(kNvcc);
+  result.mutable_variant()->set_name("15");
+  trial.Add(result);
+  EXPECT_EQ(trial.compiler(), "");
+
+  v1::Measurement failed;
+  failed.mutable_variant()->set_name("4");
+  failed.mutable_failure();
+  trial.Add(failed);
+  EXPECT_EQ(trial.BuilderFor(ScreenOf(20)), v1::BUILDER_BOTH);
+
+  result.mutable_variant()->set_name("5");
+  trial.Add(result);
+  EXPECT_EQ(trial.compiler(), kNvcc);
+}
+
 TEST(CompilerTrial, NvrtcSearchesOnlyOnceItHasAgreedWithNvcc) {
-  EXPECT_EQ(TrialOf({1, 1, 1}).builder(), v1::BUILDER_BOTH);
+  EXPECT_EQ(TrialOf({1, 1, 1}).BuilderFor(ScreenOf(0)), v1::BUILDER_BOTH);
   EXPECT_EQ(TrialOf({1, 1.01, 0.99, 1, 1.2, 1, 1, 1}).compiler(), kNvrtc);
-  EXPECT_EQ(TrialOf({1, 1.01, 0.9, 1, 1.2, 1, 1, 1}).builder(), v1::BUILDER_NVCC);
+  EXPECT_EQ(TrialOf({1, 1.01, 0.9, 1, 1.2, 1, 1, 1}).BuilderFor(ScreenOf(0)), v1::BUILDER_NVCC);
 }
 
 TEST(CompilerTrial, ABaseThatOnlyNvrtcBuildsBadlyChoosesNvcc) {

@@ -44,6 +44,15 @@ TEST(Timetables, SlowFinalistsAreBuiltInOneWaveUnlessTimeIsLeft) {
   EXPECT_EQ(timetable.BuildsEach(10), 2);
 }
 
+TEST(Batches, OfSlowKernelsThatShareNothingHoldOne) {
+  const auto kernels = [](double seconds, CompileSharing sharing) {
+    return CompilingRequest(true, 16, 50, 5000, seconds, sharing).new_kernels;
+  };
+  EXPECT_EQ(kernels(1, CompileSharing::kNothing), 1);
+  EXPECT_GT(kernels(0.1, CompileSharing::kNothing), 1);
+  EXPECT_GT(kernels(1, CompileSharing::kHeaders), 1);
+}
+
 TEST(Batches, FitTheTimeThatIsLeftOnASlowHostToo) {
   constexpr double kHeaders = 30;
   const auto cost = [&](size_t kernels) {
