@@ -12,5 +12,7 @@ warpsweep_program(warpsweep
           print/capture_report.cc print/gains.cc print/output.cc print/profile.cc print/render.cc
           print/sweep_report.cc print/table.cc
   USES warpsweep_capture warpsweep_winner_formats warpsweep_replay warpsweep_session CLI11::CLI11)
+# These files only read flags and print, so optimising them further would only slow the build.
+target_compile_options(warpsweep PRIVATE -O1)
 set_source_files_properties(flags/command.cc PROPERTIES
   COMPILE_DEFINITIONS WARPSWEEP_VERSION="${PROJECT_VERSION}")

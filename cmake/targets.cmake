@@ -65,7 +65,10 @@ function(warpsweep_protoc out_var)
       DEPENDS ${ARG_ROOT}/${file} VERBATIM)
     list(APPEND sources ${out}/${stem}.cc)
   endforeach()
-  set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  # The files of messages define the same static names, so they cannot share a batch.
+  if(NOT ARG_GRPC)
+    set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
   set(${out_var} ${sources} PARENT_SCOPE)
 endfunction()
 
