@@ -12,11 +12,15 @@ add_library(warpsweep_messages STATIC ${messages})
 target_include_directories(warpsweep_messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(warpsweep_messages PUBLIC protobuf::libprotobuf)
 
-warpsweep_library(warpsweep_stubs SOURCES channel.cc credentials.cc ${stubs}
-  USES warpsweep_os PkgConfig::GRPC)
+# The generated stubs are a batch of their own, which the linter leaves alone.
+add_library(warpsweep_services STATIC ${stubs})
+target_link_libraries(warpsweep_services PUBLIC warpsweep_messages PkgConfig::GRPC)
+
+warpsweep_library(warpsweep_stubs SOURCES channel.cc credentials.cc
+  USES warpsweep_os warpsweep_services)
 
 # Checking the generated code would take as long as building all the rest.
 if(WARPSWEEP_SANITIZE STREQUAL address)
   target_compile_options(warpsweep_messages PRIVATE -fno-sanitize=all -O0)
-  target_compile_options(warpsweep_stubs PRIVATE -fno-sanitize=all -O0)
+  target_compile_options(warpsweep_services PRIVATE -fno-sanitize=all -O0)
 endif()
