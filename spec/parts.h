@@ -11,31 +11,35 @@
 #include "spec/spec.h"
 
 namespace warpsweep {
+namespace spec {
+
+// Holds a pipeline, and the code of its kernels.
+struct PipelineCode {
+  PipelineCode(const v1::KernelSpec& message, const Scope& scope, const Buffers& buffers,
+               const BuildOptions& options, bool reference)
+      : pipeline(message, scope, buffers),
+        code(message, scope, options, AddPhases(message, reference), reference) {}
+
+  const std::vector<WrittenCallee>& AddPhases(const v1::KernelSpec& message, bool reference) {
+    if (reference) {
+      pipeline.AddPhase("reference", true, message.reference());
+    } else {
+      for (const v1::SpecPhase& phase : message.phases()) {
+        pipeline.AddPhase(phase.name(), !phase.untimed(), phase.steps());
+      }
+    }
+    return pipeline.callees();
+  }
+
+  Pipeline pipeline;
+  Code code;
+};
+
+}  // namespace spec
 
 // Holds a spec's message in compiled form, which its copies share. Only Spec's own files use it.
 struct Spec::Parts {
-  // Holds a pipeline, and the code of its kernels.
-  struct Unit {
-    Unit(const v1::KernelSpec& message, const spec::Scope& scope, const spec::Buffers& buffers,
-         const spec::BuildOptions& options, bool reference)
-        : pipeline(message, scope, buffers),
-          code(message, scope, options, AddPhases(message, reference), reference) {}
-
-    const std::vector<spec::WrittenCallee>& AddPhases(const v1::KernelSpec& message,
-                                                      bool reference) {
-      if (reference) {
-        pipeline.AddPhase("reference", true, message.reference());
-      } else {
-        for (const v1::SpecPhase& phase : message.phases()) {
-          pipeline.AddPhase(phase.name(), !phase.untimed(), phase.steps());
-        }
-      }
-      return pipeline.callees();
-    }
-
-    spec::Pipeline pipeline;
-    spec::Code code;
-  };
+  using Unit = spec::PipelineCode;
 
   Parts(v1::KernelSpec given, int sms);
 
