@@ -133,6 +133,16 @@ TEST(Families, EntropiesAreThoseOfAndedRandomWords) {
   }
 }
 
+// ptxas wants 66,080 bytes of shared memory for eight bits.
+TEST(Policies, SegmentedSortNeedsRoomForCountersWhateverItRanksWith) {
+  const auto with_bits = [](const std::string& bits) {
+    Named(MakeProblem("segmented-sort"),
+          "ipt_23.tpb_128.bits_" + bits + ".ra_2.ipsw_1.tpsw_1.strp_0.ipmw_6.tpmw_4.mtrp_0.pt_450");
+  };
+  EXPECT_NO_THROW(with_bits("7"));
+  EXPECT_THROW(with_bits("8"), Error);
+}
+
 TEST(Ranges, NamedParametersSelectTheirAlgorithm) {
   using testing::ElementsAre;
   EXPECT_THAT(Algorithms({}, 90), ElementsAre("lookback", "lookahead"));
