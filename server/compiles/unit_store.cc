@@ -7,13 +7,11 @@
 
 #include "core/error.h"
 #include "core/hash.h"
+#include "os/checked_file.h"
 #include "os/paths.h"
 
 namespace warpsweep {
 namespace {
-
-// A file starts with the SHA-256 of its value.
-constexpr size_t kDigestBytes = 64;
 
 void CheckUnitKey(const std::string& key) {
   if (!IsSha256(key)) throw BadInput("the key of a compiled unit must be a SHA-256");
@@ -55,24 +53,23 @@ void UnitStore::Use(Entry entry) {
 
 std::optional<std::string> UnitStore::Find(const std::string& key) {
   CheckUnitKey(key);
-  const std::string file = ReadBytes(folder_ / key).value_or("");
-  std::string value = file.substr(std::min(file.size(), kDigestBytes));
-  if (!file.starts_with(Sha256(value))) return std::nullopt;
+  std::optional<std::string> value = ReadChecked(folder_ / key);
+  if (!value) return std::nullopt;
   Touch(folder_ / key);
   const absl::MutexLock lock(&mutex_);
-  Use({key, OnDisk(file.size())});
+  Use({key, OnDisk(kChecksumBytes + value->size())});
   return value;
 }
 
 void UnitStore::Add(const std::string& key, const std::string& value) {
   CheckUnitKey(key);
-  const uint64_t bytes = OnDisk(kDigestBytes + value.size());
+  const uint64_t bytes = OnDisk(kChecksumBytes + value.size());
   if (bytes > most_bytes_) return;
   try {
     // Compiled code is as private as the sources in the database.
     if (std::filesystem::create_directory(folder_))
       std::filesystem::permissions(folder_, std::filesystem::perms::owner_all);
-    ReplaceFile(folder_ / key, Sha256(value) + value);
+    WriteChecked(folder_ / key, value);
   } catch (const std::runtime_error& error) {
     return spdlog::warn("a compiled unit is not kept: {}", error.what());
   }

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/hash.h"
+#include "os/checked_file.h"
 #include "os/paths.h"
 
 namespace warpsweep {
@@ -22,16 +23,11 @@ CompileCache::CompileCache(const fs::path& folder) : folder_(fs::absolute(folder
 }
 
 std::optional<std::string> CompileCache::FindText(const std::string& name) const {
-  // An entry is its text's SHA-256, and then the text.
-  constexpr size_t kDigest = 64;
-  const std::string entry = ReadBytes(folder_ / name).value_or("");
-  if (entry.size() < kDigest || !entry.starts_with(Sha256(entry.substr(kDigest))))
-    return std::nullopt;
-  return entry.substr(kDigest);
+  return ReadChecked(folder_ / name);
 }
 
 void CompileCache::AddText(const std::string& name, const std::string& text) const {
-  ReplaceFile(folder_ / name, Sha256(text) + text);
+  WriteChecked(folder_ / name, text);
 }
 
 std::optional<link::Kernel> CompileCache::Find(const std::string& key) const {
