@@ -62,8 +62,8 @@ Declaration Declare(const Options& options) {
        .legal =
            [=](const Values& values) {
              // A segment of one tile goes to a BlockRadixSort, which never ranks with MATCH.
-             const int counters = ((2 << values["bits"]) + 4) * values["tpb"];
-             return RadixPassFits(values, bytes) && counters + 512 <= kMaxSharedBytes &&
+             return RadixPassFits(values, bytes) &&
+                    RankCounterBytes(values) + 512 <= kMaxSharedBytes &&
                     (values["ipsw"] << values["tpsw"]) < (values["ipmw"] << values["tpmw"]) &&
                     TileFits(values["tpb"], std::max(values["ipsw"], values["ipmw"]) + 1, bytes);
            },

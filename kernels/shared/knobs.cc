@@ -143,13 +143,15 @@ Rule TileOf(int item_bytes) {
   return [=](const Values& values) { return TileFits(values["tpb"], values["ipt"], item_bytes); };
 }
 
+int RankCounterBytes(const Values& values) { return ((2 << values["bits"]) + 4) * values["tpb"]; }
+
 bool RadixPassFits(const Values& values, int item_bytes) {
   const int threads = values["tpb"];
   const int digits = 1 << values["bits"];
   // The upsweep gives each thread a byte for each digit. Ranking gives it two, or with MATCH gives
   // each warp four.
   const int ranking =
-      values["ra"] == kMatchRank ? 4 * digits * (threads / 32 + 1) : (2 * digits + 4) * threads;
+      values["ra"] == kMatchRank ? 4 * digits * (threads / 32 + 1) : RankCounterBytes(values);
   const int spare = 8 * digits + 512;
   return std::max(digits * threads, ranking) + spare <= kMaxSharedBytes &&
          TileFits(threads, values["ipt"], item_bytes, spare);

@@ -69,6 +69,9 @@ bool TileFits(int threads, int items, int item_bytes, int spare = 1024);
 // Requires TileFits of `tpb` and `ipt`.
 Rule TileOf(int item_bytes);
 
+// Returns the shared memory in which BASIC or MEMOIZE ranks `bits` with `tpb` threads.
+int RankCounterBytes(const Values& values);
+
 // Returns whether the counters of `tpb`, `bits` and `ra`, and the tile of `ipt`, each fit.
 bool RadixPassFits(const Values& values, int item_bytes);
 
