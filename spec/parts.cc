@@ -119,12 +119,12 @@ std::vector<Value> Spec::Parts::ValuesOf(const v1::Variant& variant) const {
   return values;
 }
 
-const Spec::Parts::Unit& Spec::Parts::Choose(bool for_reference) const {
+const spec::PipelineCode& Spec::Parts::Choose(bool for_reference) const {
   if (!tuned) throw BadAt(message.where(), "it has no kernel source, so it cannot run; name one");
   return for_reference && reference ? *reference : *tuned;
 }
 
-Program Spec::Parts::Flatten(const Unit& unit, const std::vector<Value>& values,
+Program Spec::Parts::Flatten(const spec::PipelineCode& unit, const std::vector<Value>& values,
                              const Workload& workload, Budget& budget) const {
   std::vector<Object> slots = scope.Bind(values, workload, budget);
   Program program{.symbols = unit.code.symbols()};

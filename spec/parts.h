@@ -39,15 +39,13 @@ struct PipelineCode {
 
 // Holds a spec's message in compiled form, which its copies share. Only Spec's own files use it.
 struct Spec::Parts {
-  using Unit = spec::PipelineCode;
-
   Parts(v1::KernelSpec given, int sms);
 
   std::vector<spec::Object> ToObjects(size_t parameter, const std::vector<Value>& values) const;
   void ChooseBase();
   std::vector<Value> ValuesOf(const v1::Variant& variant) const;
-  const Unit& Choose(bool for_reference) const;
-  spec::Program Flatten(const Unit& unit, const std::vector<Value>& values,
+  const spec::PipelineCode& Choose(bool for_reference) const;
+  spec::Program Flatten(const spec::PipelineCode& unit, const std::vector<Value>& values,
                         const Workload& workload, spec::Budget& budget) const;
   uint64_t PhaseBytes(int phase, const Workload& workload, spec::Budget& budget) const;
   void CheckWorkloads(const std::vector<Workload>& workloads) const;
@@ -64,8 +62,8 @@ struct Spec::Parts {
   v1::Variant base;
   std::map<int, spec::Expression> bytes;  // The key is the phase's index.
   spec::BuildOptions options;
-  std::optional<Unit> tuned;
-  std::optional<Unit> reference;
+  std::optional<spec::PipelineCode> tuned;
+  std::optional<spec::PipelineCode> reference;
   std::set<uint32_t> code_axes;  // Lists the slots of the axes that either unit's code names.
 };
 

@@ -193,7 +193,7 @@ uint64_t Spec::PhaseBytes(int phase, const Workload& workload) const {
 
 std::vector<std::string> Spec::UnusedParameters() const {
   std::vector<std::string> names;
-  const std::optional<Parts::Unit>& unit = parts_->tuned;
+  const std::optional<spec::PipelineCode>& unit = parts_->tuned;
   for (size_t i = 0; unit && i < parts_->choices.size(); ++i) {
     if (parts_->choices[i].size() > 1 && !unit->code.Uses(i) && !unit->pipeline.reads()[i]) {
       names.push_back(parts_->scope.names()[i]);

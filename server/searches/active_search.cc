@@ -14,6 +14,7 @@ namespace {
 constexpr int kMostConfirmersLost = 8;
 constexpr size_t kMostWithNeighbours = 96;
 constexpr double kLeastBudgetShare = 0.85;
+
 std::optional<Batching> BatchingOf(const Tunable::Traits& traits, const v1::Plan& plan) {
   if (traits.kernels_together == 0) return std::nullopt;
   // Where nvcc screens, only run-time parameters call for another build.
