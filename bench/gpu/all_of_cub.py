@@ -9,44 +9,57 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import product
 import usual_way
 
+LARGE = "--sizes 2^24,2^28"
 SEGMENTS = "--axis spread=4 --axis length="
 
 
 @dataclass(frozen=True)
 class Part:
-    arguments: str
+    seconds: int
+    arguments: str = ""
     namespace: str = ""  # If set, the separate program times this problem of the header.
     items: int = 1 << 28
     longest: int = 15
 
 
 PARTS = {
-    "segmented-reduce": Part(f"--sizes 2^28 {SEGMENTS}256", "segmented_reduce_i32", longest=512),
-    "segmented-scan": Part(f"--sizes 2^28 {SEGMENTS}256", "segmented_scan_i32", longest=512),
+    "segmented-reduce": Part(60, f"{LARGE} {SEGMENTS}256", "segmented_reduce_i32", longest=512),
+    "segmented-scan": Part(60, f"{LARGE} {SEGMENTS}256", "segmented_scan_i32", longest=512),
     "segmented-sort:short": Part(
-        "--sizes 2^26 --axis spread=2 --axis length=128", "segmented_sort_i32", 1 << 26, 256
+        90, "--sizes 2^26 --axis spread=2 --axis length=128", "segmented_sort_i32", 1 << 26, 256
     ),
     "segmented-sort:long": Part(
-        f"--sizes 2^26 {SEGMENTS}8192", "segmented_sort_i32", 1 << 26, 16384
+        90, f"--sizes 2^26 {SEGMENTS}8192", "segmented_sort_i32", 1 << 26, 16384
     ),
     "segmented-radix-sort": Part(
-        f"--sizes 2^26 {SEGMENTS}8192", "segmented_radix_sort_i32", 1 << 26, 16384
+        80, f"--sizes 2^26 {SEGMENTS}8192", "segmented_radix_sort_i32", 1 << 26, 16384
     ),
-    "unique": Part("--sizes 2^28 --axis run=8", "unique_i32"),
-    "unique-by-key": Part("--sizes 2^28 --axis run=8", "unique_by_key_i32"),
-    "non-trivial-runs": Part("--sizes 2^28 --axis run=8", "non_trivial_runs_i32"),
-    "batched-copy": Part(f"--sizes 2^26 {SEGMENTS}256"),
-    "reduce:argmin": Part("--sizes 2^26 --set op=argmin"),
-    **{
-        name: Part("--sizes 2^26")
-        for name in """select partition three-way-partition reduce-by-key scan-by-key
-        run-length-encode histogram merge-sort merge adjacent-difference transform for-each find
-        sorted-bounds batched-topk""".split()  # noqa: SIM905
-    },
+    "unique": Part(75, LARGE, "unique_i32"),
+    "unique-by-key": Part(75, LARGE, "unique_by_key_i32"),
+    "non-trivial-runs": Part(75, LARGE, "non_trivial_runs_i32"),
+    # A random search has the largest batches, so these three show how fast variants compile.
+    "select": Part(90, "--sizes 2^20,2^26 --strategy random"),
+    "reduce-by-key": Part(90, "--sizes 2^20,2^26 --strategy random"),
+    "histogram": Part(50, "--sizes 2^20,2^24 --strategy random"),
+    "partition": Part(55),
+    "three-way-partition": Part(55),
+    "scan-by-key": Part(55),
+    "run-length-encode": Part(55),
+    "batched-copy": Part(55, f"{SEGMENTS}256"),
+    "merge-sort": Part(45),
+    "merge": Part(35),
+    "adjacent-difference": Part(35),
+    "transform": Part(35),
+    "for-each": Part(30),
+    "find": Part(35),
+    "sorted-bounds": Part(35),
+    "batched-topk": Part(35),
+    "reduce:argmin": Part(35, "--set op=argmin"),
 }
 
 
@@ -54,9 +67,18 @@ def family(name: str) -> str:
     return name.partition(":")[0]
 
 
-def tune(prefix: Path, name: str, more: str, database: Path) -> str:
+def describe(result: dict[str, Any]) -> str:
+    speedups = " ".join(
+        f"{each['speedup']:.3f} ({each.get('percent_of_ceiling', 0):.0f}%)"
+        for each in result["speedups"]
+    )
+    return f"{result['variant']}: {speedups}"
+
+
+def tune(prefix: Path, name: str, database: Path) -> str:
     """Prints a job's figures, and returns the architecture that it ran on."""
-    arguments = f"{family(name)} {PARTS[name].arguments} {more} --seed 1 --no-warm-start"
+    part = PARTS[name]
+    arguments = f"{family(name)} {part.arguments} --budget {part.seconds}s --seed 1 --no-warm-start"
     run = product.tune(prefix / "bin/warpsweep", arguments, database)
     job = run.job
     screening, kernels = job["screening_seconds"], int(job["usage"]["kernels_compiled"])
@@ -66,9 +88,8 @@ def tune(prefix: Path, name: str, more: str, database: Path) -> str:
         f"{job['evaluated']} variants ({job['evaluated'] / screening:.1f}/s), {len(run.failures)} "
         f"failed; {kernels} compiled ({kernels / screening:.1f}/s); cores {run.cores_busy:.0%} busy"
     )
-    for each in job.get("shapes") or [{"result": job["winner"]}]:
-        speedups = " ".join(f"{s['speedup']:.3f}" for s in each["result"]["speedups"])
-        print(f"  {each['result']['variant']}: {speedups}", flush=True)
+    for each in job.get("shapes") or [{"result": job["winner"]}, *job.get("bands", [])]:
+        print("  " + describe(each["result"]), flush=True)
     return str(job["environment"]["gpu"]["arch"])
 
 
@@ -98,14 +119,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prefix", type=Path, help="the build folder, or an unpacked bundle")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--flags", default="--budget 90s", help="more flags for each job")
     parser.add_argument("--keep", type=Path, help="a folder for the jobs' database")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
         prefix, database = options.prefix.resolve(), folder / "cub.db"
-        archs = [tune(prefix, name, options.flags, database) for name in options.only]
+        archs = [tune(prefix, name, database) for name in options.only]
         reproduce(prefix, [n for n in options.only if PARTS[n].namespace], archs[0], database)
 
 

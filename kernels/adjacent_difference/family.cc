@@ -25,7 +25,8 @@ const Family& GetFamily() {
   static const Family kFamily("adjacent_difference",
                               {.name = "adjacent-difference",
                                .description = "cub::DeviceAdjacentDifference::SubtractLeftCopy",
-                               .options = {TypeOption()}},
+                               .options = {TypeOption()},
+                               .kernels_together = 18},
                               Declare);
   return kFamily;
 }

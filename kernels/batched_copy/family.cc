@@ -54,7 +54,8 @@ const Family& GetFamily() {
   static const Family kFamily("batched_copy",
                               Segmented({.name = "batched-copy",
                                          .description = "cub::DeviceMemcpy::Batched",
-                                         .options = {{"type", {"u8"}}}}),
+                                         .options = {{"type", {"u8"}}},
+                                         .kernels_together = 7}),
                               Declare);
   return kFamily;
 }

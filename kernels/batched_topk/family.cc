@@ -87,7 +87,8 @@ const Family& GetFamily() {
                                            {"op", {"max", "min"}},
                                            {"bound", {"1024", "256", "512", "2048", "4096"}}},
                                .axes = Axes(),
-                               .sizes = {1 << 20, 1 << 26}},
+                               .sizes = {1 << 20, 1 << 26},
+                               .kernels_together = 20},
                               Declare);
   return kFamily;
 }

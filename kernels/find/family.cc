@@ -26,7 +26,8 @@ const Family& GetFamily() {
                               {.name = "find",
                                .description = "cub::DeviceFind::FindIf",
                                .options = {TypeOption()},
-                               .axes = {PositionAxis("0,0.5,1")}},
+                               .axes = {PositionAxis("0,0.5,1")},
+                               .kernels_together = 20},
                               Declare);
   return kFamily;
 }

@@ -19,10 +19,12 @@ Declaration Declare(const Options& /*options*/) {
 }  // namespace
 
 const Family& GetFamily() {
-  static const Family kFamily(
-      "for_each",
-      {.name = "for-each", .description = "cub::DeviceFor::ForEachN", .options = {TypeOption()}},
-      Declare);
+  static const Family kFamily("for_each",
+                              {.name = "for-each",
+                               .description = "cub::DeviceFor::ForEachN",
+                               .options = {TypeOption()},
+                               .kernels_together = 20},
+                              Declare);
   return kFamily;
 }
 

@@ -56,7 +56,8 @@ const Family& GetFamily() {
        .description = "cub::DeviceHistogram::HistogramEven",
        .options = {{"type", {"i32", "i16", "i64", "u8", "u16", "u32", "u64", "f32", "f64"}}},
        .axes = {BinsAxis(), KeyEntropyAxis()},
-       .largest = INT32_MAX},
+       .largest = INT32_MAX,
+       .kernels_together = 5},
       Declare);
   return kFamily;
 }

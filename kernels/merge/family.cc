@@ -49,7 +49,8 @@ const Family& GetFamily() {
                               {.name = "merge",
                                .description = "cub::DeviceMerge::MergeKeys and MergePairs",
                                .options = {TypeOption(), IndexValueOption()},
-                               .largest = kLargestIndexed},
+                               .largest = kLargestIndexed,
+                               .kernels_together = 15},
                               Declare);
   return kFamily;
 }

@@ -37,7 +37,8 @@ const Family& GetFamily() {
                               {.name = "non-trivial-runs",
                                .description = "cub::DeviceRunLengthEncode::NonTrivialRuns",
                                .options = {TypeOption()},
-                               .axes = {RunAxis()}},
+                               .axes = {RunAxis()},
+                               .kernels_together = 5},
                               Declare);
   return kFamily;
 }

@@ -29,7 +29,8 @@ const Family& GetFamily() {
                               {.name = "reduce",
                                .description = "cub::DeviceReduce::ArgMin and ArgMax",
                                .options = {TypeOption(), {"op", {"argmin", "argmax"}}},
-                               .axes = {PositionAxis("0.5")}},
+                               .axes = {PositionAxis("0.5")},
+                               .kernels_together = 7},
                               Declare);
   return kFamily;
 }

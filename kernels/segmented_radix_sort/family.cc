@@ -37,7 +37,7 @@ const Family& GetFamily() {
            .options = {TypeOption(), IndexValueOption(), {"order", {"ascending", "descending"}}},
            .axes = {KeyEntropyAxis("1")},
            .largest = kLargestIndexed,
-           .kernels_together = 4}),
+           .kernels_together = 3}),
       Declare);
   return kFamily;
 }

@@ -28,7 +28,8 @@ const Family& GetFamily() {
   static const Family kFamily("segmented_reduce",
                               Segmented({.name = "segmented-reduce",
                                          .description = "cub::DeviceSegmentedReduce::Sum",
-                                         .options = {TypeOption(), {"op", {"sum"}}}}),
+                                         .options = {TypeOption(), {"op", {"sum"}}},
+                                         .kernels_together = 14}),
                               Declare);
   return kFamily;
 }

@@ -41,7 +41,7 @@ const Family& GetFamily() {
                  .description =
                      "cub::DeviceSegmentedScan::ExclusiveSegmentedSum and InclusiveSegmentedSum",
                  .options = {TypeOption(), {"op", {"sum"}}, {"inclusive", {"false", "true"}}},
-                 .kernels_together = 5}),
+                 .kernels_together = 6}),
       Declare);
   return kFamily;
 }

@@ -43,7 +43,8 @@ const Family& GetFamily() {
       {.name = "sorted-bounds",
        .description = "cub::DeviceFind::LowerBoundSortedValues and UpperBoundSortedValues",
        .options = {TypeOption(), {"op", {"lower", "upper"}}},
-       .axes = {NeedlesAxis()}},
+       .axes = {NeedlesAxis()},
+       .kernels_together = 20},
       Declare);
   return kFamily;
 }

@@ -80,7 +80,8 @@ const Family& GetFamily() {
   static const Family kFamily("transform",
                               {.name = "transform",
                                .description = "cub::DeviceTransform::Transform",
-                               .options = {TypeOption(), {"inputs", {"2", "1", "3"}}}},
+                               .options = {TypeOption(), {"inputs", {"2", "1", "3"}}},
+                               .kernels_together = 20},
                               Declare);
   return kFamily;
 }

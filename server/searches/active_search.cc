@@ -100,7 +100,8 @@ void ActiveSearch::NoteHazard() {
 void ActiveSearch::EndScreeningIfDue() {
   if (search_.phase() != v1::SEARCH_PHASE_SCREENING || !screening_->EndIfDue(leases_.Awaited()))
     return;
-  leases_.RemoveScreens();
+  // The builds of leaders that have since been overtaken would keep the finalists waiting.
+  leases_.KeepOnlyBuildsOf(screening_->Finalists(0));
   unsaved_ = true;
   search_.set_phase(v1::SEARCH_PHASE_CONFIRMING);
   if (screening_->AllFailed()) FailForAll();

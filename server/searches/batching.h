@@ -28,8 +28,9 @@ class Batching {
   size_t Kernels(double seconds_left, bool learns, uint64_t number) const {
     const double longest = (learns ? 3 : 6) * header_seconds_;
     const double left = std::clamp(seconds_left - kReportSeconds, 1.0, 100 * longest);
-    // Batches of one size would all wait for the GPU at once, while their compilers idle.
-    const double stagger = 1 - 0.2 * static_cast<double>(number % 8) / 7;
+    // Batches of one size would all wait for the GPU at once, while their compilers idle. Where
+    // a kernel has run-time parameters, a batch holds the GPU about twice as long.
+    const double stagger = 1 - (rebuilds_ ? 0.35 : 0.2) * static_cast<double>(number % 16) / 15;
     const double seconds = stagger * left / std::ceil(left / longest);
     return static_cast<size_t>(std::max(1.0, (seconds / header_seconds_ - 1) * together_));
   }

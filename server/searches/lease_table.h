@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <string>
 #include <vector>
 
 #include "warpsweep/v1/worker_service.pb.h"
@@ -45,10 +46,13 @@ class LeaseTable {
     entries_.emplace(id, std::move(entry));
   }
 
-  void RemoveScreens() {
+  // Removes the screens, and the prebuilds of variants that are not among the `finalists`.
+  void KeepOnlyBuildsOf(const std::vector<std::string>& finalists) {
     for (auto entry = entries_.begin(); entry != entries_.end();) {
       const auto& [id, each] = *entry++;
-      if (each.lease.has_screen()) Remove(id);
+      if (!Prebuilds(each.lease) ||
+          std::ranges::count(finalists, each.lease.confirm().variants(0).name()) == 0)
+        Remove(id);
     }
   }
 

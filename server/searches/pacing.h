@@ -139,8 +139,8 @@ inline Request CompilingRequest(bool learns, uint32_t compilers, uint64_t tried,
     // Shrinking a lease would save little, so all get an even share of the whole search.
     const size_t kernels =
         total == 0 ? together : std::min<uint64_t>(total / compilers + 1, together);
-    // A compiler idles while its batch is timed. A search that learns can try more settings later.
-    return {(learns ? 3 : 8) * kernels, kernels, true};
+    // A compiler idles while its batch is timed. More settings are tried later, in timing leases.
+    return {(learns ? 3 : 2) * kernels, kernels, true};
   }
   const bool shared = sharing == CompileSharing::kWholeCompile;
   const bool coverable = total != 0 && total <= uint64_t{100} * compilers;
