@@ -61,7 +61,7 @@ class Race:
 
     def scan(self) -> None:
         for which in ("old", "new"):
-            self.tune(which, "scan --type i32 --strategy random --budget 30s")
+            self.tune(which, "scan --type i32 --strategy random --budget 20s")
 
     def scan_i8(self) -> None:
         runs = [self.tune("new", "scan --type i8", seed) for seed in range(1, 4)]

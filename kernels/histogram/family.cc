@@ -57,7 +57,7 @@ const Family& GetFamily() {
        .options = {{"type", {"i32", "i16", "i64", "u8", "u16", "u32", "u64", "f32", "f64"}}},
        .axes = {BinsAxis(), KeyEntropyAxis()},
        .largest = INT32_MAX,
-       .kernels_together = 5},
+       .kernels_together = 6},
       Declare);
   return kFamily;
 }

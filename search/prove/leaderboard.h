@@ -28,8 +28,8 @@ class Leaderboard {
   void SetCutoffs(v1::Screen& screen) const;
 
   // Returns the best points by score, the best that lose nowhere, and the best of each size, each
-  // once. Where there is one workload, `spared` places are left for others.
-  std::vector<Point> Finalists(size_t spared = 0) const;
+  // once.
+  std::vector<Point> Finalists() const;
 
  private:
   struct Entry {

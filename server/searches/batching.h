@@ -26,7 +26,7 @@ class Batching {
   // Returns the variants for the batch of this `number`, at least one. `seconds_left` may be
   // infinite. A search that learns gets more waves, of smaller batches.
   size_t Kernels(double seconds_left, bool learns, uint64_t number) const {
-    const double longest = (learns ? 3 : 6) * header_seconds_;
+    const double longest = (learns ? 3 : 8) * header_seconds_;
     const double left = std::clamp(seconds_left - kReportSeconds, 1.0, 100 * longest);
     // Batches of one size would all wait for the GPU at once, while their compilers idle. Where
     // a kernel has run-time parameters, a batch holds the GPU about twice as long.

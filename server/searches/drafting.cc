@@ -19,7 +19,7 @@ std::optional<v1::Variant> Drafting::Next(uint32_t compilers, bool new_is_left) 
   if (open.empty()) return std::nullopt;
   leaders_.MarkRebuilt(open.front());
   v1::Variant variant = space_.ToVariant(open.front());
-  rebuilding_[variant.name()] = open.front();
+  rebuilding_.insert(variant.name());
   return variant;
 }
 
@@ -40,13 +40,6 @@ void Drafting::Learn(const v1::Measurement& measurement, Observation& observatio
   const double scale = trial_ ? trial_->scale() : 1;
   observation.score *= scale;
   for (double& speedup : observation.speedups) speedup *= scale;
-}
-
-std::vector<Point> Drafting::Unmeasured() const {
-  std::vector<Point> points;
-  for (const auto& [name, point] : rebuilding_) points.push_back(point);
-  for (Point& point : leaders_.Open()) points.push_back(std::move(point));
-  return points;
 }
 
 }  // namespace warpsweep

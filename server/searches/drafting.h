@@ -1,7 +1,7 @@
 #pragma once
 
-#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,8 +35,8 @@ class Drafting {
 
   void SetCutoffs(v1::Screen& screen) const { cutoffs_.SetCutoffs(screen); }
 
-  // Returns the leading drafts whose full builds have not been measured.
-  std::vector<Point> Unmeasured() const;
+  // Counts the leading drafts whose full builds have not been measured.
+  size_t CountUnmeasured() const { return rebuilding_.size() + leaders_.Open().size(); }
 
   std::string note() const { return trial_ ? trial_->note() : ""; }
 
@@ -45,7 +45,7 @@ class Drafting {
   std::optional<DraftTrial> trial_;
   DraftLeaders leaders_;
   Leaderboard cutoffs_;
-  std::map<std::string, Point> rebuilding_;
+  std::set<std::string> rebuilding_;
 };
 
 }  // namespace warpsweep

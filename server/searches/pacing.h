@@ -43,6 +43,9 @@ class Timetable {
           (each + kSampleOverheadSeconds) * std::clamp(kBriefSeconds / each, 0.25, 1.0);
   }
 
+  // Says that new variants are drafts, whose leaders must be built in full before screening ends.
+  void ObserveDraft() { drafting_ = true; }
+
   // What compiling one kernel takes, or 0 until that is known.
   double kernel_seconds() const { return kernel_seconds_; }
 
@@ -54,6 +57,9 @@ class Timetable {
   // precompiled header just when the finalists need it.
   double compiling_ends() const {
     if (batching_) return screening_ends() - batching_->least_seconds();
+    // A draft that comes later would seldom be built in full in time.
+    if (drafting_)
+      return std::max(screening_ends() - 0.6 * leader_seconds_, 0.7 * screening_ends());
     return std::max(screening_ends() - typical_lease_, 0.9 * screening_ends());
   }
 
@@ -67,8 +73,9 @@ class Timetable {
   // Building one finalist on each compiler takes about this long. nvcc is slow to start on CUB.
   double build_seconds() const {
     if (batching_) return batching_->finalist_seconds();
-    // A user's slowest leaders have mostly been built by then.
-    return users_kernel_ ? leader_seconds_ / 2 : 4 + 1.3 * leader_seconds_;
+    if (!users_kernel_) return 4 + 1.3 * leader_seconds_;
+    // A user's slowest leaders have mostly been built by then, and nvcc has rebuilt leading drafts.
+    return drafting_ ? 0 : leader_seconds_ / 2;
   }
 
   // Returns how many finalists each compiler has the time to build.
@@ -97,6 +104,7 @@ class Timetable {
   double budget_;
   bool users_kernel_;
   std::optional<Batching> batching_;
+  bool drafting_ = false;
   double typical_lease_ = 0;
   double leader_seconds_ = 0;  // It follows the slower ones.
   double kernel_seconds_ = 0;

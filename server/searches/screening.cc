@@ -17,8 +17,8 @@ namespace {
 // CUB's headers make up most of the compile time of a search's first results.
 constexpr size_t kColdFamilyResults = 48;
 
-constexpr size_t kDraftFinalists = 6;
 constexpr size_t kMostPrebuilt = 16;
+constexpr double kSlowBuildSeconds = 1;
 
 Leaderboard MakeLeaderboard(const SearchSetup& setup) {
   return Leaderboard(RegressionLimit(setup.spec()), CellsOf(*setup.plan));
@@ -147,7 +147,7 @@ void Screening::Learn(const v1::Measurement& measurement) {
   proposer_->Observe(*observation);
   if (!measurement.disturbance().empty())
     Note("some screening samples are marked, since " + measurement.disturbance());
-  if (measurement.draft()) return;
+  if (measurement.draft()) return timetable_.ObserveDraft();
   compilers_.Add(measurement);
   if (measurement.has_failure()) return;
   search_.set_screening_compiler(compilers_.compiler());
@@ -158,6 +158,9 @@ void Screening::Learn(const v1::Measurement& measurement) {
                Hash64(twin.empty() ? measurement.variant().name() : twin));
   if (!twin.empty()) return;
   leaderboard_.Add(*observation, identity->kernel);
+  if (traits_.written_by_user && measurement.compiler() != kNvcc &&
+      measurement.compile_seconds() > kSlowBuildSeconds)
+    slow_builds_[measurement.variant().name()] = measurement.compile_seconds();
   if (observation->score > 0.9 * search_.fastest().score())
     timetable_.ObserveLeader(measurement.compile_seconds());
   if (search_.environment().origin() == v1::ORIGIN_MEASURED)
@@ -185,16 +188,16 @@ std::optional<v1::Variant> Screening::NextToPrebuild() {
   if (!rebuilt || !(IsLate() || AtLimit()) || !backlog_.empty() ||
       prebuilt_.size() >= kMostPrebuilt)
     return std::nullopt;
-  for (const Point& point : Leaders()) {
+  for (const Point& point : leaderboard_.Finalists()) {
     v1::Variant variant = domain().space().ToVariant(point);
-    if (prebuilt_.insert(variant.name()).second) return variant;
+    if (prebuilt_.emplace(variant.name(), search_.elapsed_seconds()).second) return variant;
   }
   return std::nullopt;
 }
 
 std::optional<Backlog::Batch> Screening::NextBatch(bool timing, uint32_t compilers) {
-  if (auto again = timing || IsLate() ? std::nullopt
-                                      : drafting_.Next(compilers, !AtLimit() || !backlog_.empty()))
+  const bool new_is_left = !IsLate() && (!AtLimit() || !backlog_.empty());
+  if (auto again = timing ? std::nullopt : drafting_.Next(compilers, new_is_left))
     return Backlog::Batch{{std::move(*again)}};
   if (auto batch = timing ? std::nullopt : backlog_.Take(Backlog::Standing::kUsual)) return batch;
   if (ready_to_time_.empty()) return std::nullopt;
@@ -255,7 +258,8 @@ void Screening::Fill(v1::Screen& screen) {
 
 bool Screening::EndIfDue(bool leases_out) {
   const double now = search_.elapsed_seconds();
-  const bool idle = !leases_out && backlog_.empty() && ready_to_time_.empty() && !proposing();
+  const bool idle = !leases_out && backlog_.empty() && ready_to_time_.empty() && !proposing() &&
+                    !drafting_.has_leaders();
   // Where compiles are slower than was thought, ending now would throw most of their work away.
   const bool mostly_out = leases_out && 2 * search_.evaluated() < proposed_;
   if (timetable_.batching() && mostly_out && timetable_.SecondsLeft(now) > 0) return false;
@@ -264,7 +268,7 @@ bool Screening::EndIfDue(bool leases_out) {
       search_.evaluated() > 0
           ? now >= timetable_.screening_ends() || (idle && now >= timetable_.compiling_ends())
           : now >= timetable_.screening_ends() && proposed_ == 0 && came_back_empty_;
-  if (!out_of_time && !(idle && AtLimit() && !drafting_.has_leaders())) return false;
+  if (!out_of_time && !(idle && AtLimit())) return false;
   chores_.Abandon();
   proposing_ = 0;
   backlog_.clear();
@@ -272,6 +276,11 @@ bool Screening::EndIfDue(bool leases_out) {
   search_.set_screening_seconds(now);
   search_.set_covered(idle && (exhausted_ || (untried_ != 0 && proposed_ >= untried_)));
   if (AllFailed()) return true;
+  const size_t unbuilt =
+      drafting_.CountUnmeasured() + leaderboard_.Finalists().size() - Leaders().size();
+  if (unbuilt > 0)
+    Note(fmt::format("the budget left no time to build {} of the leading variants for the proof",
+                     unbuilt));
   if (!AtLimit() && setup_.spec().strategy() == v1::STRATEGY_EXHAUSTIVE)
     Note("the budget ran out before the space was covered");
   for (const std::string& name : inert_.Names(search_.covered() && search_.inherited() == 0))
@@ -297,12 +306,17 @@ bool Screening::BuiltByNvcc() const {
          (compilers_.compiler().empty() || compilers_.compiler() == kNvcc);
 }
 
-// Finalists are built in full and timed afresh, so a draft can be one.
+// The best variant is a finalist however long it takes to build.
 std::vector<Point> Screening::Leaders() const {
-  std::vector<Point> drafts = drafting_.Unmeasured();
-  drafts.resize(std::min(drafts.size(), kDraftFinalists));
-  std::vector<Point> points = leaderboard_.Finalists(drafts.size());
-  points.insert(points.end(), drafts.begin(), drafts.end());
+  std::vector<Point> points = leaderboard_.Finalists();
+  if (points.empty()) return points;
+  std::erase_if(points, [&, best = points.front()](const Point& point) {
+    const std::string name = domain().space().ToVariant(point).name();
+    if (point == best || !slow_builds_.contains(name)) return false;
+    const double start =
+        prebuilt_.contains(name) ? prebuilt_.at(name) : search_.screening_seconds();
+    return timetable_.SecondsLeft(start + slow_builds_.at(name)) < 0;
+  });
   return points;
 }
 

@@ -4,7 +4,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -99,7 +98,9 @@ class Screening {
   InertParameters inert_;
   CompilerTrial compilers_;
   Drafting drafting_;
-  std::set<std::string> prebuilt_;
+  std::map<std::string, double> prebuilt_;  // Says when each variant's prebuild was handed out.
+  // Holds the seconds that NVRTC took for a user's slow variants. nvcc will take about as long.
+  std::map<std::string, double> slow_builds_;
   std::map<v1::VariantStatus, Failures> failures_;
 
   uint64_t untried_ =

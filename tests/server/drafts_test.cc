@@ -15,6 +15,10 @@ class DraftingGpu : public FakeDevice {
   double draft_seconds = 0.4;
   std::function<double(int)> draft_speedup = [](int n) { return 3 * Truth(n); };
 
+  // Gives what a full build claims, and may wait meanwhile.
+  std::function<double(const v1::Lease&, int, const std::stop_token&)> full_seconds =
+      [](const auto&...) { return 2; };
+
   static double Truth(int n) { return 1.5 - std::abs(n - 70) / 100.0; }
 
   DraftingGpu() { compiler = kNvrtc; }
@@ -24,7 +28,8 @@ class DraftingGpu : public FakeDevice {
     std::vector<Program> programs = FakeDevice::Build(lease, variants, stop);
     for (Program& program : programs) {
       program.draft = lease.screen().drafts() && program.variant.name() != kBase;
-      program.compile_seconds = program.draft ? draft_seconds : 2;
+      const int n = program.variant.name() == kBase ? 0 : IntParam(program.variant, "n");
+      program.compile_seconds = program.draft ? draft_seconds : full_seconds(lease, n, stop);
     }
     return programs;
   }
@@ -46,6 +51,8 @@ class DraftingGpu : public FakeDevice {
 class Drafts : public Fleet {
  protected:
   Drafts() {
+    worker_seconds_ = 1e6;  // A test that skips time must not lose its worker.
+    Restart();
     scratch_.Write("k.cu", "// n\n");
     job_ = Upload(
         "source = 'k.cu'\nkernel = 'k'\ngrid = 1\nblock = 32\nparams.n = '1:200'\nbuffers.y = { "
@@ -107,6 +114,38 @@ TEST_F(Drafts, ThatSaveLittleAreNotUsed) {
   gpu_.draft_seconds = 1.5;
   EXPECT_THAT(Tune().notes(),
               Contains(HasSubstr("drafts are not used: on 16 variants, they took 75%")));
+}
+
+TEST_F(Drafts, WhoseFullBuildOutlastsTheBudgetAreLeftOutWithANote) {
+  gpu_.full_seconds = [&](const v1::Lease&, int n, const std::stop_token& stop) {
+    v1::GetJobRequest request;
+    request.set_job_id(1);
+    while (n == 70 && !stop.stop_requested()) {
+      if (client_->Call(request).job().searches(0).evaluated() == 200)
+        clock_.skipped_seconds += 100;
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+    return 2;
+  };
+  Attach(gpu_);
+  const v1::Search search = Finish(job_);
+  EXPECT_NE(search.winner().variant(), "n_70");
+  EXPECT_GT(search.winner().score(), 1);
+  EXPECT_THAT(search.notes(), Contains(HasSubstr("no time to build")));
+}
+
+using SlowBuilds = Drafts;
+
+TEST_F(SlowBuilds, ALeaderThatNvccCannotBuildInTimeIsNoFinalistUnlessItIsTheBest) {
+  job_.set_no_drafts(true);
+  std::atomic<bool> timed_again = false;
+  gpu_.full_seconds = [&](const v1::Lease& lease, int n, const std::stop_token&) {
+    if (n == 69 && !lease.confirm().heats().empty()) timed_again = true;
+    return n == 69 || n == 70 ? 5000 : 2;
+  };
+  EXPECT_THAT(Tune().notes(), Contains(HasSubstr("no time to build 1 of the leading variants")));
+  EXPECT_FALSE(timed_again);
+  workers_.clear();
 }
 
 TEST_F(Drafts, AreNotTriedWithoutABudgetOrAgainstTheUsersWish) {

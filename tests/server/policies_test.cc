@@ -5,6 +5,7 @@
 #include "core/wire.h"
 #include "server/http/host_check.h"
 #include "server/searches/backlog.h"
+#include "server/searches/lease_table.h"
 #include "server/searches/pacing.h"
 #include "tests/support/expect.h"
 #include "warpsweep/v1/client_service.pb.h"
@@ -42,6 +43,33 @@ TEST(Timetables, SlowFinalistsAreBuiltInOneWaveUnlessTimeIsLeft) {
   timetable.ObserveLeader(8);
   EXPECT_EQ(timetable.BuildsEach(timetable.screening_ends()), 1);
   EXPECT_EQ(timetable.BuildsEach(10), 2);
+}
+
+TEST(Timetables, DraftsEndInTimeForTheirLeadersToBeBuilt) {
+  Timetable timetable(15, true);
+  timetable.ObserveLeader(4);
+  timetable.ObserveDraft();
+  EXPECT_GT(timetable.screening_ends() - timetable.compiling_ends(), 2);
+  EXPECT_EQ(timetable.build_seconds(), 0);
+}
+
+TEST(LeaseTables, OnlyTheFinalistsBuildsOutlastScreening) {
+  LeaseTable table;
+  for (const uint64_t id : {1, 2, 3}) {
+    v1::Lease lease;
+    lease.set_id(id);
+    (id == 1 ? lease.mutable_screen()->add_variants() : lease.mutable_confirm()->add_variants())
+        ->set_name(id == 2 ? "overtaken" : "finalist");
+    table.Add({7, lease, false});
+  }
+  table.KeepOnlyBuildsOf({"finalist"});
+  EXPECT_THAT(table.Of(7), testing::ElementsAre(3));
+}
+
+TEST(Batches, OfOneWaveWithRunTimeParametersReachTheGpuFarApart) {
+  const Batching batching(10, true);
+  EXPECT_LT(batching.Kernels(66, false, 15),
+            0.6 * static_cast<double>(batching.Kernels(66, false, 0)));
 }
 
 TEST(Batches, OfSlowKernelsThatShareNothingHoldOne) {
