@@ -48,7 +48,11 @@ class DeclaredJobs : public Fleet {
   std::vector<v1::Answer> Winners(const std::string& kernel) {
     v1::ListWinnersRequest request;
     request.add_kernels(kernel);
-    return ToVector(client_->Call(request).answers());
+    std::vector<v1::Answer> answers = ToVector(client_->Call(request).answers());
+    std::erase_if(answers, [](const v1::Answer& answer) {
+      return answer.environment().origin() == v1::ORIGIN_SHIPPED;
+    });
+    return answers;
   }
 
   static std::map<std::string, int> ThreadsByShape(const v1::Answer& answer) {
