@@ -28,6 +28,7 @@ struct Scenario {
   int farm = 0;
   double budget = 0;
   std::string kernel = "reduce";
+  std::string type = "f32";
   std::string spec;
   bool no_drafts = false;
   uint64_t seed = 1;
@@ -42,7 +43,7 @@ v1::JobSpec MakeJob(const Scenario& scenario, Session& session) {
   job.set_seed(scenario.seed);
   if (scenario.spec.empty()) {
     job.mutable_problem()->set_kernel(scenario.kernel);
-    (*job.mutable_problem()->mutable_options())["type"] = "f32";
+    (*job.mutable_problem()->mutable_options())["type"] = scenario.type;
     return job;
   }
   const LoadedSpec loaded = ReadSpec(scenario.spec);
@@ -103,7 +104,8 @@ int Main(int argc, char** argv) {
       ->check(CLI::Range(1, 1024));
   app.add_option("--farm", scenario.farm, "Compilers of compile-only workers");
   app.add_option("--budget", scenario.budget, "Without it, the whole space is covered");
-  app.add_option("--kernel", scenario.kernel, "A family, which is tuned for f32");
+  app.add_option("--kernel", scenario.kernel, "A family");
+  app.add_option("--type", scenario.type)->capture_default_str();
   app.add_option("--spec", scenario.spec, "A spec, in place of the family");
   app.add_flag("--no-drafts", scenario.no_drafts);
   app.add_option("--seed", scenario.seed);

@@ -137,15 +137,19 @@ std::vector<Program> SimulatedGpu::BuildOneWay(const v1::Lease& lease,
   for (const v1::Variant& variant : variants) {
     const bool draft = drafts && variant.name() != kBase;
     // Variants that differ only in run-time parameters share their code until they are finalists.
-    const std::string code =
-        library && !exact
-            ? Sha256(family->Resolve(lease.problem(), variant).value().search_selector)
-            : variant.name();
-    const std::string key = (exact ? "exact " : draft ? "draft " : "screened ") + code;
+    const Policy policy = library ? family->Resolve(lease.problem(), variant).value() : Policy();
+    const std::string key =
+        library ? "library " + Sha256(exact ? policy.selector : policy.search_selector)
+                : (exact   ? "exact "
+                   : draft ? "draft "
+                           : "screened ") +
+                      variant.name();
     programs.push_back({.variant = variant,
                         .kernel = key,
                         .draft = draft,
-                        .compiler = builder == Builder::kNvrtcCubin ? kNvrtc : kNvcc});
+                        .compiler = family != nullptr                 ? ""
+                                    : builder == Builder::kNvrtcCubin ? kNvrtc
+                                                                      : kNvcc});
     // A spec's parameters are taken to be macros, so its variants share no compile.
     if (family != nullptr && !exact && variant.name() != kBase) {
       together.push_back(key);
@@ -164,11 +168,23 @@ std::vector<Program> SimulatedGpu::BuildOneWay(const v1::Lease& lease,
   return programs;
 }
 
+double SimulatedGpu::BaseSeconds(const Workload& workload) const {
+  return 5e-6 + costs_.item * static_cast<double>(Elements(workload));
+}
+
+// These costs were fitted to the confirm leases of 19 families on an H200.
+std::optional<v1::Failure> SimulatedGpu::Check(const Program& /*program*/,
+                                               const Workload* workload) {
+  if (workload != nullptr)
+    std::this_thread::sleep_for(std::chrono::duration<double>(1.1e-3 + 8 * BaseSeconds(*workload)));
+  return std::nullopt;
+}
+
 std::optional<TimingFailure> SimulatedGpu::Time(const std::vector<Shots>& shots) {
   double total = 0;
   for (const Shots& shot : shots) {
     const std::string& name = shot.program->variant.name();
-    double seconds = 5e-6 + costs_.item * static_cast<double>(Elements(*shot.workload));
+    double seconds = BaseSeconds(*shot.workload);
     if (name != kBase) seconds *= 0.85 + 0.3 * std::exp(0.8 * Trait(name, 2));
     if (shot.program->draft) seconds *= 1.3 * std::exp(costs_.draft_noise * Trait(name, 3));
     for (int i = 0; i < shot.count; ++i)

@@ -41,6 +41,7 @@ class SimulatedGpu : public FakeDevice {
   v1::RegisterRequest Describe() const override;
   std::vector<Program> Build(const v1::Lease& lease, const std::vector<v1::Variant>& variants,
                              const std::stop_token& stop) override;
+  std::optional<v1::Failure> Check(const Program& program, const Workload* workload) override;
   std::optional<TimingFailure> Time(const std::vector<Shots>& shots) override;
   double Now() const override;
 
@@ -51,6 +52,7 @@ class SimulatedGpu : public FakeDevice {
                                    const std::stop_token& stop);
   std::vector<double> CompileOnce(const std::vector<std::string>& keys, Builder builder,
                                   double kernel_seconds, const std::stop_token& stop);
+  double BaseSeconds(const Workload& workload) const;
   void Occupy(double seconds, Builder builder, const std::stop_token& stop);
 
   const std::unique_ptr<v1::CompileService::Stub> stub_;

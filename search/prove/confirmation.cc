@@ -23,6 +23,12 @@ constexpr double kGraceSeconds = 1;
 constexpr double kLeastAuditShare = 0.25;
 constexpr uint32_t kFewestRounds = 8;
 
+// A variant's output is checked once on each workload, which costs about as much as so many
+// samples.
+constexpr double kCheckSamples = 9;
+constexpr size_t kFewestFinalists = 4;
+constexpr double kUsualEntrants = 5;  // About so many variants run on a rung, the base included.
+
 double Cost(const v1::ConfirmReport& report) {
   double seconds = 0;
   const auto add = [&](const v1::Samples& samples) {
@@ -76,6 +82,7 @@ std::string AuditNote(const Arena& arena, const Banding::Choice& choice, bool ov
 }  // namespace
 
 Confirmation::Confirmation(Setup setup) : setup_(std::move(setup)) {
+  FitToBudget();
   const auto add_arena = [&](const std::optional<Shape>& shape, const v1::ShapeWinner& published) {
     Arena& arena = arenas_.emplace_back(setup_.plan, shape, setup_.ladder, published,
                                         1 - setup_.regression_limit);
@@ -112,6 +119,34 @@ Confirmation::Confirmation(Setup setup) : setup_(std::move(setup)) {
   AddConditions(entries);
   Ask(entries, kShortlistRounds);
   next_->set_as_screened(variants_.size() > setup_.most_builds);
+}
+
+double Confirmation::StageSeconds() const {
+  return kStageShare * (setup_.seconds_left + kGraceSeconds);
+}
+
+// With many workloads, even the fewest rounds can take longer than the budget has left.
+void Confirmation::FitToBudget() {
+  double each = 1e-9;  // A variant takes at least so long on the job's workloads.
+  for (const Workload& workload : setup_.plan.workloads()) {
+    const double seconds = ExpectedSeconds(workload);
+    const size_t rounds =
+        (seconds > kBriefSeconds ? kShortlistRounds.fewest_if_long : kShortlistRounds.fewest) *
+        (1 + setup_.audit.conditions.size());
+    each += (static_cast<double>(rounds) + kCheckSamples) * (seconds + kSampleOverheadSeconds);
+  }
+  const double affordable = StageSeconds() / each;
+  while (setup_.finalists.size() > kFewestFinalists &&
+         static_cast<double>(setup_.finalists.size()) > affordable) {
+    setup_.finalists.pop_back();
+    ++left_out_;
+  }
+  const std::vector<uint64_t> asked = Sizes(ToVector(setup_.plan.workloads()));
+  const auto sizes = static_cast<double>(std::set(asked.begin(), asked.end()).size());
+  // An arena always has the job's own sizes, and the audit tries others between the rungs.
+  while (setup_.ladder.size() > 2 &&
+         kUsualEntrants * static_cast<double>(setup_.ladder.size()) / sizes > affordable)
+    std::erase_if(setup_.ladder, [place = 0](uint64_t) mutable { return place++ % 2 == 1; });
 }
 
 void Confirmation::AddConditions(Entries& entries) {
@@ -158,6 +193,7 @@ double Confirmation::ExpectedSeconds(const Workload& workload) const {
 void Confirmation::Ask(const Entries& entries, Rounds rounds) {
   std::map<std::string, uint32_t> each;
   double cost = 1e-9;
+  double checks = 0;
   for (const auto& [workload, names] : entries) {
     const double share =
         kBriefSeconds / std::max(kBriefSeconds, ExpectedSeconds(workloads_.at(workload)));
@@ -166,11 +202,12 @@ void Confirmation::Ask(const Entries& entries, Rounds rounds) {
     each[workload] = std::max(
         rounds.fewest, static_cast<uint32_t>(share * (plain ? rounds.usual : kConditionRounds)));
     if (names.empty()) continue;
-    cost += static_cast<double>((names.size() + 1) * each[workload]) * pace_ *
-            (ExpectedSeconds(workloads_.at(workload)) + kSampleOverheadSeconds);
+    const double round = static_cast<double>(names.size() + 1) *
+                         (ExpectedSeconds(workloads_.at(workload)) + kSampleOverheadSeconds);
+    cost += each[workload] * pace_ * round;
+    if (plain && stage_ != Stage::kProof) checks += kCheckSamples * round;
   }
-  const double hurry =
-      std::clamp(kStageShare * (setup_.seconds_left + kGraceSeconds) / cost, 0.0, 1.0);
+  const double hurry = std::clamp((StageSeconds() - checks) / cost, 0.0, 1.0);
   for (auto& [workload, count] : each) {
     const bool steady = ExpectedSeconds(workloads_.at(workload)) > kBriefSeconds;
     count = std::max(steady ? rounds.fewest_if_long : rounds.fewest,
@@ -409,6 +446,10 @@ v1::ShapeWinner Confirmation::Conclude(size_t arena, size_t& claim,
 
 Confirmation::Verdict Confirmation::Conclude() const {
   Verdict verdict;
+  if (left_out_ > 0)
+    verdict.notes.push_back(
+        fmt::format("the budget left time to compare only the best {} of {} finalists",
+                    setup_.finalists.size(), setup_.finalists.size() + left_out_));
   size_t claim = 0;
   const v1::ShapeWinner whole = Conclude(0, claim, verdict.notes);
   verdict.winner = whole.result();

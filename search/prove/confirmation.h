@@ -27,7 +27,7 @@ class Confirmation {
  public:
   struct Setup {
     v1::Plan plan;                      // The plan's space is not needed.
-    std::vector<v1::Result> finalists;  // These hold the screening figures.
+    std::vector<v1::Result> finalists;  // They hold screening figures, and the best come first.
     std::optional<v1::Result> incumbent;
     std::vector<v1::Band> incumbent_bands;
     // Lists the job's sizes and the sizes between. If empty, only the job's sizes are used.
@@ -86,6 +86,10 @@ class Confirmation {
  private:
   enum class Stage : uint8_t { kShortlist, kPlacing, kProof, kAudit };
 
+  // The first lease of a stage may take this long.
+  double StageSeconds() const;
+  // Drops the last finalists and thins the ladder, as far as the time that is left demands.
+  void FitToBudget();
   void Ask(const Entries& entries, const std::map<std::string, uint32_t>& rounds);
   void Ask(const Entries& entries, Rounds rounds);
   double ExpectedSeconds(const Workload& workload) const;
@@ -122,6 +126,7 @@ class Confirmation {
   // The last lease took so many times as long as its samples. It starts at what GPUs have shown.
   double pace_ = 1.5;
   int looks_ = 0;
+  size_t left_out_ = 0;  // There was no time for so many finalists.
   std::optional<v1::Confirm> next_;
 };
 

@@ -28,6 +28,9 @@ constexpr double kEarlyCorrelation = 0.85;
 constexpr size_t kMostPairs = 16;
 constexpr double kLeastCorrelation = 0.72;
 
+// Drafts can tell good variants from bad ones, and yet miss the optimisation that makes the best.
+constexpr double kMostErrorOfLeaders = 0.08;
+
 // Ties share their mean rank, and the mean of all ranks is 0.
 std::vector<double> CentredRanks(const std::vector<double>& values) {
   std::vector<double> ranks;
@@ -46,6 +49,22 @@ double RankCorrelation(const std::vector<double>& a, const std::vector<double>& 
     return std::inner_product(u.begin(), u.end(), v.begin(), 0.0);
   };
   return dot(x, y) / std::max(1e-9, std::sqrt(dot(x, x) * dot(y, y)));
+}
+
+// Returns the standard deviation of log(full / draft), over the better half of the full builds.
+double ErrorOfLeaders(const std::vector<double>& full, const std::vector<double>& drafts) {
+  const double middle = Median(full);
+  double count = 0;
+  double sum = 0;
+  double squares = 0;
+  for (size_t i = 0; i < full.size(); ++i) {
+    if (full[i] < middle) continue;
+    const double error = std::log(full[i] / std::max(drafts[i], 0.01 * full[i]));
+    count += 1;
+    sum += error;
+    squares += error * error;
+  }
+  return std::sqrt(std::max(0.0, squares / count - sum * sum / count / count));
 }
 
 }  // namespace
@@ -95,9 +114,11 @@ void DraftTrial::Judge() {
   const bool last = full_scores_.size() >= kMostPairs;
   const double correlation = RankCorrelation(full_scores_, draft_scores_);
   const double share = draft_seconds_ / full_seconds_;
-  const bool passes =
-      share <= kMostCostShare && correlation >= (last ? kLeastCorrelation : kEarlyCorrelation);
-  if (!passes && !last) return;
+  const double error = ErrorOfLeaders(full_scores_, draft_scores_);
+  const bool blind = learns_ && error > kMostErrorOfLeaders;
+  const bool passes = !blind && share <= kMostCostShare &&
+                      correlation >= (last ? kLeastCorrelation : kEarlyCorrelation);
+  if (!passes && !last && !blind) return;
   verdict_ = passes ? Verdict::kPassed : Verdict::kFailed;
   note_ = fmt::format(
       "{}: on {} variants, they took {:.0f}% of the time to compile, and their rank correlation "
@@ -105,6 +126,7 @@ void DraftTrial::Judge() {
       passes ? "drafts screen the variants, and the leaders are built in full"
              : "drafts are not used",
       full_scores_.size(), 100 * share, correlation);
+  if (blind) note_ += fmt::format(", but they misjudged the faster half by {:.0f}%", 100 * error);
   if (!passes) return;
   std::vector<double> ratios;
   for (size_t i = 0; i < full_scores_.size(); ++i) {

@@ -15,7 +15,8 @@ namespace warpsweep {
 class DraftTrial {
  public:
   // The first `warm_up` results are passed over, since their compilers had no precompiled header.
-  explicit DraftTrial(size_t warm_up) : warm_up_(warm_up) {}
+  // A search that `learns` tries mostly good variants, so its drafts must also tell those apart.
+  DraftTrial(size_t warm_up, bool learns) : warm_up_(warm_up), learns_(learns) {}
 
   // Takes the result of a full build that worked, with its score.
   void AddFull(const v1::Measurement& measurement, double score);
@@ -52,6 +53,7 @@ class DraftTrial {
   void Judge();
 
   size_t warm_up_;
+  bool learns_;
   std::deque<double> latest_seconds_;
   bool slow_ = false;
   bool nvrtc_works_ = false;

@@ -67,14 +67,16 @@ void Leaderboard::SetCutoffs(v1::Screen& screen) const {
 
 std::vector<Point> Leaderboard::Finalists() const {
   std::vector<Point> points;
-  const auto take = [&](const Ranking& ranking, size_t places) {
-    for (size_t i = 0; i < std::min(places, ranking.size()); ++i) {
-      if (std::ranges::count(points, ranking[i].point) == 0) points.push_back(ranking[i].point);
-    }
-  };
-  take(by_score_, by_workload_.size() == 1 ? kFinalists : kScoreFinalists);
-  take(by_safe_score_, kSafeFinalists);
-  for (const auto& [size, ranking] : by_size_) take(ranking, kSizeFinalists);
+  for (size_t place = 0; place < kFinalists; ++place) {
+    const auto take = [&](const Ranking& ranking, size_t places) {
+      if (place < std::min(places, ranking.size()) &&
+          std::ranges::count(points, ranking[place].point) == 0)
+        points.push_back(ranking[place].point);
+    };
+    take(by_score_, by_workload_.size() == 1 ? kFinalists : kScoreFinalists);
+    take(by_safe_score_, kSafeFinalists);
+    for (const auto& [size, ranking] : by_size_) take(ranking, kSizeFinalists);
+  }
   return points;
 }
 

@@ -28,7 +28,7 @@ class Leaderboard {
   void SetCutoffs(v1::Screen& screen) const;
 
   // Returns the best points by score, the best that lose nowhere, and the best of each size, each
-  // once.
+  // once. All first places come before any second place.
   std::vector<Point> Finalists() const;
 
  private:

@@ -91,7 +91,7 @@ Offer ActiveSearch::OfferScreens(const WorkerRecord& worker) {
   // Only compilers that would idle build finalists early. A worker of release 0.1 cannot.
   for (uint32_t used = slots.compiling - compiling;
        used < compilers && worker.info->spec_revision() > 0; ++used) {
-    std::optional<v1::Variant> finalist = screening_->NextToPrebuild();
+    std::optional<v1::Variant> finalist = screening_->NextToPrebuild(compilers);
     if (!finalist) break;
     v1::Lease& lease = offer.leases.emplace_back(NewLease());
     *lease.mutable_confirm()->add_variants() = std::move(*finalist);

@@ -53,6 +53,9 @@ class Timetable {
     return budget_ == 0 ? std::numeric_limits<double>::infinity() : budget_ - Reserve();
   }
 
+  // Screening may go on until then if its batches are late. Confirming is then hurried.
+  double overtime_ends() const { return screening_ends() + (Reserve() - build_seconds()) / 3; }
+
   // A lease that starts later would be taken back unfinished, which also costs its compiler's
   // precompiled header just when the finalists need it.
   double compiling_ends() const {
@@ -96,9 +99,14 @@ class Timetable {
   double Reserve() const {
     double expected = build_seconds() + (users_kernel_ ? 0.5 : 2) + 1000 * round_seconds_;
     // Some of CUB's defaults are very slow, and it takes few samples to prove a gain over those.
-    if (batching_) expected = 3 + build_seconds() + std::min(800 * round_seconds_, budget_ / 8);
+    if (batching_) {
+      const double fewest = 500 * round_seconds_;
+      expected =
+          3 + build_seconds() + std::max(fewest, std::min(800 * round_seconds_, budget_ / 8));
+    }
     const double least = std::min(budget_ / (users_kernel_ ? 24 : 16), 60.0);
-    return std::min(std::max(least, expected) + audit_seconds(), 0.45 * budget_);
+    return std::min(std::max(least, expected) + audit_seconds(),
+                    (batching_ ? 0.6 : 0.45) * budget_);
   }
 
   double budget_;
@@ -158,7 +166,9 @@ inline Request CompilingRequest(bool learns, uint32_t compilers, uint64_t tried,
   const auto timely = kernel_seconds == 0
                           ? untried
                           : std::max<uint64_t>(1, static_cast<uint64_t>(8 / kernel_seconds));
-  const uint64_t most = shared ? 8 : learns && !coverable ? 2 : 4;
+  // A search that neither learns nor is cut off by its budget loses nothing by large leases.
+  const uint64_t usual = coverable && !learns ? std::clamp<uint64_t>(share / 2, 4, 16) : 4;
+  const uint64_t most = shared ? 8 : learns && !coverable ? 2 : usual;
   const bool alone = sharing == CompileSharing::kNothing && kernel_seconds > kQuickCompileSeconds;
   const size_t kernels = std::clamp<uint64_t>(share, 1, alone ? 1 : std::min(timely, most));
   return {std::clamp<uint64_t>(share, kernels, 8 * kernels), kernels};

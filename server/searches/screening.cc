@@ -32,7 +32,8 @@ std::optional<DraftTrial> MakeDraftTrial(const SearchSetup& setup, const Space& 
       std::ranges::any_of(space.algorithms(),
                           [](const Algorithm& each) { return each.Combinations(true) > 1; }))
     return std::nullopt;
-  return DraftTrial(traits.written_by_user ? 0 : kColdFamilyResults);
+  return DraftTrial(traits.written_by_user ? 0 : kColdFamilyResults,
+                    setup.spec().strategy() == v1::STRATEGY_AUTO);
 }
 
 std::shared_ptr<Proposer> MakeProposer(db::Connection& db, const SearchSetup& setup,
@@ -181,14 +182,18 @@ bool Screening::IsLate() const {
   return proposed_ > 0 && search_.elapsed_seconds() >= timetable_.compiling_ends();
 }
 
-std::optional<v1::Variant> Screening::NextToPrebuild() {
+std::optional<v1::Variant> Screening::NextToPrebuild(uint32_t compilers) {
   // Without run-time parameters, a batched family's finalists are the code that was screened.
   const bool rebuilt =
       timetable_.batching() ? timetable_.batching()->finalist_seconds() > 0 : !BuiltByNvcc();
   if (!rebuilt || !(IsLate() || AtLimit()) || !backlog_.empty() ||
       prebuilt_.size() >= kMostPrebuilt)
     return std::nullopt;
-  for (const Point& point : leaderboard_.Finalists()) {
+  const std::vector<Point> leaders = leaderboard_.Finalists();
+  // A family's compile is mostly headers, so finalists that must share compilers are built
+  // together.
+  if (!traits_.written_by_user && leaders.size() >= compilers) return std::nullopt;
+  for (const Point& point : leaders) {
     v1::Variant variant = domain().space().ToVariant(point);
     if (prebuilt_.emplace(variant.name(), search_.elapsed_seconds()).second) return variant;
   }
@@ -262,7 +267,9 @@ bool Screening::EndIfDue(bool leases_out) {
                     !drafting_.has_leaders();
   // Where compiles are slower than was thought, ending now would throw most of their work away.
   const bool mostly_out = leases_out && 2 * search_.evaluated() < proposed_;
-  if (timetable_.batching() && mostly_out && timetable_.SecondsLeft(now) > 0) return false;
+  const bool gpu_waits = search_.usage().gpu_held_seconds() < now / 4;
+  if (timetable_.batching() && mostly_out && gpu_waits && now < timetable_.overtime_ends())
+    return false;
   // However short the budget, something is measured, unless no valid variant turns up within it.
   const bool out_of_time =
       search_.evaluated() > 0

@@ -39,7 +39,7 @@ class Screening {
   std::optional<Backlog::Batch> NextBatch(bool timing, uint32_t compilers);
 
   // Once nothing new will be compiled, gives each likely finalist once, to be built ahead of time.
-  std::optional<v1::Variant> NextToPrebuild();
+  std::optional<v1::Variant> NextToPrebuild(uint32_t compilers);
 
   // Makes a chore that adds batches for so many free slots, unless no more are to be had now.
   // `compilers` counts those of all the search's workers.

@@ -110,6 +110,23 @@ TEST_F(Drafts, ThatRankOtherwiseAreNotUsed) {
   EXPECT_THAT(search.notes(), Contains(HasSubstr("drafts are not used")));
 }
 
+// These keep the order, but not the proportions.
+TEST_F(Drafts, ThatMisjudgeTheLeadersServeARandomSearchButNotOneThatLearns) {
+  gpu_.draft_speedup = [](int n) { return std::pow(DraftingGpu::Truth(n), 8); };
+  EXPECT_GT(Tune().drafts(), 100);
+  workers_.clear();
+  job_.set_strategy(v1::STRATEGY_AUTO);
+  job_.set_no_warm_start(true);
+  const v1::Search search = Tune();
+  EXPECT_EQ(search.drafts(), 0);
+  EXPECT_THAT(search.notes(), Contains(HasSubstr("misjudged the faster half")));
+}
+
+TEST_F(Drafts, InProportionServeASearchThatLearns) {
+  job_.set_strategy(v1::STRATEGY_AUTO);
+  EXPECT_GT(Tune().drafts(), 100);
+}
+
 TEST_F(Drafts, ThatSaveLittleAreNotUsed) {
   gpu_.draft_seconds = 1.5;
   EXPECT_THAT(Tune().notes(),

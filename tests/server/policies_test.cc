@@ -45,6 +45,21 @@ TEST(Timetables, SlowFinalistsAreBuiltInOneWaveUnlessTimeIsLeft) {
   EXPECT_EQ(timetable.BuildsEach(10), 2);
 }
 
+TEST(Timetables, ManyWorkloadsKeepTheTimeThatTheShortestConfirmationTakes) {
+  Timetable timetable(60, false, Batching(7, true));
+  timetable.ObserveBase(std::vector(60, 230e-6));
+  EXPECT_GT(60 - timetable.screening_ends(), timetable.build_seconds() + 15);
+  EXPECT_GT(60 - timetable.overtime_ends(), timetable.build_seconds() + 10);
+}
+
+TEST(Batches, OfAWholeSpaceAreLargeUntilItsEndIsNear) {
+  const auto kernels = [](uint64_t tried) {
+    return CompilingRequest(false, 16, tried, 804, 0.4).new_kernels;
+  };
+  EXPECT_EQ(kernels(40), 16);
+  EXPECT_LE(kernels(700), 4);
+}
+
 TEST(Timetables, DraftsEndInTimeForTheirLeadersToBeBuilt) {
   Timetable timetable(15, true);
   timetable.ObserveLeader(4);

@@ -103,6 +103,30 @@ INSTANTIATE_TEST_SUITE_P(Simulation, UnderNoise,
                          testing::Values("Normal", "Skewed", "TwoPeaked", "Drifting"),
                          [](const auto& kind) { return kind.param; });
 
+TEST(Simulation, WithNoTimeLeftFewerFinalistsAndSizesStillFindEachSizesWinner) {
+  Simulation simulation{
+      .variants = 50, .sizes = {1 << 20, 1 << 24}, .truth = [](int n, uint64_t size) {
+        const bool small = size < 1 << 22;
+        if (n < 2) return small == (n == 0) ? 1.5 : 0.5;
+        return 1.1 + n / 1000.0;
+      }};
+  for (uint64_t size = 1 << 20; size <= 1 << 24; size *= 2) simulation.setup.ladder.push_back(size);
+  const auto sizes = [](const Confirmation::Verdict& verdict) {
+    int count = 0;
+    for (const v1::Band& band : verdict.bands) count += band.result().speedups_size();
+    return count;
+  };
+  const Confirmation::Verdict leisurely = simulation.Run(1);
+  EXPECT_THAT(leisurely.notes, testing::IsEmpty());
+
+  simulation.setup.seconds_left = -1;
+  const Confirmation::Verdict late = simulation.Run(1);
+  EXPECT_THAT(late.notes, testing::Contains(testing::HasSubstr("only the best 4 of")));
+  EXPECT_LT(sizes(late), sizes(leisurely));
+  EXPECT_EQ(late.bands.front().result().variant(), "n_0");
+  EXPECT_EQ(late.bands.back().result().variant(), "n_1");
+}
+
 TEST(Simulation, PublishedFiguresAreNotThoseOfTheLuckiestTry) {
   const Simulation simulation{.variants = 300, .truth = [](int, uint64_t) { return 1.05; }};
   double sum = 0;
