@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(warpsweep VERSION 0.1.0 LANGUAGES C CXX)
+project(warpsweep VERSION 0.2.0 LANGUAGES C CXX)
 
 option(WARPSWEEP_TESTS "Build the tests and benchmarks" ON)
 option(WARPSWEEP_WERROR "Treat compiler warnings as errors" OFF)

@@ -1,7 +1,7 @@
 # Both images come from one build, at the top of the repository:
 #
-#   docker build -f docker/Dockerfile --target coordinator -t warpsweep:0.1.0 .
-#   docker build -f docker/Dockerfile --target worker -t warpsweep-worker:0.1.0 .
+#   docker build -f docker/Dockerfile --target coordinator -t warpsweep:0.2.0 .
+#   docker build -f docker/Dockerfile --target worker -t warpsweep-worker:0.2.0 .
 ARG BASE=debian:12-slim
 
 FROM ${BASE} AS build

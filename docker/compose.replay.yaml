@@ -3,7 +3,7 @@
 #   docker compose -f compose.yaml -f compose.replay.yaml up --detach
 services:
   worker:
-    image: warpsweep:0.1.0
+    image: warpsweep:0.2.0
     build: !reset null
     command: [worker, --replay=/usr/share/warpsweep/examples/scan-i32-h100.json.gz]
     deploy: !reset null

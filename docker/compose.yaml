@@ -13,7 +13,7 @@ services:
   # Renews the certificate, and at the first start makes the authority and the workers' tokens.
   setup:
     <<: *confined
-    image: warpsweep:0.1.0
+    image: warpsweep:0.2.0
     build: {context: .., dockerfile: docker/Dockerfile, target: coordinator}
     network_mode: none
     working_dir: /etc/warpsweep
@@ -39,7 +39,7 @@ services:
 
   coordinator:
     <<: *confined
-    image: warpsweep:0.1.0
+    image: warpsweep:0.2.0
     command:
       - serve
       - --listen=0.0.0.0:7421
@@ -65,7 +65,7 @@ services:
 
   worker:
     <<: *confined
-    image: warpsweep-worker:0.1.0
+    image: warpsweep-worker:0.2.0
     build: {context: .., dockerfile: docker/Dockerfile, target: worker}
     command: [worker]
     environment:
@@ -90,7 +90,7 @@ services:
   compiler:
     <<: *confined
     profiles: [compilers]
-    image: warpsweep-worker:0.1.0
+    image: warpsweep-worker:0.2.0
     build: {context: .., dockerfile: docker/Dockerfile, target: worker}
     command: [worker, --compile-only, --cache=/tmp/cache]
     environment:

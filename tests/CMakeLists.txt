@@ -39,10 +39,10 @@ add_library(faulty_disk MODULE support/faulty_disk.cc)
 target_link_libraries(faulty_disk PRIVATE warpsweep_options)
 set_target_properties(faulty_disk PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} UNITY_BUILD OFF)
 add_dependencies(cli_tests programs faulty_disk)
-add_test(NAME Compatibility.EveryReleasesDataAndFieldsHold
-  COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/compatibility/releases.py $<TARGET_FILE:warpsweep>)
 
 if(WARPSWEEP_CUDA)
+  add_test(NAME Compatibility.EveryReleasesDataAndFieldsHold
+    COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/compatibility/releases.py $<TARGET_FILE:warpsweep>)
   warpsweep_suite(compile
     USES warpsweep_gpu_worker warpsweep_search warpsweep_spec_formats warpsweep_test_variants
          warpsweep_winner_formats)

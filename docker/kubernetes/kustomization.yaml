@@ -7,5 +7,5 @@ resources:
   - worker.yaml
 # Put in the registry that you pushed the images to. No host can have a name under .invalid.
 images:
-  - {name: warpsweep, newName: registry.invalid/warpsweep, newTag: 0.1.0}
-  - {name: warpsweep-worker, newName: registry.invalid/warpsweep-worker, newTag: 0.1.0}
+  - {name: warpsweep, newName: registry.invalid/warpsweep, newTag: 0.2.0}
+  - {name: warpsweep-worker, newName: registry.invalid/warpsweep-worker, newTag: 0.2.0}

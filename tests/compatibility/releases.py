@@ -6,6 +6,8 @@ import argparse
 import contextlib
 import gzip
 import json
+import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -23,6 +25,7 @@ READING = [
     "history scan", "sweep list", "sweep list nightly", "sweep report nightly", "token list",
     "export --job 1 --format record", "export --job 1 --format recording",
     "export --origin imported --format winners", "profile --read ncu.csv", "space job.toml",
+    "best gemm.toml --origin imported --at M=2048,N=2048,K=2048", "space captured/Scale.toml",
 ]  # fmt: skip
 # These run in this order, under a coordinator with a worker. Job 4 was cancelled, and resumes.
 WRITING = [
@@ -31,6 +34,8 @@ WRITING = [
     "import recording.json.gz", "import winners.json", "sweep add nightly.toml",
     "sweep run nightly --watch", "sweep remove nightly", "token add new --role reader",
     "token revoke new", "backup copy.db", "tune --replay recording.json.gz --db other.db", "doctor",
+    "check captured/Scale.toml --arch sm_90 --cache cache", "forget captured",
+    "submit captured/AddRows.toml --arch sm_80", "compile job.toml --arch sm_90",
 ]  # fmt: skip
 UNSTEADY = {"age_seconds", "message", "notes"}  # The clock's, and words for people.
 
@@ -66,6 +71,29 @@ class Program:
     def words(self) -> list[str]:
         """Every command, and each one's flags."""
         return subprocess.check_output([self.path, "completion", "fish"], text=True).splitlines()
+
+    def functions(self) -> dict[str, list[str]]:
+        """Lists the parameters of `run`, up to its environment, in each shipped namespace."""
+        header = subprocess.check_output(self.command("export --format cub --db x.db"), text=True)
+        found = re.findall(
+            r"cudaError_t run\(([^{]*), const Env&.*?// namespace (\w+)", header, re.S
+        )
+        return {namespace: parameters.split(", ") for parameters, namespace in found}
+
+    def capture(self) -> None:
+        """Captures a test's program on the simulated machine that the build holds."""
+        machine = self.path.parents[1] / "fake-gpu"
+        variables = {
+            "PATH": f"{machine}/bin:{machine}:{os.environ['PATH']}",
+            "WARPSWEEP_CUPTI": f"{machine}/libcuda.so.1",
+            "WARPSWEEP_TEST_KERNELS": f"{machine}/libfake_kernels.so",
+            "WARPSWEEP_DB": "x.db",
+        }
+        shutil.copy(ROOT / "tests/capture/programs/oddities.cu", ".")
+        command = "warpsweep capture --source oddities.cu --kernel * -- oddities scale table"
+        subprocess.run(command.split(), env=os.environ | variables, check=True)
+        index = Path("captured/capture.json")
+        index.write_text(index.read_text().replace(f"{Path.cwd()}/", ""))
 
     @contextlib.contextmanager
     def serving(self) -> Iterator[None]:
@@ -124,7 +152,11 @@ def check(program: Program, release: Path) -> list[str]:
     old = json.loads(gzip.decompress((release / "outputs.json.gz").read_bytes()))
     with unpacked(release):
         new = program.outputs(list(old["read"]), list(old["written"]))
+        functions = program.functions()
     found = [f"gone: {line}" for line in sorted(set(old["words"]) - set(program.words()))]
+    for namespace, parameters in old.get("functions", {}).items():
+        if functions.get(namespace, [])[: len(parameters)] != parameters:
+            found.append(f"the exported {namespace}::run has lost or changed a parameter")
     found += breaks(old["read"], new["read"], True, release.name)
     return found + list(breaks(old["written"], new["written"], False, release.name))
 
@@ -150,6 +182,10 @@ def store(program: Program) -> None:
     with program.serving():
         program.json("sweep run nightly --watch")
     program.json("pin scan")
+    for name in ["gemm.toml", "gemm.cu"]:
+        shutil.copy(ROOT / "examples/gemm" / name, ".")
+    program.json(f"import {ROOT}/examples/gemm/winners.json")
+    program.capture()
 
 
 def freeze(program: Program, release: Path) -> None:
@@ -160,11 +196,21 @@ def freeze(program: Program, release: Path) -> None:
         (release / "stored.db.gz").write_bytes(
             gzip.compress(Path("whole.db").read_bytes(), mtime=0)
         )
-        for name in [*FILES, "job.toml", "saxpy.cu", "recording.json.gz", "winners.json"]:
+        for name in [
+            *FILES,
+            *map(str, Path().glob("*.cu")),
+            "job.toml",
+            "gemm.toml",
+            "recording.json.gz",
+            "winners.json",
+        ]:
             shutil.copy(name, release)
+        shutil.copytree("captured", release / "captured")
     with unpacked(release):
-        outputs = program.outputs(READING, WRITING) | {"words": program.words()}
+        outputs = program.outputs(READING, WRITING)
+        outputs |= {"words": program.words(), "functions": program.functions()}
     outputs["written"]["token add new --role reader"]["secret"] = ""
+    outputs["written"]["compile job.toml --arch sm_90"]["files"] = ["saxpy.cu"]
     outputs["written"]["doctor"]["findings"][1:] = []
     (release / "outputs.json.gz").write_bytes(gzip.compress(json.dumps(outputs).encode(), mtime=0))
     image = ["--exclude-source-info", "--output", str(release / "api.binpb")]
