@@ -26,6 +26,14 @@ double Trait(const std::string& variant, uint64_t salt) {
   return sum / std::sqrt(static_cast<double>(parts.size()));
 }
 
+// Variants that differ only in run-time parameters share their code until they are finalists.
+std::string KeyOf(const v1::Problem& problem, const v1::Variant& variant, bool exact, bool draft) {
+  if (IsOwnKernel(problem) || GetFamily(problem).info().quick)
+    return (exact ? "exact " : draft ? "draft " : "screened ") + variant.name();
+  const Policy policy = GetFamily(problem).Resolve(problem, variant).value();
+  return "library " + Sha256(exact ? policy.selector : policy.search_selector);
+}
+
 }  // namespace
 
 SimulatedGpu::SimulatedGpu(const std::string& address, const Costs& costs, int cores, int farm,
@@ -131,25 +139,16 @@ std::vector<Program> SimulatedGpu::BuildOneWay(const v1::Lease& lease,
                                   : Builder::kNvrtcCubin;
   const double kernel_seconds = library ? costs_.library_kernel : costs_.kernel;
   const bool drafts = lease.screen().drafts();
+  // Only a user's programs name their compiler.
+  std::string built_by;
+  if (family == nullptr) built_by = exact ? kNvcc : kNvrtc;
   std::vector<Program> programs;
   std::vector<std::future<double>> apart;
   std::vector<std::string> together;
   for (const v1::Variant& variant : variants) {
     const bool draft = drafts && variant.name() != kBase;
-    // Variants that differ only in run-time parameters share their code until they are finalists.
-    const Policy policy = library ? family->Resolve(lease.problem(), variant).value() : Policy();
-    const std::string key =
-        library ? "library " + Sha256(exact ? policy.selector : policy.search_selector)
-                : (exact   ? "exact "
-                   : draft ? "draft "
-                           : "screened ") +
-                      variant.name();
-    programs.push_back({.variant = variant,
-                        .kernel = key,
-                        .draft = draft,
-                        .compiler = family != nullptr                 ? ""
-                                    : builder == Builder::kNvrtcCubin ? kNvrtc
-                                                                      : kNvcc});
+    const std::string key = KeyOf(lease.problem(), variant, exact, draft);
+    programs.push_back({.variant = variant, .kernel = key, .draft = draft, .compiler = built_by});
     // A spec's parameters are taken to be macros, so its variants share no compile.
     if (family != nullptr && !exact && variant.name() != kBase) {
       together.push_back(key);

@@ -102,6 +102,7 @@ class Race:
             f"  Kernel Tuner {kernel_tuner.__version__}: {len(rows)} in {seconds:.1f} s "
             f"({theirs:.2f}/s), so {ours / theirs:.1f} times as many a second"
         )
+        self.compare_winners(run, rows)
         self.read_exports(run.job, listing)
 
     def read_exports(self, job: dict[str, Any], listing: str) -> None:
@@ -117,13 +118,17 @@ class Race:
         run = self.ours(self.spec, f"--budget {seconds}s")
         options = {"time_limit": seconds, "max_fevals": 10_000}
         rows, taken = self.theirs(self.constraints, strategy=strategy, strategy_options=options)
-        worked = [row for row in rows if "__error__" not in row]
-        best = min(worked, key=lambda row: row["time"])
-        names = [run.job["winner"]["variant"], ".".join(f"{p}_{best[p]}" for p in self.params)]
         print(
             f"{seconds} s each: warpsweep tried {run.job['evaluated']} in {run.wall_seconds:.1f} s,"
-            f" and Kernel Tuner's {strategy} {len(rows)} in {taken:.1f} s. Their winners, in turns:"
+            f" and Kernel Tuner's {strategy} {len(rows)} in {taken:.1f} s"
         )
+        self.compare_winners(run, rows)
+
+    def compare_winners(self, run: product.Run, rows: list[dict[str, Any]]) -> None:
+        best = min((row for row in rows if "__error__" not in row), key=lambda row: row["time"])
+        ours, theirs = run.job["winner"]["variant"], ".".join(f"{p}_{best[p]}" for p in self.params)
+        print(f"  warpsweep's winner is {ours}, and Kernel Tuner's {theirs}. In turns:")
+        names = sorted({ours, theirs})
         for verified in json.loads(self.run("verify", self.spec, *names, "--json"))["verified"]:
             (speedup,) = verified["result"]["speedups"]
             print(
