@@ -12,7 +12,12 @@ warpsweep_program(warpsweep
           print/capture_report.cc print/gains.cc print/output.cc print/profile.cc print/render.cc
           print/sweep_report.cc print/table.cc
   USES warpsweep_capture warpsweep_winner_formats warpsweep_replay warpsweep_session CLI11::CLI11)
-# These files only read flags and print, so optimising them further would only slow the build.
-target_compile_options(warpsweep PRIVATE -O1)
+# These targets mostly read flags, write text or wait for other libraries, so optimising them further
+# would only slow the build.
+foreach(target IN ITEMS warpsweep warpsweep_capture warpsweep_services warpsweep_spec_formats
+                        warpsweep_winner_formats)
+  target_compile_options(${target} PRIVATE $<$<NOT:$<BOOL:${WARPSWEEP_SANITIZE}>>:-O1>)
+endforeach()
+target_compile_options(warpsweep_session PRIVATE -O0)
 set_source_files_properties(flags/command.cc PROPERTIES
   COMPILE_DEFINITIONS WARPSWEEP_VERSION="${PROJECT_VERSION}")
