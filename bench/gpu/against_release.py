@@ -86,9 +86,12 @@ def main() -> None:
     parser.add_argument("new", type=Path, help="the build folder, or an unpacked bundle")
     parser.add_argument("old", type=Path, help="an unpacked bundle of the earlier release")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--keep", type=Path, help="a folder for the jobs' databases")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        race = Race(options.new.resolve(), options.old.resolve(), Path(scratch))
+        folder = options.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        race = Race(options.new.resolve(), options.old.resolve(), folder)
         for part in options.only:
             PARTS[part](race)
 

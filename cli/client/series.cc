@@ -80,8 +80,13 @@ std::vector<v1::JobSpec> Series::Steps(const std::string& name,
     needs -= by_need.begin()->first;
     by_need.erase(by_need.begin());
   }
-  for (const auto& [need, p] : std::views::reverse(by_need))
-    add(problems_[p], 2, left * need / needs);
+  // A job that ends early or late changes the shares of the rest, so the whole keeps its budget.
+  for (const auto& [need, p] : std::views::reverse(by_need)) {
+    const size_t place = steps.size();
+    add(problems_[p], 2, std::max(kLeastJobSeconds, left * need / needs));
+    left -= place < ended.size() ? SecondsOf(ended[place]) : steps.back().budget_seconds();
+    needs -= need;
+  }
   return steps;
 }
 
