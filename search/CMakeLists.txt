@@ -6,5 +6,5 @@ target_link_libraries(warpsweep_search PRIVATE Eigen3::Eigen)
 
 warpsweep_library(warpsweep_proof
   SOURCES prove/arena.cc prove/audit.cc prove/bands.cc prove/compiler_trial.cc prove/confirmation.cc prove/contest.cc prove/draft_leaders.cc prove/draft_trial.cc prove/fewest.cc prove/leaderboard.cc prove/regression.cc
-          prove/trial.cc prove/verification.cc
+          prove/stage_pacer.cc prove/trial.cc prove/verification.cc
   USES warpsweep_core)

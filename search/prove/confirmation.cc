@@ -10,36 +10,16 @@
 namespace warpsweep {
 namespace {
 
-constexpr Confirmation::Rounds kShortlistRounds{31, 3, 1};
-constexpr Confirmation::Rounds kPlacingRounds{11, 3, 1};
+constexpr StagePacer::Rounds kShortlistRounds{31, 3, 1};
+constexpr StagePacer::Rounds kPlacingRounds{11, 3, 1};
 // Each further look doubles the samples.
-constexpr Confirmation::Rounds kFirstProofRounds{24, 12, 12};
-constexpr uint32_t kConditionRounds = 5;
+constexpr StagePacer::Rounds kFirstProofRounds{24, 12, 12};
 constexpr int kMostLooks = 8;
 constexpr double kLeastProofSeconds = 1;
-// The first lease of each stage may take this share of the time that is left, and a little more.
-constexpr double kStageShare = 0.35;
-constexpr double kGraceSeconds = 1;
 constexpr double kLeastAuditShare = 0.25;
 constexpr uint32_t kFewestRounds = 8;
-
-// A variant's output is checked once on each workload, which costs about as much as so many
-// samples.
-constexpr double kCheckSamples = 9;
 constexpr size_t kFewestFinalists = 4;
 constexpr double kUsualEntrants = 5;  // About so many variants run on a rung, the base included.
-
-double Cost(const v1::ConfirmReport& report) {
-  double seconds = 0;
-  const auto add = [&](const v1::Samples& samples) {
-    for (const double each : samples.gpu_seconds()) seconds += each + kSampleOverheadSeconds;
-  };
-  for (const v1::HeatReport& heat : report.heats()) {
-    add(heat.base());
-    for (const auto& entry : heat.variants()) add(entry.second);
-  }
-  return seconds;
-}
 
 // Returns a span for each of the sizes that lie within `spans`.
 std::vector<Audit::Span> OnlyMeasured(const std::vector<Audit::Span>& spans,
@@ -81,7 +61,11 @@ std::string AuditNote(const Arena& arena, const Banding::Choice& choice, bool ov
 
 }  // namespace
 
-Confirmation::Confirmation(Setup setup) : setup_(std::move(setup)) {
+Confirmation::Confirmation(Setup setup)
+    : setup_(std::move(setup)),
+      pacer_(setup_.finalists.empty() ? std::vector<v1::Speedup>()
+                                      : ToVector(setup_.finalists.front().speedups()),
+             setup_.seconds_left) {
   FitToBudget();
   const auto add_arena = [&](const std::optional<Shape>& shape, const v1::ShapeWinner& published) {
     Arena& arena = arenas_.emplace_back(setup_.plan, shape, setup_.ladder, published,
@@ -121,21 +105,10 @@ Confirmation::Confirmation(Setup setup) : setup_(std::move(setup)) {
   next_->set_as_screened(variants_.size() > setup_.most_builds);
 }
 
-double Confirmation::StageSeconds() const {
-  return kStageShare * (setup_.seconds_left + kGraceSeconds);
-}
-
 // With many workloads, even the fewest rounds can take longer than the budget has left.
 void Confirmation::FitToBudget() {
-  double each = 1e-9;  // A variant takes at least so long on the job's workloads.
-  for (const Workload& workload : setup_.plan.workloads()) {
-    const double seconds = ExpectedSeconds(workload);
-    const size_t rounds =
-        (seconds > kBriefSeconds ? kShortlistRounds.fewest_if_long : kShortlistRounds.fewest) *
-        (1 + setup_.audit.conditions.size());
-    each += (static_cast<double>(rounds) + kCheckSamples) * (seconds + kSampleOverheadSeconds);
-  }
-  const double affordable = StageSeconds() / each;
+  const double affordable = pacer_.AffordableVariants(
+      ToVector(setup_.plan.workloads()), setup_.audit.conditions.size(), kShortlistRounds);
   while (setup_.finalists.size() > kFewestFinalists &&
          static_cast<double>(setup_.finalists.size()) > affordable) {
     setup_.finalists.pop_back();
@@ -174,54 +147,12 @@ void Confirmation::Ask(const Entries& entries, const std::map<std::string, uint3
   next_ = heats.Lease();
 }
 
-double Confirmation::ExpectedSeconds(const Workload& workload) const {
-  if (setup_.finalists.empty()) return 0;
-  // The time is scaled down from the largest screened size, which is all that matters for a long
-  // kernel.
-  const std::string setting = WorkloadName(WithSize(WithoutConditions(workload), 1));
-  double seconds = 0;
-  uint64_t size = 0;
-  for (const v1::Speedup& speedup : setup_.finalists.front().speedups()) {
-    if (WorkloadName(WithSize(speedup.workload(), 1)) != setting) continue;
-    seconds = std::max(seconds, speedup.base_seconds());
-    size = std::max(size, Elements(speedup.workload()));
-  }
-  return size == 0 ? seconds
-                   : seconds * static_cast<double>(Elements(workload)) / static_cast<double>(size);
-}
-
-void Confirmation::Ask(const Entries& entries, Rounds rounds) {
-  std::map<std::string, uint32_t> each;
-  double cost = 1e-9;
-  double checks = 0;
-  for (const auto& [workload, names] : entries) {
-    const double share =
-        kBriefSeconds / std::max(kBriefSeconds, ExpectedSeconds(workloads_.at(workload)));
-    // Under a condition, the samples need only show a clear loss.
-    const bool plain = WorkloadName(WithoutConditions(workloads_.at(workload))) == workload;
-    each[workload] = std::max(
-        rounds.fewest, static_cast<uint32_t>(share * (plain ? rounds.usual : kConditionRounds)));
-    if (names.empty()) continue;
-    const double round = static_cast<double>(names.size() + 1) *
-                         (ExpectedSeconds(workloads_.at(workload)) + kSampleOverheadSeconds);
-    cost += each[workload] * pace_ * round;
-    if (plain && stage_ != Stage::kProof) checks += kCheckSamples * round;
-  }
-  const double hurry = std::clamp((StageSeconds() - checks) / cost, 0.0, 1.0);
-  for (auto& [workload, count] : each) {
-    const bool steady = ExpectedSeconds(workloads_.at(workload)) > kBriefSeconds;
-    count = std::max(steady ? rounds.fewest_if_long : rounds.fewest,
-                     static_cast<uint32_t>(hurry * count));
-  }
-  Ask(entries, each);
+void Confirmation::Ask(const Entries& entries, StagePacer::Rounds rounds) {
+  Ask(entries, pacer_.RoundsOf(entries, workloads_, rounds, stage_ != Stage::kProof));
 }
 
 void Confirmation::Take(const v1::ConfirmReport& report, std::optional<Clock> clock) {
-  if (clock) {
-    setup_.seconds_left = clock->seconds_left;
-    // Restoring, checking and phases make a sample cost more than its time.
-    pace_ = std::max(1.0, clock->seconds_taken / (Cost(report) + 1e-9));
-  }
+  if (clock) pacer_.Observe(report, clock->seconds_taken, clock->seconds_left);
   if (stage_ == Stage::kAudit) {
     for (const auto& [name, failure] : report.failures()) variants_.erase(name);
     audit_.value().Take(report);
@@ -246,7 +177,7 @@ void Confirmation::Take(const v1::ConfirmReport& report, std::optional<Clock> cl
   } else if (stage_ == Stage::kPlacing) {
     StartProof();
   } else {
-    ContinueProof((setup_.seconds_left - setup_.audit.seconds) / pace_);
+    ContinueProof(pacer_.SampleSeconds(setup_.audit.seconds));
   }
 }
 
@@ -365,8 +296,8 @@ void Confirmation::StartAudit() {
     }
   }
   Audit::Setup audit = setup_.audit;
-  audit.seconds = std::clamp((setup_.seconds_left + kGraceSeconds) / pace_,
-                             kLeastAuditShare * audit.seconds, audit.seconds);
+  audit.seconds =
+      std::clamp(pacer_.LastSampleSeconds(), kLeastAuditShare * audit.seconds, audit.seconds);
   // Without a ladder, the sizes between are not known to run.
   if (setup_.ladder.empty() || arenas_.front().ladder.empty()) audit.sizes = 0;
   next_ = audit_.emplace(std::move(audit), std::move(claims), Sizes(arenas_.front().asked)).next();

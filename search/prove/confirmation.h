@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "search/prove/arena.h"
+#include "search/prove/stage_pacer.h"
 #include "warpsweep/v1/job.pb.h"
 
 namespace warpsweep {
@@ -46,7 +47,7 @@ class Confirmation {
     // The variants of these bands were proven elsewhere on a user's build. They are placed whatever
     // screening made of them, and must then be proven here like any other.
     std::vector<v1::ShapeWinner> favourites;
-    // So much of the budget is left. Each Clock brings this up to date.
+    // So much of the budget is left at the start.
     double seconds_left = std::numeric_limits<double>::infinity();
   };
 
@@ -57,12 +58,6 @@ class Confirmation {
     v1::Result winner;
     std::vector<v1::Band> bands;
     bool kept_incumbent = false;
-  };
-
-  struct Rounds {
-    uint32_t usual;
-    uint32_t fewest;
-    uint32_t fewest_if_long;  // A late stage takes so few samples of a long kernel.
   };
 
   explicit Confirmation(Setup setup);
@@ -86,13 +81,10 @@ class Confirmation {
  private:
   enum class Stage : uint8_t { kShortlist, kPlacing, kProof, kAudit };
 
-  // The first lease of a stage may take this long.
-  double StageSeconds() const;
   // Drops the last finalists and thins the ladder, as far as the time that is left demands.
   void FitToBudget();
   void Ask(const Entries& entries, const std::map<std::string, uint32_t>& rounds);
-  void Ask(const Entries& entries, Rounds rounds);
-  double ExpectedSeconds(const Workload& workload) const;
+  void Ask(const Entries& entries, StagePacer::Rounds rounds);
   // Adds a copy of each heat for each of the audit's conditions.
   void AddConditions(Entries& entries);
   void StartPlacing();
@@ -110,6 +102,7 @@ class Confirmation {
                       const std::vector<std::string>& workloads, Doubles weights) const;
 
   Setup setup_;
+  StagePacer pacer_;
   std::map<std::string, v1::Result> variants_;  // Holds the variants that have not failed, by name.
   // Holds the job's and the ladder's workloads by name.
   std::map<std::string, Workload> workloads_;
@@ -123,8 +116,6 @@ class Confirmation {
   std::vector<std::vector<Banding::Choice>> decided_;
   std::optional<Audit> audit_;
   double proof_spent_ = 0;
-  // The last lease took so many times as long as its samples. It starts at what GPUs have shown.
-  double pace_ = 1.5;
   int looks_ = 0;
   size_t left_out_ = 0;  // There was no time for so many finalists.
   std::optional<v1::Confirm> next_;
