@@ -9,10 +9,14 @@
 
 namespace warpsweep {
 
-// Finds out early whether NVRTC ranks a user's variants as nvcc does. Both compilers build the
-// first few, and until that is settled nvcc builds the others.
+// Finds out early whether NVRTC ranks a user's variants as nvcc does. Both compilers build a few,
+// and until that is settled nvcc builds the others. A short search first waits to see whether NVRTC
+// can save it any time.
 class CompilerTrial {
  public:
+  // A budget of 0 is no limit.
+  explicit CompilerTrial(double budget_seconds) : budget_(budget_seconds) {}
+
   // Takes any result, also of a variant that has failed.
   void Add(const v1::Measurement& measurement);
 
@@ -25,7 +29,18 @@ class CompilerTrial {
   // Says how the compilers' rankings differ, if that is why nvcc searches.
   const std::string& note() const { return note_; }
 
+  // Whether only nvcc can build the variants, as far as is known.
+  bool needs_nvcc() const { return needs_nvcc_; }
+
  private:
+  // Whether the budget can repay the trial, and building the finalists again with nvcc.
+  bool Pays() const;
+  void TakeCost(double seconds);
+
+  double budget_;
+  std::vector<double> first_seconds_;  // These are the times of nvcc's first builds.
+  bool begun_ = false;
+  bool needs_nvcc_ = false;
   std::set<std::string> awaited_;  // Both compilers are building these.
   std::vector<double> ratios_;
   std::string compiler_;

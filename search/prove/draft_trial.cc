@@ -30,6 +30,7 @@ constexpr double kLeastCorrelation = 0.72;
 
 // Drafts can tell good variants from bad ones, and yet miss the optimisation that makes the best.
 constexpr double kMostErrorOfLeaders = 0.08;
+constexpr double kEarlyErrorOfLeaders = 0.03;
 
 // Ties share their mean rank, and the mean of all ranks is 0.
 std::vector<double> CentredRanks(const std::vector<double>& values) {
@@ -71,7 +72,6 @@ double ErrorOfLeaders(const std::vector<double>& full, const std::vector<double>
 
 void DraftTrial::AddFull(const v1::Measurement& measurement, double score) {
   const bool by_nvcc = measurement.compiler() == kNvcc;
-  nvrtc_works_ = nvrtc_works_ || !by_nvcc || measurement.nvrtc_ratio() > 0;
   if (verdict_ != Verdict::kOpen || !(measurement.compile_seconds() > 0)) return;
   if (warm_up_ > 0) {
     --warm_up_;
@@ -99,10 +99,7 @@ std::optional<v1::Variant> DraftTrial::Next() {
 void DraftTrial::Add(const v1::Measurement& measurement, double score) {
   const Full full = awaited_.extract(measurement.variant().name()).mapped();
   if (verdict_ != Verdict::kOpen) return;
-  if (!measurement.draft()) {
-    verdict_ = Verdict::kFailed;  // The worker cannot make drafts of this kernel.
-    return;
-  }
+  if (!measurement.draft()) return GiveUp();
   full_scores_.push_back(full.score);
   draft_scores_.push_back(score);
   full_seconds_ += full.seconds;
@@ -116,7 +113,8 @@ void DraftTrial::Judge() {
   const double share = draft_seconds_ / full_seconds_;
   const double error = ErrorOfLeaders(full_scores_, draft_scores_);
   const bool blind = learns_ && error > kMostErrorOfLeaders;
-  const bool passes = !blind && share <= kMostCostShare &&
+  const bool sure = last || !learns_ || error <= kEarlyErrorOfLeaders;
+  const bool passes = !blind && sure && share <= kMostCostShare &&
                       correlation >= (last ? kLeastCorrelation : kEarlyCorrelation);
   if (!passes && !last && !blind) return;
   verdict_ = passes ? Verdict::kPassed : Verdict::kFailed;

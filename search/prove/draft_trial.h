@@ -23,9 +23,10 @@ class DraftTrial {
 
   // Returns a variant to measure as a draft, if one is due.
   std::optional<v1::Variant> Next();
-  bool due() const {
-    return verdict_ == Verdict::kOpen && slow_ && nvrtc_works_ && !untried_.empty();
-  }
+  bool due() const { return verdict_ == Verdict::kOpen && slow_ && !untried_.empty(); }
+
+  // Ends the trial without a verdict, since the kernel can have no drafts.
+  void GiveUp() { verdict_ = Verdict::kFailed; }
 
   // Whether Next has given the variant, and Add has not had it.
   bool Awaits(const std::string& variant) const { return awaited_.contains(variant); }
@@ -56,7 +57,6 @@ class DraftTrial {
   bool learns_;
   std::deque<double> latest_seconds_;
   bool slow_ = false;
-  bool nvrtc_works_ = false;
   std::deque<Full> untried_;
   std::map<std::string, Full> awaited_;
   std::vector<double> full_scores_;

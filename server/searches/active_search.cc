@@ -66,6 +66,9 @@ ActiveSearch::ActiveSearch(db::Connection& db, SearchSetup setup, v1::Search sea
   search_.set_budget_seconds(setup_.spec().budget_seconds());
   search_.set_phase(searching ? v1::SEARCH_PHASE_SCREENING : v1::SEARCH_PHASE_CONFIRMING);
   for (const std::string& note : setup_.tunable->Notes(searching)) Note(note);
+  if (searching && setup_.tunable->Ladder(*setup_.plan).empty() &&
+      setup_.tunable->AuditOf(*setup_.plan).conditions.empty())
+    timetable_.SkipAudit();
   if (searching) screening_ = std::make_unique<Screening>(db, setup_, search_, timetable_);
   leases_made_ = search_.evaluated();
 }

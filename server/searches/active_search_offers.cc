@@ -85,7 +85,8 @@ Offer ActiveSearch::OfferScreens(const WorkerRecord& worker) {
     }
     return 0U;
   };
-  const Slots slots(compilers, timetable_.batching().has_value());
+  const Slots slots(compilers,
+                    timetable_.SpareShare(setup_.spec().strategy() == v1::STRATEGY_AUTO));
   const uint32_t timing = fill(true, slots.timing);
   const uint32_t compiling = fill(false, slots.compiling);
   // Only compilers that would idle build finalists early. A worker of release 0.1 cannot.

@@ -33,6 +33,11 @@ class Drafting {
   // Takes any result, and puts a draft's observation on the scale of the full builds.
   void Learn(const v1::Measurement& measurement, Observation& observation, uint64_t kernel);
 
+  // Says that NVRTC, which makes the drafts, cannot build this kernel.
+  void GiveUp() {
+    if (trial_) trial_->GiveUp();
+  }
+
   void SetCutoffs(v1::Screen& screen) const { cutoffs_.SetCutoffs(screen); }
 
   // Counts the leading drafts whose full builds have not been measured.

@@ -27,6 +27,7 @@ class Timetable {
     typical_lease_ = typical_lease_ == 0 ? seconds : 0.9 * typical_lease_ + 0.1 * seconds;
     const double each = usage.compile_seconds() / static_cast<double>(usage.kernels_compiled());
     kernel_seconds_ = kernel_seconds_ == 0 ? each : 0.8 * kernel_seconds_ + 0.2 * each;
+    gpu_seconds_ = 0.9 * gpu_seconds_ + 0.1 * usage.gpu_held_seconds();
     if (batching_) batching_->Observe(usage.compile_seconds(), usage.kernels_compiled());
   }
 
@@ -46,8 +47,24 @@ class Timetable {
   // Says that new variants are drafts, whose leaders must be built in full before screening ends.
   void ObserveDraft() { drafting_ = true; }
 
+  // Says whether the code that is screened serves the proof too.
+  void set_finalists_built(bool built) { finalists_built_ = built; }
+
+  // Says that the audit has no other sizes or conditions to try.
+  void SkipAudit() { audited_ = false; }
+
   // What compiling one kernel takes, or 0 until that is known.
   double kernel_seconds() const { return kernel_seconds_; }
+
+  // Returns the share of the usual spare leases that a worker should hold, from 0 to 1. A batch
+  // that is sized to the time must start at once. A search that `learns` loses by choosing early,
+  // so it queues a user's slow kernels only as far as leases wait for the GPU.
+  double SpareShare(bool learns) const {
+    if (batching_) return 0;
+    if (!learns || !users_kernel_) return 1;
+    if (typical_lease_ == 0) return 0;
+    return typical_lease_ < 1 ? 1 : std::min(1.0, 10 * gpu_seconds_ / typical_lease_);
+  }
 
   double screening_ends() const {
     return budget_ == 0 ? std::numeric_limits<double>::infinity() : budget_ - Reserve();
@@ -78,7 +95,7 @@ class Timetable {
     if (batching_) return batching_->finalist_seconds();
     if (!users_kernel_) return 4 + 1.3 * leader_seconds_;
     // A user's slowest leaders have mostly been built by then, and nvcc has rebuilt leading drafts.
-    return drafting_ ? 0 : leader_seconds_ / 2;
+    return drafting_ || finalists_built_ ? 0 : leader_seconds_ / 2;
   }
 
   // Returns how many finalists each compiler has the time to build.
@@ -89,6 +106,7 @@ class Timetable {
 
   // So much GPU time goes to the audit of the winners.
   double audit_seconds() const {
+    if (!audited_) return 0;
     return users_kernel_ ? 1 : budget_ == 0 ? 4 : std::clamp(0.08 * budget_, 0.5, 15.0);
   }
 
@@ -113,20 +131,22 @@ class Timetable {
   bool users_kernel_;
   std::optional<Batching> batching_;
   bool drafting_ = false;
+  bool finalists_built_ = false;
+  bool audited_ = true;
   double typical_lease_ = 0;
+  double gpu_seconds_ = 0;     // A lease that compiles holds the GPU for about this long.
   double leader_seconds_ = 0;  // It follows the slower ones.
   double kernel_seconds_ = 0;
   double round_seconds_ = 0;
 };
 
 // A worker holds more compiling leases than it has compilers, so that none idles while a lease
-// waits for the GPU. Its timing leases need no compiler, and keep the GPU busy. A lease that is
-// `sized_to_the_time` must start at once, so none of those waits for a compiler.
+// waits for the GPU. Its timing leases need no compiler, and keep the GPU busy.
 struct Slots {
-  explicit Slots(uint32_t compilers, bool sized_to_the_time = false)
-      : compiling(compilers == 0      ? 1
-                  : sized_to_the_time ? compilers
-                                      : compilers + std::max(2U, compilers / 4)),
+  explicit Slots(uint32_t compilers, double spare_share = 1)
+      : compiling(compilers == 0 ? 1
+                                 : compilers + static_cast<uint32_t>(spare_share *
+                                                                     std::max(2U, compilers / 4))),
         timing(compilers == 0 ? 0 : 2) {}
 
   uint32_t compiling;
@@ -167,7 +187,7 @@ inline Request CompilingRequest(bool learns, uint32_t compilers, uint64_t tried,
                           ? untried
                           : std::max<uint64_t>(1, static_cast<uint64_t>(8 / kernel_seconds));
   // A search that neither learns nor is cut off by its budget loses nothing by large leases.
-  const uint64_t usual = coverable && !learns ? std::clamp<uint64_t>(share / 2, 4, 16) : 4;
+  const uint64_t usual = coverable && !learns ? std::clamp<uint64_t>(share, 4, 16) : 4;
   const uint64_t most = shared ? 8 : learns && !coverable ? 2 : usual;
   const bool alone = sharing == CompileSharing::kNothing && kernel_seconds > kQuickCompileSeconds;
   const size_t kernels = std::clamp<uint64_t>(share, 1, alone ? 1 : std::min(timely, most));

@@ -59,6 +59,7 @@ Screening::Screening(db::Connection& db, const SearchSetup& setup, v1::Search& s
       proposer_(MakeProposer(db, setup, search)),
       leaderboard_(MakeLeaderboard(setup)),
       inert_(domain().space().algorithms().front()),
+      compilers_(setup.spec().budget_seconds()),
       drafting_(domain().space(), MakeDraftTrial(setup, domain().space()), MakeLeaderboard(setup)) {
   search.set_inherited(0);
   ForEachInherited(db, *setup.job, search.environment(),
@@ -152,6 +153,8 @@ void Screening::Learn(const v1::Measurement& measurement) {
   compilers_.Add(measurement);
   if (measurement.has_failure()) return;
   search_.set_screening_compiler(compilers_.compiler());
+  if (compilers_.needs_nvcc()) drafting_.GiveUp();
+  timetable_.set_finalists_built(BuiltByNvcc());
   if (!compilers_.note().empty()) Note(compilers_.note());
   const std::string& twin = measurement.same_as();
   if (traits_.written_by_user)
@@ -282,9 +285,10 @@ bool Screening::EndIfDue(bool leases_out) {
   ready_to_time_.clear();
   search_.set_screening_seconds(now);
   search_.set_covered(idle && (exhausted_ || (untried_ != 0 && proposed_ >= untried_)));
+  leaders_ = Leaders();
   if (AllFailed()) return true;
   const size_t unbuilt =
-      drafting_.CountUnmeasured() + leaderboard_.Finalists().size() - Leaders().size();
+      drafting_.CountUnmeasured() + leaderboard_.Finalists().size() - leaders_.size();
   if (unbuilt > 0)
     Note(fmt::format("the budget left no time to build {} of the leading variants for the proof",
                      unbuilt));
@@ -328,7 +332,7 @@ std::vector<Point> Screening::Leaders() const {
 }
 
 std::vector<std::string> Screening::Finalists(size_t with_neighbours) const {
-  std::vector<Point> points = Leaders();
+  std::vector<Point> points = leaders_;
   if (with_neighbours > 0) AddNeighbours(domain().space(), with_neighbours, points);
   std::vector<std::string> names;
   names.reserve(points.size());

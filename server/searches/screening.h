@@ -70,7 +70,8 @@ class Screening {
   // Whether nvcc has built the screened code, which is then what a user would get.
   bool BuiltByNvcc() const;
 
-  // The names of the best variants. Their neighbours are added until there are `with_neighbours`.
+  // Once screening has ended, gives the names of the best variants. Their neighbours are added
+  // until there are `with_neighbours`.
   std::vector<std::string> Finalists(size_t with_neighbours) const;
 
  private:
@@ -95,6 +96,7 @@ class Screening {
   const Tunable::Traits traits_;
   const std::shared_ptr<Proposer> proposer_;
   Leaderboard leaderboard_;
+  std::vector<Point> leaders_;  // These are set as screening ends.
   InertParameters inert_;
   CompilerTrial compilers_;
   Drafting drafting_;
@@ -103,8 +105,8 @@ class Screening {
   std::map<std::string, double> slow_builds_;
   std::map<v1::VariantStatus, Failures> failures_;
 
-  uint64_t untried_ =
-      0;  // Earlier jobs left so many distinct variants. It is 0 if they are uncounted.
+  // Earlier jobs left so many distinct variants. It is 0 if they are uncounted.
+  uint64_t untried_ = 0;
   uint64_t proposed_ = 0;  // So many variants are evaluated, leased or waiting.
   bool exhausted_ = false;
   bool awaits_survey_ = false;

@@ -57,7 +57,8 @@ TEST(Batches, OfAWholeSpaceAreLargeUntilItsEndIsNear) {
     return CompilingRequest(false, 16, tried, 804, 0.4).new_kernels;
   };
   EXPECT_EQ(kernels(40), 16);
-  EXPECT_LE(kernels(700), 4);
+  EXPECT_EQ(kernels(700), 6);
+  EXPECT_EQ(kernels(790), 1);
 }
 
 TEST(Timetables, DraftsEndInTimeForTheirLeadersToBeBuilt) {
@@ -66,6 +67,32 @@ TEST(Timetables, DraftsEndInTimeForTheirLeadersToBeBuilt) {
   timetable.ObserveDraft();
   EXPECT_GT(timetable.screening_ends() - timetable.compiling_ends(), 2);
   EXPECT_EQ(timetable.build_seconds(), 0);
+}
+
+TEST(Timetables, NoTimeIsKeptForBuildsOrAnAuditThatWillNotHappen) {
+  Timetable timetable(15, true);
+  timetable.ObserveBase(std::vector{1e-3});
+  timetable.ObserveLeader(4);
+  const double usual = timetable.screening_ends();
+  timetable.set_finalists_built(true);
+  timetable.SkipAudit();
+  EXPECT_NEAR(timetable.screening_ends() - usual, 3, 1e-9);
+}
+
+TEST(Timetables, ASearchThatLearnsQueuesSlowKernelsOnlyIfTheyWaitForTheGpu) {
+  const auto slots = [](bool learns, double compile_seconds, double gpu_seconds) {
+    Timetable timetable(60, true);
+    v1::Usage usage;
+    usage.set_kernels_compiled(1);
+    usage.set_compile_seconds(compile_seconds);
+    usage.set_gpu_held_seconds(gpu_seconds);
+    for (int i = 0; i < 30; ++i) timetable.ObserveLease(compile_seconds + gpu_seconds, usage);
+    return Slots(16, timetable.SpareShare(learns)).compiling;
+  };
+  EXPECT_EQ(slots(true, 2, 0.02), 16);
+  EXPECT_EQ(slots(true, 2, 0.5), 20);
+  EXPECT_EQ(slots(true, 0.2, 0.002), 20);
+  EXPECT_EQ(slots(false, 2, 0.02), 20);
 }
 
 TEST(LeaseTables, OnlyTheFinalistsBuildsOutlastScreening) {
