@@ -39,6 +39,7 @@ void Leaderboard::Insert(Ranking& ranking, Entry entry) {
 }
 
 void Leaderboard::Add(const Observation& observation, uint64_t kernel) {
+  if (observation.compile_seconds > 0) compile_seconds_[kernel] = observation.compile_seconds;
   Insert(by_score_, {observation.score, observation.point, kernel});
   const double loss = std::max(0.0, floor_ - std::ranges::min(observation.speedups));
   Insert(by_safe_score_, {observation.score - kLossPenalty * loss, observation.point, kernel});
@@ -65,19 +66,34 @@ void Leaderboard::SetCutoffs(v1::Screen& screen) const {
   }
 }
 
-std::vector<Point> Leaderboard::Finalists() const {
-  std::vector<Point> points;
+std::vector<const Leaderboard::Entry*> Leaderboard::Places() const {
+  std::vector<const Entry*> entries;
   for (size_t place = 0; place < kFinalists; ++place) {
     const auto take = [&](const Ranking& ranking, size_t places) {
-      if (place < std::min(places, ranking.size()) &&
-          std::ranges::count(points, ranking[place].point) == 0)
-        points.push_back(ranking[place].point);
+      if (place < std::min(places, ranking.size())) entries.push_back(&ranking[place]);
     };
     take(by_score_, by_workload_.size() == 1 ? kFinalists : kScoreFinalists);
     take(by_safe_score_, kSafeFinalists);
     for (const auto& [size, ranking] : by_size_) take(ranking, kSizeFinalists);
   }
+  return entries;
+}
+
+std::vector<Point> Leaderboard::Finalists() const {
+  std::vector<Point> points;
+  for (const Entry* entry : Places()) {
+    if (std::ranges::count(points, entry->point) == 0) points.push_back(entry->point);
+  }
   return points;
+}
+
+double Leaderboard::SlowestCompile() const {
+  double slowest = 0;
+  for (const Entry* entry : Places()) {
+    if (const auto known = compile_seconds_.find(entry->kernel); known != compile_seconds_.end())
+      slowest = std::max(slowest, known->second);
+  }
+  return slowest;
 }
 
 void AddNeighbours(const Space& space, size_t limit, std::vector<Point>& points) {

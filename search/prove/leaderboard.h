@@ -31,6 +31,9 @@ class Leaderboard {
   // once. All first places come before any second place.
   std::vector<Point> Finalists() const;
 
+  // Returns the longest time that a finalist's kernel took to compile.
+  double SlowestCompile() const;
+
  private:
   struct Entry {
     double value;
@@ -40,6 +43,8 @@ class Leaderboard {
   using Ranking = std::vector<Entry>;  // The best entry comes first.
 
   static void Insert(Ranking& ranking, Entry entry);
+  // Returns the entries that are finalists, best first. A variant may have several.
+  std::vector<const Entry*> Places() const;
 
   double floor_;
   std::vector<uint64_t> sizes_;
@@ -48,6 +53,7 @@ class Leaderboard {
   Ranking by_safe_score_;
   std::vector<Ranking> by_workload_;
   std::map<uint64_t, Ranking> by_size_;  // A band must be safe on every workload of its sizes.
+  std::map<uint64_t, double> compile_seconds_;  // The key is the kernel.
 };
 
 // Adds the points that are one step from `points` in one compile-time parameter, until there are

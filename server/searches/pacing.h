@@ -36,6 +36,10 @@ class Timetable {
     leader_seconds_ = std::max(seconds, 0.95 * leader_seconds_);
   }
 
+  // Takes the longest compile time among the present finalists. One that leads at a single size can
+  // be much slower to build than those that lead overall.
+  void set_slowest_finalist(double seconds) { slowest_finalist_ = seconds; }
+
   // Takes the base's time on each workload. Long kernels get fewer rounds in a confirmation.
   void ObserveBase(Doubles seconds) {
     round_seconds_ = 0;
@@ -93,7 +97,7 @@ class Timetable {
   // Building one finalist on each compiler takes about this long. nvcc is slow to start on CUB.
   double build_seconds() const {
     if (batching_) return batching_->finalist_seconds();
-    if (!users_kernel_) return 4 + 1.3 * leader_seconds_;
+    if (!users_kernel_) return 4 + std::max(1.3 * leader_seconds_, 0.8 * slowest_finalist_);
     // A user's slowest leaders have mostly been built by then, and nvcc has rebuilt leading drafts.
     return drafting_ || finalists_built_ ? 0 : leader_seconds_ / 2;
   }
@@ -136,6 +140,7 @@ class Timetable {
   double typical_lease_ = 0;
   double gpu_seconds_ = 0;     // A lease that compiles holds the GPU for about this long.
   double leader_seconds_ = 0;  // It follows the slower ones.
+  double slowest_finalist_ = 0;
   double kernel_seconds_ = 0;
   double round_seconds_ = 0;
 };

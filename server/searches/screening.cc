@@ -165,6 +165,7 @@ void Screening::Learn(const v1::Measurement& measurement) {
   if (traits_.written_by_user && measurement.compiler() != kNvcc &&
       measurement.compile_seconds() > kSlowBuildSeconds)
     slow_builds_[measurement.variant().name()] = measurement.compile_seconds();
+  timetable_.set_slowest_finalist(leaderboard_.SlowestCompile());
   if (observation->score > 0.9 * search_.fastest().score())
     timetable_.ObserveLeader(measurement.compile_seconds());
   if (search_.environment().origin() == v1::ORIGIN_MEASURED)

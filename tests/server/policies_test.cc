@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "core/wire.h"
+#include "search/prove/leaderboard.h"
 #include "server/http/host_check.h"
 #include "server/searches/backlog.h"
 #include "server/searches/lease_table.h"
@@ -43,6 +44,27 @@ TEST(Timetables, SlowFinalistsAreBuiltInOneWaveUnlessTimeIsLeft) {
   timetable.ObserveLeader(8);
   EXPECT_EQ(timetable.BuildsEach(timetable.screening_ends()), 1);
   EXPECT_EQ(timetable.BuildsEach(10), 2);
+}
+
+TEST(Timetables, KeepTimeToBuildASlowKernelThatLeadsAtOneSizeOnly) {
+  Leaderboard leaders(0.02);
+  const auto add = [&](uint32_t kernel, double small, double large, double compile_seconds) {
+    Observation observation{{0, {kernel}}};
+    observation.score = (small + large) / 2;
+    observation.speedups = {small, large};
+    observation.compile_seconds = compile_seconds;
+    leaders.Add(observation, kernel);
+  };
+  add(0, 0.1, 1.0, 30);  // This one is overtaken.
+  add(1, 0.1, 1.5, 10);
+  add(1, 0.1, 1.6, 0);  // Another run-time setting needs no compile.
+  for (uint32_t kernel = 2; kernel < 100; ++kernel) add(kernel, 1.1, 1.1, 0.5);
+  EXPECT_EQ(leaders.SlowestCompile(), 10);
+
+  Timetable timetable(60, false);
+  const double usual = timetable.screening_ends();
+  timetable.set_slowest_finalist(leaders.SlowestCompile());
+  EXPECT_NEAR(usual - timetable.screening_ends(), 8, 1e-9);
 }
 
 TEST(Timetables, ManyWorkloadsKeepTheTimeThatTheShortestConfirmationTakes) {
