@@ -68,7 +68,7 @@ struct StrategyOptions {
   uint64_t seed = 0;
   uint64_t max_variants = 0;  // This is 0 if only time limits the search.
   std::vector<Prior> priors;  // The most similar search comes first.
-  bool to_the_end = false;    // Set if nothing limits the search.
+  bool to_the_end = false;    // Set if no limit is expected to cut the search short.
 };
 
 // `domain` must outlive the strategy.

@@ -9,9 +9,16 @@ namespace {
 constexpr size_t kDraftsByScore = 16;
 constexpr size_t kDraftsByWorkload = 3;
 
+// One draft in so many is checked. Only the latest few wait, so that checks never delay the end.
+constexpr size_t kCheckPeriod = 12;
+constexpr size_t kMostWaitingChecks = 4;
+
 }  // namespace
 
 void DraftLeaders::Add(const Observation& draft) {
+  unbuilt_[draft.point] = draft.score;
+  if (++added_ % kCheckPeriod == 0) checks_.push_back(draft.point);
+  if (checks_.size() > kMostWaitingChecks) checks_.pop_front();
   rankings_.resize(draft.speedups.size() > 1 ? draft.speedups.size() + 1 : 1);
   for (size_t r = 0; r < rankings_.size(); ++r) {
     std::vector<Entry>& ranking = rankings_[r];
@@ -26,7 +33,7 @@ std::vector<Point> DraftLeaders::Open() const {
   std::vector<Point> points;
   for (size_t place = 0; place < kDraftsByScore; ++place) {
     for (const std::vector<Entry>& ranking : rankings_) {
-      if (place < ranking.size() && !ranking[place].rebuilt &&
+      if (place < ranking.size() && unbuilt_.contains(ranking[place].point) &&
           std::ranges::count(points, ranking[place].point) == 0)
         points.push_back(ranking[place].point);
     }
@@ -34,10 +41,20 @@ std::vector<Point> DraftLeaders::Open() const {
   return points;
 }
 
-void DraftLeaders::MarkRebuilt(const Point& point) {
-  for (std::vector<Entry>& ranking : rankings_) {
-    for (Entry& entry : ranking) entry.rebuilt = entry.rebuilt || entry.point == point;
+std::optional<DraftLeaders::Draft> DraftLeaders::Take() {
+  auto next = unbuilt_.end();
+  if (const std::vector<Point> open = Open(); !open.empty()) {
+    next = unbuilt_.find(open.front());
+  } else if (!checks_.empty()) {
+    next = unbuilt_.find(checks_.front());
+  } else if (all_) {
+    next = std::ranges::max_element(unbuilt_, {}, [](const auto& each) { return each.second; });
   }
+  if (next == unbuilt_.end()) return std::nullopt;
+  Draft draft{next->first, next->second};
+  unbuilt_.erase(next);
+  std::erase(checks_, draft.point);
+  return draft;
 }
 
 }  // namespace warpsweep

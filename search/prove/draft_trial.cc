@@ -32,6 +32,10 @@ constexpr double kLeastCorrelation = 0.72;
 constexpr double kMostErrorOfLeaders = 0.08;
 constexpr double kEarlyErrorOfLeaders = 0.03;
 
+// The trial sees the first variants to compile, which gain least from being optimised. So a later
+// full build that is so many times as fast as its draft foretold ends the use of drafts.
+constexpr double kMostSurprise = 1.25;
+
 // Ties share their mean rank, and the mean of all ranks is 0.
 std::vector<double> CentredRanks(const std::vector<double>& values) {
   std::vector<double> ranks;
@@ -107,13 +111,25 @@ void DraftTrial::Add(const v1::Measurement& measurement, double score) {
   if (full_scores_.size() >= kFewestPairs) Judge();
 }
 
+bool DraftTrial::Overturns(const std::string& variant, double draft_score, double full_score) {
+  const double surprise = full_score / (scale_ * draft_score);
+  if (!passed() || surprise <= kMostSurprise || full_score < Median(full_scores_)) return false;
+  verdict_ = Verdict::kFailed;
+  note_ = fmt::format(
+      "drafts are no longer used, since {} is {:.2f} times as fast as its draft foretold; the "
+      "drafts "
+      "so far are built in full, as far as the budget allows",
+      variant, surprise);
+  return true;
+}
+
 void DraftTrial::Judge() {
   const bool last = full_scores_.size() >= kMostPairs;
   const double correlation = RankCorrelation(full_scores_, draft_scores_);
   const double share = draft_seconds_ / full_seconds_;
   const double error = ErrorOfLeaders(full_scores_, draft_scores_);
-  const bool blind = learns_ && error > kMostErrorOfLeaders;
-  const bool sure = last || !learns_ || error <= kEarlyErrorOfLeaders;
+  const bool blind = error > kMostErrorOfLeaders;
+  const bool sure = last || error <= kEarlyErrorOfLeaders;
   const bool passes = !blind && sure && share <= kMostCostShare &&
                       correlation >= (last ? kLeastCorrelation : kEarlyCorrelation);
   if (!passes && !last && !blind) return;

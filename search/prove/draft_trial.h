@@ -15,8 +15,7 @@ namespace warpsweep {
 class DraftTrial {
  public:
   // The first `warm_up` results are passed over, since their compilers had no precompiled header.
-  // A search that `learns` tries mostly good variants, so its drafts must also tell those apart.
-  DraftTrial(size_t warm_up, bool learns) : warm_up_(warm_up), learns_(learns) {}
+  explicit DraftTrial(size_t warm_up) : warm_up_(warm_up) {}
 
   // Takes the result of a full build that worked, with its score.
   void AddFull(const v1::Measurement& measurement, double score);
@@ -33,6 +32,10 @@ class DraftTrial {
 
   // `score` is 0 if the draft has failed.
   void Add(const v1::Measurement& measurement, double score);
+
+  // Takes the scores of a draft that was later built in full. Returns whether the draft has hidden
+  // a good variant, which overturns a verdict for drafts.
+  bool Overturns(const std::string& variant, double draft_score, double full_score);
 
   bool passed() const { return verdict_ == Verdict::kPassed; }
 
@@ -54,7 +57,6 @@ class DraftTrial {
   void Judge();
 
   size_t warm_up_;
-  bool learns_;
   std::deque<double> latest_seconds_;
   bool slow_ = false;
   std::deque<Full> untried_;

@@ -9,17 +9,16 @@ Drafting::Purpose Drafting::PurposeOf(const std::string& variant) const {
 
 bool Drafting::IsDraft(const std::string& variant) const {
   const Purpose purpose = PurposeOf(variant);
-  return purpose == Purpose::kTrial || (purpose == Purpose::kNew && trial_ && trial_->passed());
+  return purpose == Purpose::kTrial || (purpose == Purpose::kNew && in_use());
 }
 
 std::optional<v1::Variant> Drafting::Next(uint32_t compilers, bool new_is_left) {
   if (auto variant = trial_ && new_is_left ? trial_->Next() : std::nullopt) return variant;
   if (new_is_left && rebuilding_.size() >= std::max(1U, compilers / 4)) return std::nullopt;
-  const std::vector<Point> open = leaders_.Open();
-  if (open.empty()) return std::nullopt;
-  leaders_.MarkRebuilt(open.front());
-  v1::Variant variant = space_.ToVariant(open.front());
-  rebuilding_.insert(variant.name());
+  const std::optional<DraftLeaders::Draft> draft = leaders_.Take();
+  if (!draft) return std::nullopt;
+  v1::Variant variant = space_.ToVariant(draft->point);
+  rebuilding_[variant.name()] = draft->score;
   return variant;
 }
 
@@ -28,7 +27,9 @@ void Drafting::Learn(const v1::Measurement& measurement, Observation& observatio
   const std::string& name = measurement.variant().name();
   const bool timed = !measurement.has_failure() && measurement.same_as().empty();
   if (PurposeOf(name) == Purpose::kTrial) return trial_.value().Add(measurement, observation.score);
-  rebuilding_.erase(name);
+  const auto rebuilt = rebuilding_.extract(name);
+  if (rebuilt && trial_ && timed && trial_->Overturns(name, rebuilt.mapped(), observation.score))
+    leaders_.OpenAll();
   if (!measurement.draft()) {
     if (trial_ && timed) trial_->AddFull(measurement, observation.score);
     return;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -13,7 +13,7 @@
 namespace warpsweep {
 
 // Says which of a search's variants are built as drafts, and which are measured a second time: as
-// drafts for the trial, or in full because their drafts lead. Not thread-safe.
+// drafts for the trial, or in full because their drafts lead or are spot checks. Not thread-safe.
 class Drafting {
  public:
   enum class Purpose : uint8_t { kNew, kTrial, kRebuild };
@@ -28,7 +28,8 @@ class Drafting {
   // Returns a variant to measure again, if one is due. Rebuilding takes a part of the `compilers`,
   // unless nothing `new_is_left`.
   std::optional<v1::Variant> Next(uint32_t compilers, bool new_is_left);
-  bool has_leaders() const { return !leaders_.Open().empty(); }
+  bool has_leaders() const { return !leaders_.empty(); }
+  bool in_use() const { return trial_ && trial_->passed(); }
 
   // Takes any result, and puts a draft's observation on the scale of the full builds.
   void Learn(const v1::Measurement& measurement, Observation& observation, uint64_t kernel);
@@ -41,7 +42,7 @@ class Drafting {
   void SetCutoffs(v1::Screen& screen) const { cutoffs_.SetCutoffs(screen); }
 
   // Counts the leading drafts whose full builds have not been measured.
-  size_t CountUnmeasured() const { return rebuilding_.size() + leaders_.Open().size(); }
+  size_t CountUnmeasured() const { return rebuilding_.size() + leaders_.CountOpen(); }
 
   std::string note() const { return trial_ ? trial_->note() : ""; }
 
@@ -50,7 +51,7 @@ class Drafting {
   std::optional<DraftTrial> trial_;
   DraftLeaders leaders_;
   Leaderboard cutoffs_;
-  std::set<std::string> rebuilding_;
+  std::map<std::string, double> rebuilding_;  // Holds each variant's score as a draft.
 };
 
 }  // namespace warpsweep

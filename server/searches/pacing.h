@@ -48,8 +48,9 @@ class Timetable {
           (each + kSampleOverheadSeconds) * std::clamp(kBriefSeconds / each, 0.25, 1.0);
   }
 
-  // Says that new variants are drafts, whose leaders must be built in full before screening ends.
-  void ObserveDraft() { drafting_ = true; }
+  // Says whether new variants are drafts, whose leaders must be built in full before screening
+  // ends.
+  void set_drafting(bool drafting) { drafting_ = drafting; }
 
   // Says whether the code that is screened serves the proof too.
   void set_finalists_built(bool built) { finalists_built_ = built; }

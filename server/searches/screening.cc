@@ -17,6 +17,9 @@ namespace {
 // CUB's headers make up most of the compile time of a search's first results.
 constexpr size_t kColdFamilyResults = 48;
 
+// A budget with so much time for each variant is taken to be enough for them all.
+constexpr double kAmpleSecondsEach = 5;
+
 constexpr size_t kMostPrebuilt = 16;
 constexpr double kSlowBuildSeconds = 1;
 
@@ -32,8 +35,14 @@ std::optional<DraftTrial> MakeDraftTrial(const SearchSetup& setup, const Space& 
       std::ranges::any_of(space.algorithms(),
                           [](const Algorithm& each) { return each.Combinations(true) > 1; }))
     return std::nullopt;
-  return DraftTrial(traits.written_by_user ? 0 : kColdFamilyResults,
-                    setup.spec().strategy() == v1::STRATEGY_AUTO);
+  return DraftTrial(traits.written_by_user ? 0 : kColdFamilyResults);
+}
+
+bool WillCover(const v1::JobSpec& spec, const Domain& domain) {
+  if (spec.max_variants() != 0) return false;
+  if (spec.budget_seconds() == 0) return true;
+  const std::optional<uint64_t> distinct = domain.CountDistinct();
+  return distinct && static_cast<double>(*distinct) * kAmpleSecondsEach <= spec.budget_seconds();
 }
 
 std::shared_ptr<Proposer> MakeProposer(db::Connection& db, const SearchSetup& setup,
@@ -43,7 +52,7 @@ std::shared_ptr<Proposer> MakeProposer(db::Connection& db, const SearchSetup& se
   StrategyOptions options{spec.strategy(), setup.seed(), spec.max_variants()};
   if (spec.strategy() == v1::STRATEGY_AUTO && !spec.no_warm_start())
     options.priors = LoadPriors(db, setup, search, domain.space());
-  options.to_the_end = spec.budget_seconds() == 0 && spec.max_variants() == 0;
+  options.to_the_end = spec.strategy() == v1::STRATEGY_EXHAUSTIVE && WillCover(spec, domain);
   search.set_priors(static_cast<uint32_t>(options.priors.size()));
   return std::make_shared<Proposer>(std::move(domain), std::move(options));
 }
@@ -140,16 +149,15 @@ void Screening::Learn(const v1::Measurement& measurement) {
   const std::optional<Identity> identity = domain().Identify(observation->point);
   if (!identity) return;
   drafting_.Learn(measurement, *observation, identity->kernel);
-  if (purpose == Drafting::Purpose::kTrial) {
-    if (!drafting_.note().empty()) Note(drafting_.note());
-    return;
-  }
+  timetable_.set_drafting(drafting_.in_use());
+  if (!drafting_.note().empty()) Note(drafting_.note());
+  if (purpose == Drafting::Purpose::kTrial) return;
   // The strategy chooses among drafts, so what a rebuild costs would mislead it.
   if (purpose == Drafting::Purpose::kRebuild) observation->compile_seconds = 0;
   proposer_->Observe(*observation);
   if (!measurement.disturbance().empty())
     Note("some screening samples are marked, since " + measurement.disturbance());
-  if (measurement.draft()) return timetable_.ObserveDraft();
+  if (measurement.draft()) return;
   compilers_.Add(measurement);
   if (measurement.has_failure()) return;
   search_.set_screening_compiler(compilers_.compiler());

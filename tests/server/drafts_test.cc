@@ -110,16 +110,23 @@ TEST_F(Drafts, ThatRankOtherwiseAreNotUsed) {
   EXPECT_THAT(search.notes(), Contains(HasSubstr("drafts are not used")));
 }
 
-// These keep the order, but not the proportions.
-TEST_F(Drafts, ThatMisjudgeTheLeadersServeARandomSearchButNotOneThatLearns) {
-  gpu_.draft_speedup = [](int n) { return std::pow(DraftingGpu::Truth(n), 8); };
-  EXPECT_GT(Tune().drafts(), 100);
-  workers_.clear();
-  job_.set_strategy(v1::STRATEGY_AUTO);
-  job_.set_no_warm_start(true);
+// These tell good variants from bad ones, but not the good ones apart.
+TEST_F(Drafts, ThatMisjudgeTheLeadersAreNotUsed) {
+  gpu_.draft_speedup = [](int n) { return std::min(DraftingGpu::Truth(n), 0.8); };
   const v1::Search search = Tune();
   EXPECT_EQ(search.drafts(), 0);
   EXPECT_THAT(search.notes(), Contains(HasSubstr("misjudged the faster half")));
+}
+
+// The drafts are true for the first variants, and later hide the best.
+TEST_F(Drafts, ThatHideAGoodVariantFromASpotCheckAreAllBuiltInFull) {
+  job_.set_strategy(v1::STRATEGY_EXHAUSTIVE);
+  gpu_.draft_speedup = [](int n) { return n > 50 && n < 130 ? 0.3 : DraftingGpu::Truth(n); };
+  // With equal costs, an exhaustive search follows the range.
+  const v1::Search search = Tune();
+  EXPECT_THAT(search.notes(), Contains(HasSubstr("drafts screen the variants")));
+  EXPECT_THAT(search.notes(), Contains(HasSubstr("drafts are no longer used")));
+  EXPECT_EQ(search.drafts(), 0);
 }
 
 TEST_F(Drafts, InProportionServeASearchThatLearns) {
@@ -152,6 +159,27 @@ TEST_F(Drafts, WhoseFullBuildOutlastsTheBudgetAreLeftOutWithANote) {
 }
 
 using SlowBuilds = Drafts;
+
+TEST_F(SlowBuilds, GoFirstInAnExhaustiveSearchWhoseBudgetIsAmple) {
+  job_ = Upload(
+      "source = 'k.cu'\nkernel = 'k'\ngrid = 1\nblock = '32 * m'\nparams = { m = '1:25', n = '1:4' "
+      "}\nbuffers.y = { type = 'u8', size = 1 }\n");
+  job_.set_strategy(v1::STRATEGY_EXHAUSTIVE);
+  job_.set_budget_seconds(3600);
+  job_.set_no_drafts(true);
+  std::atomic<int> screened = 0;
+  std::atomic<int> last_slow = 0;
+  gpu_.full_seconds = [&](const v1::Lease& lease, int n, const std::stop_token&) {
+    if (!lease.has_screen() || n == 0) return 1;
+    const int place = ++screened;
+    if (n == 4) last_slow = place;
+    return n == 4 ? 8 : 1;
+  };
+  Attach(gpu_);
+  EXPECT_EQ(Finish(job_).evaluated(), 100);
+  EXPECT_LT(last_slow, 75);
+  workers_.clear();
+}
 
 TEST_F(SlowBuilds, ALeaderThatNvccCannotBuildInTimeIsNoFinalistUnlessItIsTheBest) {
   job_.set_no_drafts(true);

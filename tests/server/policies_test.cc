@@ -86,7 +86,7 @@ TEST(Batches, OfAWholeSpaceAreLargeUntilItsEndIsNear) {
 TEST(Timetables, DraftsEndInTimeForTheirLeadersToBeBuilt) {
   Timetable timetable(15, true);
   timetable.ObserveLeader(4);
-  timetable.ObserveDraft();
+  timetable.set_drafting(true);
   EXPECT_GT(timetable.screening_ends() - timetable.compiling_ends(), 2);
   EXPECT_EQ(timetable.build_seconds(), 0);
 }
