@@ -17,6 +17,8 @@ namespace {
 
 constexpr double kUsualBudgetSeconds = 8 * 3600;
 constexpr double kLeastJobSeconds = 60;  // nvcc needs about a third of this for its first variants.
+// The rest of the budget covers the time between jobs, and a last job that ends late.
+constexpr double kPlannedShare = 0.98;
 constexpr uint64_t kJobsLookedAt = 5000;
 
 std::string KeyOf(const v1::JobSpec& step) {
@@ -67,7 +69,7 @@ std::vector<v1::JobSpec> Series::Steps(const std::string& name,
     add(problem, 1, std::max(kLeastJobSeconds, budget / 2 / static_cast<double>(problems_.size())));
   if (ended.size() < problems_.size()) return steps;
 
-  double left = budget;
+  double left = kPlannedShare * budget;
   double needs = 0;
   std::multimap<double, size_t> by_need;
   for (size_t p = 0; p < problems_.size(); ++p) {

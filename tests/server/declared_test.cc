@@ -208,9 +208,9 @@ TEST_F(DeclaredJobs, ASeriesResumesAndSpendsMoreWhereTheBaseIsFarFromTheBandwidt
   EXPECT_EQ(run[2].budget_seconds(), 200);
   EXPECT_EQ(run[3].problem().kernel(), "reduce");
   EXPECT_EQ(run[4].problem().kernel(), "adjacent-difference");
-  EXPECT_NEAR(run[3].budget_seconds(), 0.6 * 1200, 30);
+  EXPECT_NEAR(run[3].budget_seconds(), 0.6 * 0.98 * 1200, 10);
   // These jobs take almost no time, so the last one gets what the others have left.
-  EXPECT_NEAR(run[4].budget_seconds(), 1200, 30);
+  EXPECT_NEAR(run[4].budget_seconds(), 0.98 * 1200, 10);
   go();
   EXPECT_EQ(run.size(), 10);
   EXPECT_THAT([&] { Series(common, AllOfCub({})); }, RefusesWith("a budget of at least"));
