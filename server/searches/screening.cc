@@ -38,21 +38,20 @@ std::optional<DraftTrial> MakeDraftTrial(const SearchSetup& setup, const Space& 
   return DraftTrial(traits.written_by_user ? 0 : kColdFamilyResults);
 }
 
-bool WillCover(const v1::JobSpec& spec, const Domain& domain) {
+bool WillCover(const v1::JobSpec& spec, uint64_t distinct) {
   if (spec.max_variants() != 0) return false;
   if (spec.budget_seconds() == 0) return true;
-  const std::optional<uint64_t> distinct = domain.CountDistinct();
-  return distinct && static_cast<double>(*distinct) * kAmpleSecondsEach <= spec.budget_seconds();
+  return distinct != 0 &&
+         static_cast<double>(distinct) * kAmpleSecondsEach <= spec.budget_seconds();
 }
 
 std::shared_ptr<Proposer> MakeProposer(db::Connection& db, const SearchSetup& setup,
-                                       v1::Search& search) {
+                                       v1::Search& search, Domain domain, uint64_t distinct) {
   const v1::JobSpec& spec = setup.spec();
-  Domain domain = setup.tunable->MakeDomain(*setup.plan);
   StrategyOptions options{spec.strategy(), setup.seed(), spec.max_variants()};
   if (spec.strategy() == v1::STRATEGY_AUTO && !spec.no_warm_start())
     options.priors = LoadPriors(db, setup, search, domain.space());
-  options.to_the_end = spec.strategy() == v1::STRATEGY_EXHAUSTIVE && WillCover(spec, domain);
+  options.to_the_end = WillCover(spec, distinct);
   search.set_priors(static_cast<uint32_t>(options.priors.size()));
   return std::make_shared<Proposer>(std::move(domain), std::move(options));
 }
@@ -61,11 +60,16 @@ std::shared_ptr<Proposer> MakeProposer(db::Connection& db, const SearchSetup& se
 
 Screening::Screening(db::Connection& db, const SearchSetup& setup, v1::Search& search,
                      Timetable& timetable)
+    : Screening(db, setup, search, timetable, setup.tunable->MakeDomain(*setup.plan)) {}
+
+Screening::Screening(db::Connection& db, const SearchSetup& setup, v1::Search& search,
+                     Timetable& timetable, Domain variants)
     : setup_(setup),
       search_(search),
       timetable_(timetable),
       traits_(setup.tunable->traits()),
-      proposer_(MakeProposer(db, setup, search)),
+      distinct_(variants.CountDistinct().value_or(0)),
+      proposer_(MakeProposer(db, setup, search, std::move(variants), distinct_)),
       leaderboard_(MakeLeaderboard(setup)),
       inert_(domain().space().algorithms().front()),
       compilers_(setup.spec().budget_seconds()),
@@ -73,8 +77,7 @@ Screening::Screening(db::Connection& db, const SearchSetup& setup, v1::Search& s
   search.set_inherited(0);
   ForEachInherited(db, *setup.job, search.environment(),
                    [&](const auto& result) { Inherit(result); });
-  const uint64_t distinct = domain().CountDistinct().value_or(0);
-  untried_ = distinct - std::min(distinct, search.inherited());
+  untried_ = distinct_ - std::min(distinct_, search.inherited());
   const uint64_t limit = setup.spec().max_variants();
   search.set_total(untried_ == 0 || limit == 0 ? untried_ + limit : std::min(untried_, limit));
   search.set_evaluated(0);

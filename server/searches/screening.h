@@ -80,6 +80,9 @@ class Screening {
     std::string example;
   };
 
+  Screening(db::Connection& db, const SearchSetup& setup, v1::Search& search, Timetable& timetable,
+            Domain variants);
+
   const Domain& domain() const { return proposer_->domain(); }
   std::optional<Observation> Observe(const v1::Measurement& measurement) const;
   void Inherit(const v1::Measurement& measurement);
@@ -94,6 +97,7 @@ class Screening {
   v1::Search& search_;
   Timetable& timetable_;
   const Tunable::Traits traits_;
+  const uint64_t distinct_;  // The space has so many variants. It is 0 if they are uncounted.
   const std::shared_ptr<Proposer> proposer_;
   Leaderboard leaderboard_;
   std::vector<Point> leaders_;  // These are set as screening ends.
