@@ -6,7 +6,6 @@ import argparse
 import json
 import statistics
 import subprocess
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -88,9 +87,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--keep", type=Path, help="a folder for the jobs' databases")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = options.keep or Path(scratch)
-        folder.mkdir(parents=True, exist_ok=True)
+    with product.work_folder(options.keep) as folder:
         race = Race(options.new.resolve(), options.old.resolve(), folder)
         for part in options.only:
             PARTS[part](race)

@@ -5,7 +5,6 @@ segments and runs are then timed by a separate program. It needs a GPU, nvcc and
 import argparse
 import os
 import subprocess
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -121,9 +120,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--keep", type=Path, help="a folder for the jobs' database")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = options.keep or Path(scratch)
-        folder.mkdir(parents=True, exist_ok=True)
+    with product.work_folder(options.keep) as folder:
         prefix, database = options.prefix.resolve(), folder / "cub.db"
         archs = [tune(prefix, name, database) for name in options.only]
         reproduce(prefix, [n for n in options.only if PARTS[n].namespace], archs[0], database)

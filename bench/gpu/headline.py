@@ -4,7 +4,6 @@
 import argparse
 import collections
 import random
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -130,9 +129,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a folder for the jobs' databases")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = options.keep or Path(scratch)
-        folder.mkdir(parents=True, exist_ok=True)
+    with product.work_folder(options.keep) as folder:
         for part in options.only:
             PARTS[part](Bench(options.prefix.resolve(), folder, options.seed))
 

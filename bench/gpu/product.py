@@ -1,11 +1,13 @@
 """Runs `warpsweep tune` with a cold compile cache, and watches the machine."""
 
+import contextlib
 import json
 import re
 import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,15 @@ class Run:
     peak_megabytes: float  # Of the process that holds the coordinator.
     cores_busy: float
     gpu_busy: float  # The share of time in which a kernel ran, by nvidia-smi.
+
+
+@contextlib.contextmanager
+def work_folder(keep: Path | None) -> Iterator[Path]:
+    """Gives the folder to `keep`, or else a temporary one."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        yield folder
 
 
 def cpu_ticks() -> tuple[int, int]:
