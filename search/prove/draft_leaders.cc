@@ -9,7 +9,7 @@ namespace {
 constexpr size_t kDraftsByScore = 16;
 constexpr size_t kDraftsByWorkload = 3;
 
-// One draft in so many is checked. Only the latest few wait, so that checks never delay the end.
+// One draft in so many is checked. Only the latest few wait, so that few are left at the end.
 constexpr size_t kCheckPeriod = 12;
 constexpr size_t kMostWaitingChecks = 4;
 

@@ -117,8 +117,7 @@ bool DraftTrial::Overturns(const std::string& variant, double draft_score, doubl
   verdict_ = Verdict::kFailed;
   note_ = fmt::format(
       "drafts are no longer used, since {} is {:.2f} times as fast as its draft foretold; the "
-      "drafts "
-      "so far are built in full, as far as the budget allows",
+      "drafts so far are built in full, as far as the budget allows",
       variant, surprise);
   return true;
 }

@@ -7,15 +7,25 @@
 namespace warpsweep {
 namespace {
 
-CompilerTrial TrialOf(const std::vector<double>& ratios) {
-  CompilerTrial trial(60);
-  for (const double ratio : ratios) {
+// Returns a trial that has had one result by nvcc for each value, which `set` puts into it.
+CompilerTrial TrialAfter(double budget_seconds, void (v1::Measurement::*set)(double),
+                         const std::vector<double>& values) {
+  CompilerTrial trial(budget_seconds);
+  for (const double value : values) {
     v1::Measurement measurement;
     measurement.set_compiler(kNvcc);
-    measurement.set_nvrtc_ratio(ratio);
+    (measurement.*set)(value);
     trial.Add(measurement);
   }
   return trial;
+}
+
+CompilerTrial TrialOf(const std::vector<double>& ratios) {
+  return TrialAfter(60, &v1::Measurement::set_nvrtc_ratio, ratios);
+}
+
+CompilerTrial ShortTrialAfter(const std::vector<double>& seconds) {
+  return TrialAfter(15, &v1::Measurement::set_compile_seconds, seconds);
 }
 
 v1::Screen ScreenOf(int n) {
@@ -53,18 +63,6 @@ TEST(CompilerTrial, NvrtcSearchesOnlyOnceItHasAgreedWithNvcc) {
   EXPECT_EQ(TrialOf({1, 1, 1}).BuilderFor(ScreenOf(0)), v1::BUILDER_BOTH);
   EXPECT_EQ(TrialOf({1, 1.01, 0.99, 1, 1.2, 1, 1, 1}).compiler(), kNvrtc);
   EXPECT_EQ(TrialOf({1, 1.01, 0.9, 1, 1.2, 1, 1, 1}).BuilderFor(ScreenOf(0)), v1::BUILDER_NVCC);
-}
-
-// Returns the trial of a search of 15 s, after nvcc's first builds have taken these times.
-CompilerTrial ShortTrialAfter(const std::vector<double>& seconds) {
-  CompilerTrial trial(15);
-  for (const double each : seconds) {
-    v1::Measurement measurement;
-    measurement.set_compiler(kNvcc);
-    measurement.set_compile_seconds(each);
-    trial.Add(measurement);
-  }
-  return trial;
 }
 
 TEST(CompilerTrial, AShortSearchTriesNvrtcOnlyWhereItCanSaveTime) {
