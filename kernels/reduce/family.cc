@@ -29,14 +29,27 @@ Tile LastTile(const Fold& fold, const Values& values) {
                      values[values["ipt2"] == 0 ? "ipt" : "ipt2"]);
 }
 
-std::vector<Knob> Knobs(const Fold& fold) {
+// CUB loads vectors only of items of at most 8 bytes, and only if a thread's items fill them. Other
+// widths give the code of no vectors, which is then compiled and timed once.
+int VectorWidthLog2(const Fold& fold, int item_bytes, const Values& values) {
+  const auto loads_vectors = [width = 1 << values["ipv"]](int items, int bytes) {
+    return bytes <= 8 && items > 1 && items % std::min(items, width) == 0;
+  };
+  return loads_vectors(fold.Scaled(values["tpb"], values["ipt"]).items, item_bytes) ||
+                 loads_vectors(LastTile(fold, values).items, fold.accumulator.bytes)
+             ? values["ipv"]
+             : 0;
+}
+
+std::vector<Knob> Knobs(const Fold& fold, int item_bytes) {
   const std::vector<std::string> widths{"1", "2", "4"};
   const std::vector<std::string> loads{"cub::LOAD_LDG", "cub::LOAD_DEFAULT", "cub::LOAD_CA",
                                        "cub::LOAD_CG", "cub::LOAD_CS"};
   return Joined(
       fold.TileKnobs("multi_tile."),
-      {{{"ipv", "1:2:1", 0, 2, "log2 of the items per vector load"},
-        {{"multi_tile.vec_size", widths}, {"single_tile.vec_size", widths}}},
+      {{.info = {"ipv", "1:2:1", 0, 2, "log2 of the items per vector load"},
+        .fields = {{"multi_tile.vec_size", widths}, {"single_tile.vec_size", widths}},
+        .effective = std::bind_front(VectorWidthLog2, fold, item_bytes)},
        Optional(
            Choice("ld", "LOAD_LDG, DEFAULT, CA, CG or CS",
                   {{"multi_tile.load_modifier", loads}, {"single_tile.load_modifier", loads}})),
@@ -58,7 +71,7 @@ Declaration Declare(const Options& options) {
       .policy = "cub::ReducePolicy",
       .fallback = "cub::detail::reduce::policy_selector_from_types<accumulator, offset, op>",
       .methods = {{.text = "{tpb} threads, {ipt} items, vec {ipv}"}},
-      .knobs = Knobs(fold),
+      .knobs = Knobs(fold, options.item.bytes),
       .statements = {"policy.multi_tile.reduce_algorithm = cub::BLOCK_REDUCE_WARP_REDUCTIONS;",
                      "policy.single_tile.reduce_algorithm = cub::BLOCK_REDUCE_WARP_REDUCTIONS;"},
       .legal =

@@ -118,7 +118,7 @@ TEST_F(Commands, SpaceAndKernelsNeedNoDatabase) {
   const auto reduce = Json("space reduce --type f32");
   EXPECT_EQ(reduce.at("size"), 1044);
   EXPECT_EQ(reduce.at("valid"), 1044);
-  EXPECT_EQ(reduce.at("distinct"), 804);
+  EXPECT_EQ(reduce.at("distinct"), 599);
   EXPECT_EQ(Json("space scan").at("size"), 2065165632);
   EXPECT_EQ(Json("space reduce --param ipt=8:16:4 --param tpb=128,256").at("size"), 12);
   EXPECT_EQ(Json("kernels").at("kernels").at(1).at("name"), "scan");

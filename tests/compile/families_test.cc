@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "core/error.h"
+#include "os/paths.h"
+#include "spec/binary/cubin.h"
 #include "tests/support/compiling.h"
 #include "tests/support/scratch.h"
 #include "tests/support/variants.h"
@@ -49,6 +51,35 @@ TEST_F(Nvrtc, CompilesOtherTypesAndOperatorsWithTheirReferences) {
     SCOPED_TRACE(ProblemName(problem));
     EXPECT_EQ(Build(problem, base, 80), "");
     EXPECT_NE(BuildSupport(pool_, problem, 80).code_sha256(), "");
+  }
+}
+
+// The family takes some vector widths for none at all. CUB's own code must agree with that.
+TEST_F(Nvrtc, ReduceMergesExactlyTheVectorWidthsThatChangeNoCode) {
+  for (const v1::Problem& problem :
+       {MakeProblem("reduce", "f32"), MakeProblem("reduce", "f64"), OwnTypeProblem("reduce")}) {
+    const Family& family = GetFamily(problem);
+    for (const char* tile : {"ipt_7.tpb_128", "ipt_10.tpb_128", "ipt_16.tpb_128"}) {
+      const auto selector = [&](const char* width) {
+        return family.Resolve(problem, Named(problem, tile + std::string(width)))
+            .value_or(Policy{})
+            .selector;
+      };
+      const std::string plain = selector(".ipv_0");
+      // The widths of the two passes follow the tile's items and threads.
+      std::vector<std::string> arguments = Split(plain, ',');
+      arguments.at(2) = arguments.at(3) = "4";
+      const std::vector<Compiled> units = pool_.Compile(
+          family.SourceOf(problem), 90,
+          {family.KernelSymbols(problem, plain), family.KernelSymbols(problem, Join(arguments))});
+      const auto code = [](const Compiled& unit) {
+        const std::string cubin = ReadBytes(unit.kernel.binary_path()).value_or("");
+        return HashMachineCode(ElfFile(cubin), {unit.kernel.lowered(1), unit.kernel.lowered(2)},
+                               false);
+      };
+      EXPECT_EQ(selector(".ipv_2") == plain, code(units[0]) == code(units[1]))
+          << ProblemName(problem) << " " << tile;
+    }
   }
 }
 

@@ -47,7 +47,7 @@ TEST(Families, HaveCcclsSpaces) {
   const Domain f32 = reduce.MakeDomain(MakeProblem("reduce", "f32"),
                                        FamilySpace(reduce.info().algorithms, {}, 90));
   EXPECT_EQ(f32.space().size(), 1044);
-  EXPECT_EQ(f32.CountDistinct(), 804);
+  EXPECT_EQ(f32.CountDistinct(), 599);
   EXPECT_EQ(FamilySpace(GetFamily("scan").info().algorithms, {}, 80).size(), 2'065'165'632);
   EXPECT_EQ(FamilySpace(GetFamily("scan").info().algorithms, {}, 90).size(),
             2'065'165'632 + 51'200);
@@ -58,9 +58,9 @@ TEST(Families, HaveCcclsSpaces) {
 TEST(Families, ScaleNominalValuesByTheAccumulator) {
   const Ranges seven{{"ipt", "7"}, {"tpb", "448"}, {"ipv", "2"}};
   EXPECT_EQ(PolicyText("reduce", "f64", seven), "448 threads, 3 items, vec 4");
-  EXPECT_EQ(PolicyText("reduce", "i8", seven), "448 threads, 7 items, vec 4");
+  EXPECT_EQ(PolicyText("reduce", "i8", seven), "448 threads, 7 items, vec 1");
   EXPECT_EQ(PolicyText("reduce", "f32", {{"ipt", "23"}, {"tpb", "1024"}, {"ipv", "1"}}),
-            "544 threads, 23 items, vec 2");
+            "544 threads, 23 items, vec 1");
 }
 
 TEST(Families, DelaysShareAKernelAndNoDelayIgnoresItsTime) {

@@ -49,8 +49,8 @@ TEST_F(Jobs, EveryStrategyTriesEachDistinctVariantOnceAcrossWorkers) {
     spec.clear_params();
     spec.set_strategy(strategy);
     spec.set_budget_seconds(3600);  // The default may run out under a sanitizer.
-    EXPECT_EQ(Finish(spec).evaluated(), 804);
-    EXPECT_EQ(first.screened().size() + second.screened().size(), 804);
+    EXPECT_EQ(Finish(spec).evaluated(), 599);
+    EXPECT_EQ(first.screened().size() + second.screened().size(), 599);
     EXPECT_THAT(first.screened(), Each(Pair(testing::_, 1)));
   }
 }
