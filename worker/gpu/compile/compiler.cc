@@ -4,7 +4,6 @@
 
 #include <csignal>
 #include <fstream>
-#include <future>
 
 #include "core/error.h"
 #include "os/process.h"
@@ -17,27 +16,16 @@ namespace warpsweep {
 
 namespace {
 
-link::CompileReply Build(const Nvrtc& nvrtc, const Toolkit& toolkit,
-                         const link::CompileRequest& request,
-                         const std::filesystem::path& scratch) {
-  if (!request.by_nvcc()) return nvrtc.Compile(request, scratch);
-  if (request.has_user() || request.library()) return CompileByNvcc(toolkit, request, scratch);
-  // For a family, nvcc makes the code while NVRTC gives its names.
-  auto code =
-      std::async(std::launch::async, [&] { return CompileByNvcc(toolkit, request, scratch); });
-  link::CompileReply reply = nvrtc.Compile(request, scratch);
-  if (reply.log().empty()) reply.MergeFrom(code.get());
-  return reply;
-}
-
 link::CompileReply Compile(const Nvrtc& nvrtc, const Toolkit& toolkit,
                            const link::CompileRequest& request,
                            const std::filesystem::path& scratch) {
   link::CompileReply reply;
   if (request.user().precompiled()) {
     reply.set_binary(request.source());
+  } else if (request.by_nvcc()) {
+    reply = CompileByNvcc(toolkit, request, scratch);
   } else {
-    reply = Build(nvrtc, toolkit, request, scratch);
+    reply = nvrtc.Compile(request, scratch);
   }
   if (reply.binary().empty()) {
     BlameUnits(request, reply);

@@ -24,6 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kBinary = "warpsweep_binary";
+constexpr const char* kPtx = "warpsweep_probed.ptx";
 
 constexpr double kProbeSeconds = 120;
 constexpr std::chrono::minutes kProbeStands(10);
@@ -91,8 +92,15 @@ std::string Said(const fs::path& folder) {
          ReadBytes(folder / "warpsweep_output").value_or("");
 }
 
-int BuildFamily(const Toolkit& toolkit, const link::CompileRequest& request,
-                const fs::path& folder) {
+// Moves the kernels' names from the PTX file that nvcc has just written into the reply.
+void TakeNames(const link::CompileRequest& request, const fs::path& folder,
+               link::CompileReply& reply) {
+  const std::string ptx = ReadBytes(folder / kPtx).value_or("");
+  ReplaceFile(folder / kPtx, TakeLoweredNames(ptx, request.units_size(), reply));
+}
+
+int BuildFamily(const Toolkit& toolkit, const link::CompileRequest& request, const fs::path& folder,
+                link::CompileReply& reply) {
   for (const link::CompileRequest::File& header : request.headers()) {
     const fs::path path = folder / header.name();
     fs::create_directories(path.parent_path());
@@ -104,16 +112,21 @@ int BuildFamily(const Toolkit& toolkit, const link::CompileRequest& request,
   ReplaceFile(folder / "device.cu", request.source() + FamilyCode(request));
 
   std::vector<std::string> arguments = CodeFlags(static_cast<int>(request.arch()));
+  const std::string target = arguments.front();
+  Extend(arguments, {"-DCCCL_DISABLE_NVTX", "--disable-warnings", "-I" + toolkit.cccl.string(),
+                     "-I.", "device.cu"});
   if (request.library()) {
     // The library holds no PTX, which would only take time to make.
     arguments.front() = fmt::format("--generate-code=arch=compute_{0},code=sm_{0}", request.arch());
     Extend(arguments, SharedLibraryOptions(toolkit));
     Extend(arguments, ToVector(request.options()));
+    Extend(arguments, {"--no-device-link", "-o", kBinary});
+    return Run(toolkit, arguments, folder);
   }
-  Extend(arguments,
-         {request.library() ? "--no-device-link" : "--cubin", "-DCCCL_DISABLE_NVTX",
-          "--disable-warnings", "-I" + toolkit.cccl.string(), "-I.", "device.cu", "-o", kBinary});
-  return Run(toolkit, arguments, folder);
+  Extend(arguments, {"--ptx", "-o", kPtx});
+  if (const int code = Run(toolkit, arguments, folder); code != 0) return code;
+  TakeNames(request, folder, reply);
+  return Run(toolkit, {target, "--cubin", kPtx, "-o", kBinary}, folder);
 }
 
 // Writes a user's sources, and returns their paths within `folder`.
@@ -190,11 +203,9 @@ int BuildForUser(const Toolkit& toolkit, const link::CompileRequest& request,
   };
   if (request.user().host_code())
     return run(sources, LibraryOptions(toolkit, request.user()), kBinary);
-  const std::string ptx = "warpsweep_probed.ptx";
-  if (const int code = run({std::exchange(sources.front(), ptx)}, {"--ptx"}, ptx); code != 0)
+  if (const int code = run({std::exchange(sources.front(), kPtx)}, {"--ptx"}, kPtx); code != 0)
     return code;
-  ReplaceFile(folder / ptx,
-              TakeLoweredNames(ReadBytes(folder / ptx).value_or(""), request.units_size(), reply));
+  TakeNames(request, folder, reply);
   if (!request.user().relocatable()) return run(sources, {"--cubin"}, kBinary);
   std::vector<std::string> parts;
   for (const std::string& source : sources) {
@@ -265,7 +276,7 @@ link::CompileReply CompileByNvcc(const Toolkit& toolkit, const link::CompileRequ
   const TempFolder folder(scratch);
   link::CompileReply reply;
   const int code = request.has_user() ? BuildForUser(toolkit, request, folder.path(), reply)
-                                      : BuildFamily(toolkit, request, folder.path());
+                                      : BuildFamily(toolkit, request, folder.path(), reply);
   if (code == 0) reply.set_binary(ReadBytes(folder.path() / kBinary).value_or(""));
   // nvcc passes on the shell's code for a killed step, or the signal if no shell was in between.
   reply.set_killed(code == Process::kKilled || code == SIGKILL);

@@ -48,7 +48,7 @@ link::CompileReply Nvrtc::Compile(const link::CompileRequest& request,
   // A precompiled header serves one set of options and headers. NVRTC tells sources apart itself.
   std::vector<const char*> names;
   std::vector<const char*> texts;
-  uint64_t context = Mix(Hash64(request.name()), 2 * request.arch() + (request.by_nvcc() ? 1 : 0));
+  uint64_t context = Mix(Hash64(request.name()), request.arch());
   context = Mix(context, Hash64(request.user().target()));
   for (const link::CompileRequest::File& header : request.headers()) {
     names.push_back(header.name().c_str());
@@ -64,7 +64,6 @@ link::CompileReply Nvrtc::Compile(const link::CompileRequest& request,
                                  "--pch", "--pch-dir=" + headers.string(), "--pch-messages=false",
                                  "--disable-warnings", "--no-cache"});
   options.insert(options.end(), request.options().begin(), request.options().end());
-  if (request.by_nvcc()) options.emplace_back("--fdevice-syntax-only");
   if (request.draft()) options.emplace_back("--Ofast-compile=min");
   std::vector<const char*> pointers;
   pointers.reserve(options.size());
@@ -98,11 +97,9 @@ link::CompileReply Nvrtc::Compile(const link::CompileRequest& request,
     reply.set_log(log.empty() ? NVRTC(GetErrorString)(result) : Printable(log, 1 << 20));
     return reply;
   }
-  if (!request.by_nvcc()) {
-    check(NVRTC(GetCUBINSize)(program, &size));
-    reply.mutable_binary()->resize(size);
-    check(NVRTC(GetCUBIN)(program, reply.mutable_binary()->data()));
-  }
+  check(NVRTC(GetCUBINSize)(program, &size));
+  reply.mutable_binary()->resize(size);
+  check(NVRTC(GetCUBIN)(program, reply.mutable_binary()->data()));
   for (const link::Unit& unit : request.units()) {
     link::Kernel& kernel = *reply.add_kernels();
     for (const std::string& name : NameExpressions(unit)) {

@@ -20,8 +20,7 @@ class Nvrtc {
   // Returns a version such as "13.0.88".
   std::string Version() const;
 
-  // Keeps precompiled headers under `scratch`. If nvcc is to build the request, this only checks
-  // the source and lowers its names.
+  // Keeps precompiled headers under `scratch`.
   link::CompileReply Compile(const link::CompileRequest& request,
                              const std::filesystem::path& scratch) const;
 

@@ -205,18 +205,18 @@ std::string ProbeCode(const link::CompileRequest& request) {
 }
 
 std::string FamilyCode(const link::CompileRequest& request) {
-  std::string code;
+  std::string code = "\n";
   for (int u = 0; u < request.units_size(); ++u) {
+    if (!request.library()) {
+      code += AddressCode(request.units(u), u);
+      continue;
+    }
     for (const std::string& symbol : request.units(u).symbols()) {
-      code += request.library()
-                  ? fmt::format("#define WARPSWEEP_UNIT {}\n{}\n#undef WARPSWEEP_UNIT\n",
-                                EntryName(u), symbol)
-                  : fmt::format("(const void*){},\n", symbol);
+      code += fmt::format("#define WARPSWEEP_UNIT {}\n{}\n#undef WARPSWEEP_UNIT\n", EntryName(u),
+                          symbol);
     }
   }
-  // Taking their addresses instantiates the kernels and variables.
-  return request.library() ? "\n" + code
-                           : "\nconst void* warpsweep_symbols[] = {\n" + code + "};\n";
+  return code;
 }
 
 std::vector<std::string> ProbeVariables(const link::CompileRequest& request) {
