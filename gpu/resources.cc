@@ -10,9 +10,9 @@ Stream MakeStream() {
   return Stream(stream);
 }
 
-Event MakeEvent() {
+Event MakeEvent(unsigned flags) {
   cudaEvent_t event = nullptr;
-  Check(cudaEventCreate(&event), "creating an event");
+  Check(cudaEventCreateWithFlags(&event, flags), "creating an event");
   return Event(event);
 }
 

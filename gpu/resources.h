@@ -25,7 +25,7 @@ using Buffer = Owned<std::byte*, cudaFree>;
 using PinnedBuffer = Owned<std::byte*, cudaFreeHost>;
 
 Stream MakeStream();
-Event MakeEvent();
+Event MakeEvent(unsigned flags = cudaEventDefault);
 Buffer Allocate(size_t bytes);
 
 // Allocates host memory that kernels can reach at the same address.

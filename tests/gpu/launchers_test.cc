@@ -51,6 +51,22 @@ TEST_F(Launchers, WorkIsCountedOnWhateverStreamItIsLeft) {
   EXPECT_NEAR(search.winner().score(), 2, 0.1);
 }
 
+TEST_F(Launchers, OneOnTheDefaultStreamTakesAsLongAsItsKernel) {
+  const v1::Search launched = Tune("Spin<<<1, 32>>>(y, 20'480 * (1 + FAULT));", "0:1");
+  const v1::Search direct = Finish(Upload(R"toml(
+      source = "k.cu"
+      kernel = "Spin"
+      args = ["y", "i64(20480 * (1 + FAULT))"]
+      grid = 1
+      block = 32
+      params.FAULT = { values = "0:1", as = "runtime" }
+      buffers.y = { type = "f32", size = 32 })toml"));
+  ASSERT_EQ(launched.winner().speedups_size(), 1);
+  ASSERT_EQ(direct.winner().speedups_size(), 1);
+  EXPECT_NEAR(launched.winner().speedups(0).base_seconds(),
+              direct.winner().speedups(0).base_seconds(), 1.5e-6);
+}
+
 TEST_F(Launchers, OneThatMisbehavesCostsOnlyItsVariant) {
   const v1::Search search = Tune(R"(
     while (FAULT == 1) sleep(1);

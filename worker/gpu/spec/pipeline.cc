@@ -40,7 +40,8 @@ LoadedPipeline::LoadedPipeline(spec::Program program, std::vector<spec::Callee> 
       local_bytes_ = std::max(local_bytes_, threads * AttributesOf(function.kernel).localSizeBytes);
     }
   }
-  if (calls_host_code_) fence_ = gpu::MakeEvent();
+  // The fence is recorded within each sample, and noting the time would add microseconds to it.
+  if (calls_host_code_) fence_ = gpu::MakeEvent(cudaEventDisableTiming);
   for (const uint32_t index : program_.symbols) {
     const spec::Buffer& buffer = program_.buffers[index];
     const size_t room = variables_.emplace_back(code.Variable(kernel.lowered().at(name++))).size();
