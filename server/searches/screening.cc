@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <unordered_set>
+
 #include "core/hash.h"
 #include "core/results/result.h"
 #include "core/space/shapes.h"
@@ -74,12 +76,17 @@ Screening::Screening(db::Connection& db, const SearchSetup& setup, v1::Search& s
       inert_(domain().space().algorithms().front()),
       compilers_(setup.spec().budget_seconds()),
       drafting_(domain().space(), MakeDraftTrial(setup, domain().space()), MakeLeaderboard(setup)) {
+  // An earlier release may have measured apart what is now one policy, so policies are counted.
+  std::unordered_set<uint64_t> tried;
+  const auto remember = [&](const v1::Measurement& result) {
+    const std::optional<Observation> observation = Observe(result);
+    if (const auto identity = observation ? domain().Identify(observation->point) : std::nullopt)
+      tried.insert(identity->policy);
+  };
   search.set_inherited(0);
-  ForEachInherited(db, *setup.job, search.environment(),
-                   [&](const auto& result) { Inherit(result); });
-  untried_ = distinct_ - std::min(distinct_, search.inherited());
-  const uint64_t limit = setup.spec().max_variants();
-  search.set_total(untried_ == 0 || limit == 0 ? untried_ + limit : std::min(untried_, limit));
+  ForEachInherited(db, *setup.job, search.environment(), [&](const v1::Measurement& result) {
+    if (Inherit(result)) remember(result);
+  });
   search.set_evaluated(0);
   search.set_failed(0);
   search.set_drafts(0);
@@ -87,7 +94,12 @@ Screening::Screening(db::Connection& db, const SearchSetup& setup, v1::Search& s
   db::ForEachResult(db, search.id(), [&](const v1::Measurement& result) {
     Learn(result);
     proposer_->CatchUp();
+    remember(result);
   });
+  if (distinct_ != 0)
+    untried_ = search.evaluated() + distinct_ - std::min<uint64_t>(distinct_, tried.size());
+  const uint64_t limit = setup.spec().max_variants();
+  search.set_total(untried_ == 0 || limit == 0 ? untried_ + limit : std::min(untried_, limit));
   proposed_ = search.evaluated();
   proposer_->SetCounts(proposed_, search.total());
   // Replays and the workers of release 0.1 list no families, and cannot answer a survey.
@@ -117,15 +129,16 @@ std::optional<Observation> Screening::Observe(const v1::Measurement& measurement
 
 // An inherited variant is no finalist again: an earlier job's winner defends itself as the
 // incumbent.
-void Screening::Inherit(const v1::Measurement& measurement) {
+bool Screening::Inherit(const v1::Measurement& measurement) {
   const v1::Plan& plan = *setup_.plan;
   auto observation = Observe(measurement);
   if (!observation ||
       (!measurement.has_failure() && measurement.samples_size() != plan.workloads_size()))
-    return;
+    return false;
   proposer_->Observe(std::move(*observation));
   proposer_->CatchUp();
   search_.set_inherited(search_.inherited() + 1);
+  return true;
 }
 
 void Screening::Note(const std::string& note) { AddOnce(note, *search_.mutable_notes()); }

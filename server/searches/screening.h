@@ -85,7 +85,8 @@ class Screening {
 
   const Domain& domain() const { return proposer_->domain(); }
   std::optional<Observation> Observe(const v1::Measurement& measurement) const;
-  void Inherit(const v1::Measurement& measurement);
+  // Returns whether the result is of this search's space and workloads, and so was taken.
+  bool Inherit(const v1::Measurement& measurement);
   void Receive(Proposer::Delivery delivery);
   bool AtLimit() const;
   bool IsLate() const;

@@ -1,5 +1,9 @@
+#include "db/jobs.h"
+
 #include "db/database.h"
+#include "db/results.h"
 #include "tests/server/fleet.h"
+#include "tests/support/variants.h"
 
 namespace warpsweep {
 namespace {
@@ -169,6 +173,42 @@ TEST_F(Jobs, ResumingRetriesNothingNotEvenFailures) {
   EXPECT_EQ(search.evaluated(), 60);
   EXPECT_EQ(search.failed(), 1);
   EXPECT_EQ(after.screened().size(), 60 - stopped.searches(0).evaluated());
+}
+
+// Release 0.1 measured both vector widths of an odd number of items.
+TEST_F(Jobs, ResumingCoversTheSpaceEvenIfTwoStoredResultsAreOnePolicy) {
+  FakeDevice& before = NewGpu();
+  before.stall_after = 4;
+  Attach(before);
+  v1::JobSpec spec = Spec("7:46");
+  (*spec.mutable_params())["ipv"] = "1:2";
+  spec.set_strategy(v1::STRATEGY_EXHAUSTIVE);
+  v1::CancelJobRequest cancel;
+  cancel.set_job_id(Submit(spec));
+  Await(cancel.job_id(), [](const v1::Job& now) {
+    return !now.searches().empty() && now.searches(0).evaluated() >= 4;
+  });
+  const v1::Job job = client_->Call(cancel).job();
+  const v1::Search& stopped = job.searches(0);
+  ASSERT_EQ(stopped.total(), 60);
+  workers_.clear();
+  coordinator_.reset();
+  {
+    const auto db = db::Open(scratch_.Path("fleet.db"), true);
+    auto twin = db->Select("SELECT body FROM results WHERE variant = 'ipt_7.tpb_128.ipv_1'")
+                    .First<v1::Measurement>()
+                    .value_or(v1::Measurement());
+    *twin.mutable_variant() = Named(MakeProblem("reduce", "u32"), "ipt_7.tpb_128.ipv_2");
+    db::AddResult(*db, stopped.id(), db->Select("SELECT lease FROM results").Ids().at(0), twin,
+                  db::LoadPlan(*db, stopped.id()));
+  }
+
+  Restart();
+  FakeDevice& after = NewGpu();
+  Attach(after);
+  EXPECT_EQ(Submit(spec), cancel.job_id());
+  EXPECT_TRUE(Await(cancel.job_id()).searches(0).covered());
+  EXPECT_EQ(after.screened().size(), 60 - stopped.evaluated());
 }
 
 TEST_F(Jobs, ASearchMovesOnWhenItsToolchainHasLeft) {
