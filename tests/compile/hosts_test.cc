@@ -38,14 +38,16 @@ class OddHost : public testing::Test {
                                  std::filesystem::perms::owner_all);
   }
 
-  // This nvcc passes the probe. In other compiles it does `first`, and then gives NVRTC's cubin.
+  // This nvcc passes the probe. In other compiles it does `first`, names the kernel in its PTX, and
+  // then gives NVRTC's cubin.
   void WriteWorkingNvcc(const std::string& first) const {
     CompilePool nvrtc({WorkerProgram(), scratch_.Path("other cache")});
     std::filesystem::copy_file(Fill(nvrtc).kernel.binary_path(), scratch_.Path("cuda/bin/cubin"));
     WriteNvcc(
-        R"(case "$*" in *probe.cu*) printf 'warpsweep release 13.9.1' >warpsweep_binary; exit ;; esac
+        R"(case "$*" in *probe.cu*) printf 'warpsweep release 13.9.1' >warpsweep_binary; exit ;;
+*--cubin*) cat ${0%/*}/cubin >warpsweep_binary; exit ;; esac
 )" + first +
-        "\ncat ${0%/*}/cubin >warpsweep_binary\n");
+        "\necho '.u64 warpsweep_addresses_0[1] = {_Z4FillPi};' >warpsweep_probed.ptx\n");
   }
 
   CompilePool::Options Options(int compilers = 1) const {
