@@ -76,7 +76,8 @@ Screening::Screening(db::Connection& db, const SearchSetup& setup, v1::Search& s
       inert_(domain().space().algorithms().front()),
       compilers_(setup.spec().budget_seconds()),
       drafting_(domain().space(), MakeDraftTrial(setup, domain().space()), MakeLeaderboard(setup)) {
-  // An earlier release may have measured apart what is now one policy, so policies are counted.
+  // Two stored results can have one policy if an earlier release made them, so policies are
+  // counted.
   std::unordered_set<uint64_t> tried;
   const auto remember = [&](const v1::Measurement& result) {
     const std::optional<Observation> observation = Observe(result);

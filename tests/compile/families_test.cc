@@ -54,7 +54,7 @@ TEST_F(Nvrtc, CompilesOtherTypesAndOperatorsWithTheirReferences) {
   }
 }
 
-// The family takes some vector widths for none at all. CUB's own code must agree with that.
+// The family replaces some vector widths with 1, which must not change CUB's machine code.
 TEST_F(Nvrtc, ReduceMergesExactlyTheVectorWidthsThatChangeNoCode) {
   for (const v1::Problem& problem :
        {MakeProblem("reduce", "f32"), MakeProblem("reduce", "f64"), OwnTypeProblem("reduce")}) {
