@@ -180,7 +180,7 @@ TEST_F(Jobs, ResumingCoversTheSpaceEvenIfTwoStoredResultsAreOnePolicy) {
   FakeDevice& before = NewGpu();
   before.stall_after = 4;
   Attach(before);
-  v1::JobSpec spec = Spec("7:46");
+  v1::JobSpec spec = Spec("5:83:2");
   (*spec.mutable_params())["ipv"] = "1:2";
   spec.set_strategy(v1::STRATEGY_EXHAUSTIVE);
   v1::CancelJobRequest cancel;
@@ -190,15 +190,17 @@ TEST_F(Jobs, ResumingCoversTheSpaceEvenIfTwoStoredResultsAreOnePolicy) {
   });
   const v1::Job job = client_->Call(cancel).job();
   const v1::Search& stopped = job.searches(0);
-  ASSERT_EQ(stopped.total(), 60);
+  ASSERT_EQ(stopped.total(), 40);
   workers_.clear();
   coordinator_.reset();
   {
     const auto db = db::Open(scratch_.Path("fleet.db"), true);
-    auto twin = db->Select("SELECT body FROM results WHERE variant = 'ipt_7.tpb_128.ipv_1'")
-                    .First<v1::Measurement>()
-                    .value_or(v1::Measurement());
-    *twin.mutable_variant() = Named(MakeProblem("reduce", "u32"), "ipt_7.tpb_128.ipv_2");
+    auto twin =
+        db->Select("SELECT body FROM results").First<v1::Measurement>().value_or(v1::Measurement());
+    const v1::Variant first = twin.variant();
+    *twin.mutable_variant() = Named(
+        MakeProblem("reduce", "u32"),
+        fmt::format("ipt_{}.tpb_128.ipv_{}", IntParam(first, "ipt"), 3 - IntParam(first, "ipv")));
     db::AddResult(*db, stopped.id(), db->Select("SELECT lease FROM results").Ids().at(0), twin,
                   db::LoadPlan(*db, stopped.id()));
   }
@@ -208,7 +210,7 @@ TEST_F(Jobs, ResumingCoversTheSpaceEvenIfTwoStoredResultsAreOnePolicy) {
   Attach(after);
   EXPECT_EQ(Submit(spec), cancel.job_id());
   EXPECT_TRUE(Await(cancel.job_id()).searches(0).covered());
-  EXPECT_EQ(after.screened().size(), 60 - stopped.evaluated());
+  EXPECT_EQ(after.screened().size(), 40 - stopped.evaluated());
 }
 
 TEST_F(Jobs, ASearchMovesOnWhenItsToolchainHasLeft) {
