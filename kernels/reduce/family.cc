@@ -29,8 +29,9 @@ Tile LastTile(const Fold& fold, const Values& values) {
                      values[values["ipt2"] == 0 ? "ipt" : "ipt2"]);
 }
 
-// CUB loads vectors only if an item has at most 8 bytes and the width divides a thread's items. Any
-// other width gives the same code as a width of 1, so it is not compiled and timed again.
+// CUB loads vectors only if an item has at most 8 bytes, and a thread has several items that the
+// width divides or exceeds. Any other width gives the same code as a width of 1, so it is not
+// compiled and timed again.
 int VectorWidthLog2(const Fold& fold, int item_bytes, const Values& values) {
   const auto loads_vectors = [width = 1 << values["ipv"]](int items, int bytes) {
     return bytes <= 8 && items > 1 && items % std::min(items, width) == 0;
